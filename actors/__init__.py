@@ -1,0 +1,1 @@
+"""Ray shells that move the messages of a campaign."""

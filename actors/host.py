@@ -1,0 +1,56 @@
+"""The process that hosts a private Ray instance for one run. `local.run_locally` starts it.
+
+The parent sends a job down their connection, and gets back the exception that ended the run, or None. When
+the connection closes, however the parent died, this process ends all of Ray.
+"""
+
+import os
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from simjury.actors.job import Job
+from simjury.actors.local import end_session
+from simjury.engine.errors import SimjuryError
+
+
+def main() -> None:
+    parent = Connection(int(sys.argv[1]))
+    os.set_inheritable(parent.fileno(), False)
+    with suppress(EOFError, OSError):
+        threading.Thread(target=_serve, args=(parent.recv(), parent), daemon=True).start()
+        parent.recv()
+    end_session(os.getpid(), Path(sys.argv[2]))
+    os._exit(0)
+
+
+def _serve(job: Job, parent: Connection) -> None:
+    try:
+        import ray
+
+        from simjury.actors.orchestrator import Orchestrator
+
+        ray.init(
+            address="local",
+            num_cpus=job.workers,
+            include_dashboard=False,
+            object_store_memory=256 * 2**20,
+            log_to_driver=False,
+        )
+        orchestrator = Orchestrator.remote()  # type: ignore[attr-defined]
+        ray.get(orchestrator.run.remote(job))
+        parent.send(None)
+    except SimjuryError as error:
+        while hasattr(error, "cause"):  # Ray wraps an exception for each actor that it passes through
+            error = error.cause
+        parent.send(error)
+    except Exception:
+        parent.send(RuntimeError(f"the run broke off; the same command resumes it\n{traceback.format_exc()}"))
+    threading.Event().wait()  # Linux ends Ray's processes with the thread that started them
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+"""Local mode: run a job on a private Ray instance, and leave nothing behind. This module does not import Ray."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing import Pipe
+from pathlib import Path
+
+import psutil
+
+from simjury.actors.isolation import make_private_folder, private_environment
+from simjury.actors.job import Job
+
+
+def run_locally(job: Job, tick: Callable[[], None]) -> None:
+    """Call `tick` a few times a second until the job ends.
+
+    The host leads a session of its own. So Ctrl-C reaches only this process, and whichever of the two outlives
+    the other can find every process that Ray started.
+    """
+    folder = make_private_folder()
+    here, there = Pipe()
+    with here, there, (folder / "host.log").open("w+") as log:
+        host = subprocess.Popen(
+            [sys.executable, "-m", "simjury.actors.host", str(there.fileno()), str(folder)],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            pass_fds=[there.fileno()],
+            cwd=folder,
+            env=private_environment(folder),
+            start_new_session=True,
+        )
+        try:
+            there.close()
+            here.send(job)
+            while not here.poll(0.2):
+                tick()
+            error = here.recv()
+        except (EOFError, ConnectionError):
+            log.seek(0)
+            error = RuntimeError(f"Ray's host process died; the same command resumes\n{log.read()[-2000:]}")
+        finally:
+            end_session(host.pid, folder)
+            host.wait()
+    if error:
+        raise error
+
+
+def end_session(leader: int, folder: Path) -> None:
+    """Kill a session's processes and their descendants, other than this one, and remove its folder.
+
+    The store needs no orderly shutdown, and Ray's leaves agents running for many seconds.
+    """
+    deadline = time.monotonic() + 10
+    while (members := _members(leader)) and time.monotonic() < deadline:
+        # Stop all before killing any, so that none records the death of another as a result.
+        for signal in (psutil.Process.suspend, psutil.Process.kill):
+            for process in members:
+                with suppress(psutil.Error):
+                    signal(process)
+        time.sleep(0.02)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _members(leader: int) -> list[psutil.Process]:
+    """Oldest first, so that a parent precedes its children."""
+    members: dict[int, psutil.Process] = {}
+    processes = psutil.process_iter(["ppid", "status", "create_time"], ad_value=0)
+    for process in sorted(processes, key=lambda process: process.info["create_time"]):
+        with suppress(OSError):
+            if process.info["ppid"] in members or os.getsid(process.pid) == leader:
+                members[process.pid] = process
+    members.pop(os.getpid(), None)
+    return [process for process in members.values() if process.info["status"] != psutil.STATUS_ZOMBIE]

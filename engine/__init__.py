@@ -1,0 +1,1 @@
+"""The parts of simjury that know neither Ray nor physics."""

@@ -1,0 +1,1 @@
+"""The ask/tell loop and its parts: design, query and assessment."""

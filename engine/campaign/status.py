@@ -1,0 +1,48 @@
+"""Where a campaign stands."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from pathlib import Path
+
+from simjury.engine.store.lease import is_being_written
+from simjury.engine.store.marker import read_marker
+
+TABLE = "simulations"  # the names of a campaign's table and model in its store
+DELIVERED = "surrogate"
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    INTERRUPTED = "interrupted"
+    CONVERGED = "converged"
+    COMPLETE = "complete"  # the budget is spent, and there was no tolerance to meet
+    BUDGET_SPENT = "budget-spent"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Status:
+    """Errors are fractions."""
+
+    state: State = State.RUNNING
+    round: int = 0
+    simulations: int = 0  # stored, the failed ones included
+    failed: int = 0
+    budget: int | None = None
+    claimed_error: float | None = None
+    tolerance: float | None = None
+    message: str = ""  # why it failed
+
+    @property
+    def succeeded(self) -> bool:
+        return self.state in (State.CONVERGED, State.COMPLETE)
+
+
+def read_status(root: Path) -> Status:
+    # A run may start or end between these looks, so it counts as alive if either look finds it.
+    alive = is_being_written(root)
+    status = Status(**read_marker(root).record.get("status", {}))
+    state = State(status.state)
+    if state == State.RUNNING and not (alive or is_being_written(root)):
+        state = State.INTERRUPTED
+    return replace(status, state=state)

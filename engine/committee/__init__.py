@@ -1,0 +1,1 @@
+"""Flax networks, trained and evaluated in tiles under `vmap`."""

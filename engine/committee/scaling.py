@@ -1,0 +1,59 @@
+"""Automatic scaling of the training data."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from simjury.engine.surrogate.formulas import Array, Link
+from simjury.engine.variables import relative_error
+
+_SHIFTS = (0.0, 0.3, 3.0)  # in units of an output's range: from a logarithm to nearly a straight line
+_LINEAR = 1e5
+
+
+class Data(NamedTuple):
+    """Points on the last axis. weight x (prediction - target) is the relative error, to first order."""
+
+    x: Array
+    target: Array
+    weight: Array
+
+    def padded(self, rows: int) -> "Data":
+        """Rows of zero weight are added, so that similar sizes share one compiled program."""
+        return Data(*(np.pad(part, ((0, 0), (0, rows - part.shape[1]))) for part in self))
+
+
+def scale_data(unit: np.ndarray, y: np.ndarray, floor: np.ndarray, linear: bool) -> tuple[Data, Link]:
+    """Standardise log(y + shift), with each output's shift chosen from the data unless it is to be `linear`."""
+    sign = np.where(y.max(axis=0) + y.min(axis=0) < 0, -1.0, 1.0)
+    positive = sign * y
+    extent = np.maximum(np.ptp(y, axis=0), 1e-9 * np.maximum(np.abs(y).max(axis=0), floor))
+    least = floor + 3 * np.maximum(0, -positive.min(axis=0))
+    if linear:
+        shift = least + _LINEAR * extent
+    else:
+        shift = _smoothest_shift(unit, positive, floor, least + np.outer(_SHIFTS, extent))
+    logarithm = np.log(positive + shift)
+    gain = np.exp(logarithm.mean(axis=0))
+    rate = np.maximum(logarithm.std(axis=0), 1e-3 * extent / gain)
+    target = (logarithm - np.log(gain)) / rate
+    weight = rate * (positive + shift) / np.maximum(np.abs(y), floor)
+    link = Link((sign * (gain - shift))[:, None], (sign * gain)[:, None], rate[:, None])
+    return Data(2 * unit.T - 1, target.T, weight.T), link
+
+
+def _smoothest_shift(unit: np.ndarray, y: np.ndarray, floor: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """Of `shifts` (options, outputs), those under which a Gaussian kernel best predicts left-out rows.
+
+    A product of powers is simplest as a logarithm, a sum of terms as it stands.
+    """
+    unit, y = unit[:400], y[:400]
+    distance = cdist(unit, unit, "sqeuclidean") / unit.shape[1]
+    logarithm = np.log(y + shifts[:, None])
+    errors = []
+    for length in (0.1, 0.2, 0.4, 0.8, 1.6):
+        inverse = np.linalg.inv(np.exp(-0.5 * distance / length**2) + 1e-8 * np.eye(len(unit)))
+        miss = inverse @ (logarithm - logarithm.mean(axis=1, keepdims=True)) / np.diag(inverse)[:, None]
+        errors.append(np.mean(relative_error(y + miss * (y + shifts[:, None]), y, floor) ** 2, axis=1))
+    return np.take_along_axis(shifts, np.min(errors, axis=0).argmin(axis=0)[None], axis=0)[0]

@@ -1,0 +1,112 @@
+"""Read a config file, apply overrides, and check it."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, TypeVar
+
+from simjury.engine.campaign.settings import CampaignSettings, Config
+from simjury.engine.committee.settings import CommitteeSettings
+from simjury.engine.errors import SimjuryError, suggest
+from simjury.engine.problem import ProblemSpec
+from simjury.engine.store.table import BOOKKEEPING
+from simjury.engine.validation import validate
+from simjury.engine.variables import Input, Output
+
+Overrides = Mapping[str, Any] | Iterable[str]  # {"a.b": value}, or ["a.b=value"] as on the command line
+_Variable = TypeVar("_Variable")
+
+_TABLES = ("problem", "inputs", "outputs", "campaign", "committee")
+_MOST_INPUTS, _MOST_OUTPUTS, _MOST_BYTES = 32, 256, 2**20
+_NAME = re.compile(r"[^\W\d_][\w.-]{0,63}")  # safe as a file name and in a spreadsheet's header
+
+
+def bundled_configs() -> dict[str, Path]:
+    entries = files("simjury.configs").iterdir()
+    return {entry.name.removesuffix(".toml"): Path(str(entry)) for entry in entries if entry.name.endswith(".toml")}
+
+
+def load_config(source: str | os.PathLike[str], overrides: Overrides = ()) -> Config:
+    """`source` is a TOML file or a bundled name."""
+    bundled = bundled_configs()
+    path = Path(source) if Path(source).is_file() else bundled.get(str(source))
+    if path is None:
+        raise SimjuryError(f"{source} is neither a file nor a bundled config; {suggest(str(source), sorted(bundled))}")
+    try:
+        if path.stat().st_size > _MOST_BYTES:
+            raise SimjuryError("a config may not exceed 1 MiB")
+        document = tomllib.loads(path.read_text("utf-8-sig"))
+        for key, value in overrides.items() if isinstance(overrides, Mapping) else map(_parse_override, overrides):
+            _assign(document, key, value)
+        return _build(document, path.absolute().parent)
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise SimjuryError(f"{source} is not valid TOML in UTF-8: {error}") from error
+    except SimjuryError as error:
+        raise SimjuryError(f"{source}: {error}") from error
+
+
+def _parse_override(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise SimjuryError(f"--set {text}: write it as key=value, such as campaign.budget=500")
+    try:
+        return key.strip(), tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key.strip(), value.strip()  # a bare word needs no quotation marks
+
+
+def _assign(table: dict[str, Any], key: str, value: Any) -> None:
+    *parents, last = key.split(".")
+    for name in parents:
+        if not isinstance(table := table.setdefault(name, {}), dict):
+            raise SimjuryError(f"cannot set {key}: '{name}' is not a table")
+    table[last] = value.tolist() if hasattr(value, "tolist") else value
+
+
+def _build(document: dict[str, Any], folder: Path) -> Config:
+    for name, table in document.items():
+        if name not in _TABLES:
+            raise SimjuryError(f"{name}: unknown key; {suggest(name, _TABLES)}")
+        if not isinstance(table, dict):
+            raise SimjuryError(f"{name} must be a table, [{name}]")
+    config = Config(
+        _problem(dict(document.get("problem", {})), folder),
+        _variables(Input, document, "inputs", _MOST_INPUTS),
+        _variables(Output, document, "outputs", _MOST_OUTPUTS),
+        validate(CampaignSettings, document.get("campaign", {}), "campaign"),
+        validate(CommitteeSettings, document.get("committee", {}), "committee"),
+    )
+    for name in config.inputs.keys() & config.outputs.keys():
+        raise SimjuryError(f"'{name}' is both an input and an output; rename one")
+    if not config.learnt:
+        raise SimjuryError("[outputs] needs one with no shape: arrays are stored, but not learnt")
+    return config
+
+
+def _problem(table: dict[str, Any], folder: Path) -> ProblemSpec:
+    name, python = table.pop("name", None), table.pop("python", None)
+    if name is None:
+        for key in table:
+            raise SimjuryError(f"problem.{key}: unknown key; {suggest(key, ['python', 'name'])}")
+    if (name is None) == (python is None):
+        raise SimjuryError('[problem] needs either python = "file.py:function" or the name of a bundled problem')
+    if python is None:
+        return ProblemSpec(name=str(name), settings=table)
+    if not re.fullmatch(r".+:\w+", str(python)):
+        raise SimjuryError(f'problem.python must look like "file.py:function", not {python!r}')
+    return ProblemSpec(python=str(folder / python))
+
+
+def _variables(kind: type[_Variable], document: dict[str, Any], key: str, most: int) -> dict[str, _Variable]:
+    table = document.get(key, {})
+    if not 1 <= len(table) <= most:
+        raise SimjuryError(f"[{key}] must list between 1 and {most} {key}, not {len(table)}")
+    for name in table:
+        if not _NAME.fullmatch(name):
+            raise SimjuryError(f"{key}: {name!r:.80} must be a letter, then up to 63 letters, digits, _, - or .")
+        if name in BOOKKEEPING:
+            raise SimjuryError(f"{key}.{name}: the store uses this name for a column of its own; rename it")
+    return {name: validate(kind, fields, f"{key}.{name}") for name, fields in table.items()}

@@ -1,0 +1,1 @@
+"""The Zarr store: layout, commit protocol and the one-writer rule."""

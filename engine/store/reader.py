@@ -1,0 +1,50 @@
+"""Read the committed rows of a table. It is safe while a campaign writes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import zarr
+
+from simjury.engine.errors import SimjuryError, suggest
+from simjury.engine.store.marker import Marker
+from simjury.engine.store.table import RowStatus
+
+
+@dataclass(frozen=True)
+class Column:
+    dimensions: tuple[str, ...]
+    values: np.ndarray
+    attributes: Mapping[str, Any]
+
+
+def read_table(root: Path, marker: Marker, name: str) -> dict[str, Column]:
+    """Rows past the marker are cut off, and results that it does not cover are blanked."""
+    if name not in marker.tables:
+        raise SimjuryError(f"{root} has no table '{name}'; {suggest(name, marker.tables)}")
+    extent = marker.tables[name]
+    pending = sorted(extent.pending_rows)
+    folder, columns = root / "tables" / name, {}
+    try:
+        group = zarr.open_group(folder, mode="r")
+        listed: Any = group.attrs.asdict()
+        for key in listed["columns"]:
+            array: Any = group[key]
+            if not _is_whole(array, folder / key, extent.rows):
+                raise KeyError(f"rows of '{key}' are missing")
+            values = array[: extent.rows]
+            values = values.astype(object) if values.dtype.kind == "T" else values
+            if key in listed["results"]:
+                values[pending] = RowStatus.PENDING.value if key == "status" else array.fill_value
+            columns[key] = Column(array.metadata.dimension_names, values, array.attrs.asdict())
+    except (KeyError, ValueError, RuntimeError, FileNotFoundError) as error:
+        raise SimjuryError(f"{root} is damaged in table '{name}' ({error}); restore it from a copy") from error
+    return columns
+
+
+def _is_whole(array: Any, folder: Path, rows: int) -> bool:
+    """Zarr would read a lost chunk as fill values, without a word."""
+    chunks = ((chunk, *[0] * (array.ndim - 1)) for chunk in range(-(-rows // array.chunks[0])))
+    return array.shape[0] >= rows and all((folder / array.metadata.encode_chunk_key(c)).exists() for c in chunks)

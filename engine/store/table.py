@@ -1,0 +1,93 @@
+"""A table of a campaign, in memory. A row's id is its position, and never changes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
+
+import numpy as np
+
+from simjury.engine.problem import Result
+from simjury.engine.variables import Input, Output
+
+BOOKKEEPING = ("row", "round", "origin", "status", "seconds", "failure")
+
+
+class RowStatus(StrEnum):
+    PENDING = "pending"
+    OK = "ok"
+    FAILED = "failed"
+
+
+class Origin(StrEnum):
+    DESIGN = "design"  # simulated at a space-filling point
+    QUERY = "query"  # simulated at a maximum of disagreement
+    MEASURED = "measured"  # not simulated at all
+
+
+class Table:
+    """Rows are added as proposals and settled once. A settled row never changes."""
+
+    def __init__(self, inputs: Mapping[str, Input], outputs: Mapping[str, Output], solver_version: str = "") -> None:
+        self.inputs, self.outputs, self.solver_version = inputs, outputs, solver_version
+        # What a pending row holds in the columns that its result will fill.
+        self.blanks: dict[str, np.ndarray] = {
+            **{name: np.full(output.shape, np.nan) for name, output in outputs.items()},
+            "status": np.array(RowStatus.PENDING.value, object),
+            "seconds": np.array(np.nan),
+            "failure": np.array("", object),
+        }
+        self.columns = self._new_rows(np.empty((0, len(inputs))), 0, [])
+        self.pending: set[int] = set()
+        self.failed = 0
+
+    def __len__(self) -> int:
+        return len(self.columns["row"])
+
+    def propose(self, points: np.ndarray, round: int, origins: Sequence[Origin]) -> range:
+        rows = range(len(self), len(self) + len(points))
+        for name, values in self._new_rows(points, round, origins, rows.start).items():
+            self.columns[name] = np.concatenate([self.columns[name], values])
+        self.pending.update(rows)
+        return rows
+
+    def settle(self, row: int, result: Result) -> None:
+        if row not in self.pending:
+            raise ValueError(f"row {row} is not waiting for a result")
+        status = RowStatus.FAILED if result.failure else RowStatus.OK
+        cells = {
+            **result.outputs,
+            "status": status.value,
+            "seconds": result.seconds,
+            "failure": result.failure,
+        }
+        for name, value in cells.items():
+            self.columns[name][row] = value
+        self.pending.remove(row)
+        self.failed += bool(result.failure)
+
+    def restore(self, columns: Mapping[str, np.ndarray]) -> None:
+        self.columns = {name: np.array(columns[name], held.dtype) for name, held in self.columns.items()}
+        self.pending = set(np.flatnonzero(self.columns["status"] == RowStatus.PENDING).tolist())
+        self.failed = int(np.sum(self.columns["status"] == RowStatus.FAILED))
+
+    @property
+    def ok(self) -> np.ndarray:
+        return np.asarray(self.columns["status"] == RowStatus.OK)
+
+    def matrix(self, names: Iterable[str]) -> np.ndarray:
+        """Scalar columns side by side."""
+        return np.column_stack([self.columns[name] for name in names])
+
+    def point(self, row: int) -> dict[str, float]:
+        return {name: float(self.columns[name][row]) for name in self.inputs}
+
+    def _new_rows(
+        self, points: np.ndarray, round: int, origins: Sequence[Origin], first: int = 0
+    ) -> dict[str, np.ndarray]:
+        count = len(points)
+        return {
+            "row": np.arange(first, first + count, dtype=np.int64),
+            **dict(zip(self.inputs, np.asarray(points, float).T, strict=True)),
+            **{name: np.repeat(blank[None], count, axis=0) for name, blank in self.blanks.items()},
+            "round": np.full(count, round, np.int64),
+            "origin": np.array([origin.value for origin in origins], object),
+        }

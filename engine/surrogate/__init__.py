@@ -1,0 +1,1 @@
+"""The delivered model. It needs NumPy alone."""

@@ -1,0 +1,38 @@
+"""What a member computes, written once for NumPy and for JAX: `xp` is either module."""
+
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any, NamedTuple
+
+Array = Any
+
+
+def _silu(x: Array, xp: ModuleType) -> Array:
+    return x / (1 + xp.exp(xp.minimum(-x, 40)))
+
+
+ACTIVATIONS: dict[str, Callable[[Array, ModuleType], Array]] = {
+    "relu": lambda x, xp: xp.maximum(x, 0),
+    "silu": _silu,
+}
+
+
+def warp(x: Array, bend: Array, xp: ModuleType) -> Array:
+    """A monotone map of [-1, 1] that stretches one end, as a logarithm would. Beyond that it is straight."""
+    inside = xp.clip(x, -1, 1)
+    denominator = 1 + bend * inside
+    return (inside + bend) / denominator - bend + (x - inside) * (1 - bend**2) / denominator**2
+
+
+class Link(NamedTuple):
+    """From a network's outputs t to physical ones: y = centre + gain (exp(rate t) - 1), for each output.
+
+    This inverts the standardised logarithm of a shifted y. A large shift makes it linear.
+    """
+
+    centre: Array  # (outputs, 1), like the rest
+    gain: Array
+    rate: Array
+
+    def physical(self, t: Array, xp: ModuleType) -> Array:
+        return self.centre + self.gain * xp.expm1(self.rate * t)

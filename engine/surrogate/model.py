@@ -1,0 +1,107 @@
+"""The surrogate that a campaign delivers, and its file format."""
+
+import io
+import json
+import zipfile
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from simjury.engine.errors import SimjuryError
+from simjury.engine.surrogate.ensemble import Ensemble
+from simjury.engine.surrogate.formulas import Link
+from simjury.engine.variables import Box, Input, Output
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A bound on the model's worst relative error, over the box and over all outputs. Errors are fractions."""
+
+    error: float
+    observed_error: float  # the worst among the checks
+    checks: int  # simulations that the model had not seen
+
+
+@dataclass(frozen=True, eq=False)
+class Surrogate:
+    inputs: Mapping[str, Input]
+    outputs: Mapping[str, Output]
+    ensemble: Ensemble = field(repr=False)
+    fixed: Mapping[str, float] = field(default_factory=dict)  # quantities that the campaign held constant
+    claim: Claim | None = None
+
+    @property
+    def claimed_error(self) -> float | None:
+        return self.claim.error if self.claim else None
+
+    def predict(self, points: Any, *, extrapolate: bool = False) -> "pd.DataFrame":
+        """The input columns, then the outputs, at `points`: a CSV path, DataFrame, dict of columns or array.
+
+        Points outside the box are refused unless `extrapolate` is set. The claim does not hold there.
+        """
+        from simjury.engine.points import read_points
+
+        table = read_points(points, self.inputs, optional=self.fixed)
+        for name, value in self.fixed.items():
+            if name in table.frame and (other := ~np.isclose(table.frame[name], value, rtol=1e-6, atol=0)).any():
+                row = int(other.argmax())
+                raise SimjuryError(
+                    f"{table.name_row(row)}: {name} = {table.frame[name].iloc[row]:g}, but this model holds only "
+                    f"for {name} = {value:g}; run a campaign with that value, or with {name} as an input"
+                )
+        frame = table.frame[list(self.inputs)]
+        values, box = frame.to_numpy(), Box(self.inputs.values())
+        if (refused := box.log & (values <= 0) if extrapolate else box.outside(values)).any():
+            row, column = np.argwhere(refused)[0]
+            remedy = "a log-scaled input must be positive" if extrapolate else "use --extrapolate to predict there"
+            raise SimjuryError(
+                f"{table.name_row(row)}: {frame.columns[column]} = {values[row, column]:.12g} is outside the "
+                f"model's range, {box.low[column]:.12g} to {box.high[column]:.12g}; {remedy}"
+            )
+        return frame.assign(**dict(zip(self.outputs, self.evaluate(values).T, strict=True)))
+
+    def evaluate(self, points: np.ndarray) -> np.ndarray:
+        """(points, outputs) from (points, inputs), with no checks."""
+        return self.ensemble.mean(Box(self.inputs.values()).to_unit(points))
+
+    def to_bytes(self) -> bytes:
+        """An `.npz` archive of numbers and one JSON text. It holds no code."""
+        metadata = {
+            "format": FORMAT,
+            "inputs": {name: asdict(variable) for name, variable in self.inputs.items()},
+            "outputs": {name: asdict(variable) for name, variable in self.outputs.items()},
+            "fixed": dict(self.fixed),
+            "claim": self.claim and asdict(self.claim),
+            "activation": self.ensemble.activation,
+            "layers": len(self.ensemble.kernels),
+        }
+        arrays: dict[str, Any] = {f"kernel{layer}": kernel for layer, kernel in enumerate(self.ensemble.kernels)}
+        arrays |= {"metadata": json.dumps(metadata), "bend": self.ensemble.bend, "link": self.ensemble.link}
+        np.savez(archive := io.BytesIO(), allow_pickle=False, **arrays)
+        return archive.getvalue()
+
+    @classmethod
+    def read(cls, path: Path) -> "Surrogate":
+        try:
+            with np.load(path, allow_pickle=False) as archive:
+                metadata = json.loads(str(archive["metadata"]))
+                if metadata["format"] > FORMAT:
+                    raise SimjuryError(f"{path}: model format {metadata['format']} is newer; upgrade simjury")
+                kernels = tuple(archive[f"kernel{layer}"] for layer in range(metadata["layers"]))
+                return cls(
+                    {name: Input(**fields) for name, fields in metadata["inputs"].items()},
+                    {name: Output(fields["floor"], fields["unit"]) for name, fields in metadata["outputs"].items()},
+                    Ensemble(kernels, archive["bend"], metadata["activation"], Link(*archive["link"])),
+                    metadata["fixed"],
+                    metadata["claim"] and Claim(**metadata["claim"]),
+                )
+        except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+            raise SimjuryError(f"{path} is not a simjury model, or is damaged; give a store or a model") from error

@@ -1,0 +1,1 @@
+"""Bundled physics, found through the `simjury.problems` entry points."""

@@ -1,0 +1,1 @@
+"""The notched micro-cantilever of Liu et al., PNAS 118 (2021)."""

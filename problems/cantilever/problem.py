@@ -1,0 +1,56 @@
+"""The cantilever as a campaign sees it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import MISSING, asdict, dataclass, fields
+from typing import Any, Literal
+
+from simjury.engine.errors import SimjuryError, suggest
+from simjury.engine.problem import Solver
+from simjury.engine.validation import validate
+from simjury.problems.cantilever.beam import Beam
+
+_VERSION = "cantilever 1"  # raise it when results change, so that old stores are not continued
+_OUTPUTS = ("y", "y_mid")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Any of the beam's quantities is either an input or set here."""
+
+    loading: Literal["indenter", "strip"] = "indenter"
+    mesh: Literal[1, 2] = 1
+    a_b: float | None = None
+    w_b: float | None = None
+    L0_b: float | None = None
+    L1_b: float | None = None
+    theta_deg: float | None = None
+    nu: float | None = None
+
+
+class CantileverProblem:
+    def __init__(self, settings: Mapping[str, Any], inputs: Collection[str], outputs: Collection[str]) -> None:
+        self._settings = validate(Settings, settings, "problem")
+        defaults = {field.name: field.default for field in fields(Beam)}
+        for table, given, known in (("inputs", inputs, defaults), ("outputs", outputs, _OUTPUTS)):
+            for name in given:
+                if name not in known:
+                    raise SimjuryError(f"{table}.{name}: the cantilever has no such quantity; {suggest(name, known)}")
+        fixed = {}
+        for name, default in defaults.items():
+            value = settings.get(name, default)
+            if name in inputs and name in settings:
+                raise SimjuryError(f"problem.{name} is an input too; remove one, or set inputs.{name}.min and max")
+            if name not in inputs and value is MISSING:
+                raise SimjuryError(f"inputs.{name} is missing; give its range, or fix it as problem.{name}")
+            if name not in inputs:
+                fixed[name] = float(value)
+        self.solver = Solver(_VERSION, fixed)
+
+    def check(self, point: Mapping[str, float]) -> None:
+        Beam(**{**self.solver.fixed, **point})
+
+    def simulate(self, point: Mapping[str, float]) -> Mapping[str, float]:
+        from simjury.problems.cantilever import solver  # checking a config needs no finite elements
+
+        loading = {"indenter": solver.indenter, "strip": solver.strip}[self._settings.loading]
+        return asdict(solver.stress_intensity(Beam(**{**self.solver.fixed, **point}), loading, self._settings.mesh))

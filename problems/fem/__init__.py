@@ -1,0 +1,1 @@
+"""Finite-element parts that no single problem owns."""

@@ -1,0 +1,67 @@
+"""Isotropic linear elasticity on prisms, with Young's modulus 1."""
+
+import numpy as np
+from skfem.models.elasticity import lame_parameters
+
+from simjury.problems.fem.prisms import Prisms
+
+
+def solve_displacement(prisms: Prisms, nu: float, load: np.ndarray, prescribed: np.ndarray) -> np.ndarray:
+    """The displacement field under nodal `load`, equal to `prescribed` wherever that is not NaN.
+
+    Element matrices are sum-factorised: integrate over the triangle first, and then along the sweep.
+    """
+    lam, mu = lame_parameters(1.0, nu)
+    delta = np.eye(3)
+    hooke = lam * np.einsum("ik,jl->ikjl", delta, delta) + mu * (
+        np.einsum("ij,kl->ikjl", delta, delta) + np.einsum("il,kj->ikjl", delta, delta)
+    )
+    # Each of the four factors differentiates in one direction, and multiplies a mode or its slope.
+    direction, kind = delta[[0, 1, 2, 1]], np.eye(2)[[0, 0, 0, 1]]
+    material = np.einsum("ikjl,fk,gl,fs,gt->fgijst", hooke, direction, direction, kind, kind).reshape(16, 36)
+    modes = np.stack([prisms.sweep.value, prisms.sweep.slope])
+    m, n = modes.shape[-1], prisms.section.nodes.shape[1]
+    along = np.einsum("spm,tpn->pstmn", modes, modes)
+    along = np.einsum("fijk,pkmn->ijpfmn", material.reshape(16, 3, 3, 4), along.reshape(-1, 4, m, m))
+    # Most pairs of factors do not couple a given pair of components, so keep only those that do.
+    coupled = material.reshape(16, 3, 3, 4).any(axis=-1)
+    pairs = [(i, j, np.flatnonzero(coupled[:, i, j])) for i in range(3) for j in range(i + 1)]
+    kernels = [along[i, j][:, used].reshape(-1, m * m) for i, j, used in pairs]
+
+    def stiffness(element: int) -> np.ndarray:
+        factors = prisms.factors[element].reshape(*prisms.volume.shape[1:], 4 * n)
+        gram = (factors * prisms.volume[element, :, :, None]).swapaxes(1, 2) @ factors
+        gram = gram.reshape(-1, 4, n, 4, n).swapaxes(2, 3).reshape(-1, 16, n * n)
+        matrix = np.empty((n, 3, m, n, 3, m))
+        for (i, j, used), kernel in zip(pairs, kernels, strict=True):
+            part = (gram[:, used].reshape(-1, n * n).T @ kernel).reshape(n, n, m, m)
+            matrix[:, i, :, :, j] = part.transpose(0, 2, 1, 3)
+            if i != j:
+                matrix[:, j, :, :, i] = part.transpose(1, 3, 0, 2)
+        return matrix.reshape(3 * n * m, -1)
+
+    flat = (len(load), -1)
+    return prisms.section.plan.solve(stiffness, load.reshape(flat), prescribed.reshape(flat)).reshape(load.shape)
+
+
+def stress_and_energy(gradient: np.ndarray, nu: float) -> tuple[np.ndarray, np.ndarray]:
+    """Cauchy stress and strain energy density, from displacement gradients on the last two axes."""
+    lam, mu = lame_parameters(1.0, nu)
+    dilatation = np.trace(gradient, axis1=-2, axis2=-1)[..., None, None]
+    stress = mu * (gradient + gradient.swapaxes(-1, -2)) + lam * dilatation * np.eye(3)
+    return stress, 0.5 * np.einsum("...ij,...ij", stress, gradient)
+
+
+def domain_j(prisms: Prisms, displacement: np.ndarray, nu: float, advance: np.ndarray) -> np.ndarray:
+    """The integral of J times each sweep mode along a front that grows in z (Shih, Moran and Nakamura, 1986).
+
+    `advance` holds the nodal values of the virtual crack extension q: 1 at the front, 0 far from it.
+    """
+    section = prisms.section
+    near = np.flatnonzero(advance[section.nodes].any(axis=1))
+    gradient = prisms.gradient(displacement, near)
+    stress, energy = stress_and_energy(gradient, nu)
+    flux = np.einsum("...ij,...i->...j", stress, gradient[..., 2])
+    flux[..., 2] -= energy
+    grad_q = prisms.gradient(advance[:, None, None] * np.eye(len(prisms.sweep.one)), near)
+    return np.einsum("epqj,epqmj->m", flux * prisms.volume[near, ..., None], grad_q)

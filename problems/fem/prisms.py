@@ -1,0 +1,111 @@
+"""High-order prisms: a triangle mesh in (x, z), swept along y.
+
+scikit-fem supplies the two factors (elements, quadrature and numbering); this module takes their product.
+A field has the shape (nodes, components, modes): `modes` are the basis functions along the sweep.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from skfem import Basis, Element, ElementLinePp, ElementTriP2, ElementTriP4, MeshLine, MeshTri
+
+from simjury.problems.fem.frontal import EliminationPlan
+
+
+class Sweep:
+    """The basis along the sweep, on 0 <= t <= 1, tabulated as (quadrature points, modes)."""
+
+    def __init__(self, breaks: Sequence[float], order: int) -> None:
+        basis = Basis(MeshLine(np.array(breaks)), ElementLinePp(order), intorder=2 * order)
+        fields = [basis.interpolate(mode) for mode in np.eye(basis.N)]
+        self.value = np.stack([np.ravel(field) for field in fields], axis=1)
+        self.slope = np.stack([field.grad.ravel() for field in fields], axis=1)
+        self.points = np.ravel(basis.global_coordinates())
+        self.weights = basis.dx.ravel()
+        self.mass = self.value.T @ (self.value * self.weights[:, None])
+        self.start = int(basis.nodal_dofs[0, 0])  # the only mode that is not zero at t = 0
+        self.one = np.zeros(basis.N)  # the constant 1
+        self.one[basis.nodal_dofs] = 1.0
+
+
+class Section:
+    """Quartic triangles on a template, with nodes in the order of elimination.
+
+    Edges that meet a `singular` vertex get their mid-node at the quarter point, which puts sqrt(r) in the
+    space (Barsoum, 1976).
+    """
+
+    def __init__(self, mesh: MeshTri, singular: Sequence[int]) -> None:
+        self.mesh = mesh
+        self._basis = Basis(mesh, ElementTriP4(), intorder=8)
+        self.plan = EliminationPlan(self._basis.element_dofs.T)
+        self.size = self._basis.N
+        nodes = self.plan.rank[self._basis.element_dofs.T]
+        order = np.argsort(nodes, axis=1)
+        self.nodes = np.take_along_axis(nodes, order, axis=1)  # (elements, 15)
+        self.weights = self._basis.W
+        # (elements, points, value and two reference derivatives, 15)
+        self.shape = _tabulate(self._basis.elem, self._basis.X)[:, :, order].transpose(2, 0, 1, 3).copy()
+
+        ends = np.isin(mesh.facets, singular)
+        share = 0.5 + 0.25 * (ends[0].astype(int) - ends[1])
+        vertices = np.eye(mesh.nvertices)
+        middles = share[:, None] * vertices[mesh.facets[0]] + (1 - share[:, None]) * vertices[mesh.facets[1]]
+        quadratic = np.concatenate([vertices[mesh.t], middles[mesh.t2f]])
+        self._from_vertices = np.zeros((self.size, mesh.nvertices))
+        at_nodes = _tabulate(ElementTriP2(), self._basis.elem.doflocs.T)[:, 0]
+        self._from_vertices[nodes] = np.einsum("nk,kev->env", at_nodes, quadratic)
+
+    def interpolate(self, at_vertices: np.ndarray) -> np.ndarray:
+        """Nodal values of the field that is linear in space on each triangle."""
+        return self._from_vertices @ at_vertices
+
+    def nodes_on(self, vertices: Sequence[int] | np.ndarray) -> np.ndarray:
+        """The nodes of these vertices and of the edges between them."""
+        facets = np.isin(self.mesh.facets, vertices).all(axis=0)
+        dofs = np.append(self._basis.nodal_dofs[0, vertices], self._basis.facet_dofs[:, facets])
+        return self.plan.rank[dofs]
+
+
+class Prisms:
+    """A section swept from y = 0 to `width`, while its vertices go linearly from `first_z` to `last_z`.
+
+    Arrays at quadrature points start with the axes (elements, sweep points, section points).
+    """
+
+    def __init__(
+        self,
+        section: Section,
+        sweep: Sweep,
+        x: np.ndarray,
+        first_z: np.ndarray,
+        last_z: np.ndarray,
+        width: float,
+    ) -> None:
+        self.section, self.sweep, self.width = section, sweep, width
+        nodal = section.interpolate(np.stack([x, first_z, last_z - first_z], axis=1))
+        x, z, rise = np.einsum("eqdn,enc->cdeq", section.shape, nodal[section.nodes])[:, :, :, None]
+        z = z + sweep.points[:, None] * rise
+        area = x[1] * z[2] - x[2] * z[1]
+        self.volume = np.abs(area) * section.weights * (width * sweep.weights[:, None])
+        value, d1, d2 = np.moveaxis(section.shape, 2, 0)[:, :, None]
+        d_dx = (z[2] / area)[..., None] * d1 - (z[1] / area)[..., None] * d2
+        d_dz = (x[1] / area)[..., None] * d2 - (x[2] / area)[..., None] * d1
+        d_dy = -rise[0, ..., None] / width * d_dz
+        # grad(N mode) = factors[:3] * mode + e_y * factors[3] * d(mode)/dt; the last two axes are (4, 15).
+        self.factors = np.stack(np.broadcast_arrays(d_dx, d_dy, d_dz, value / width), axis=3)
+
+    def gradient(self, field: np.ndarray, elements: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """d(field_i)/dx_j at the quadrature points of `elements`, on the last two axes."""
+        local, factors = field[self.section.nodes[elements]], self.factors[elements]
+        value = np.moveaxis(local @ self.sweep.value.T, -1, 1)
+        slope = np.moveaxis(local @ self.sweep.slope.T, -1, 1)
+        gradient = factors[:, :, :, :3] @ value[:, :, None]
+        gradient[:, :, :, 1] += factors[:, :, :, 3] @ slope
+        return gradient.swapaxes(-1, -2)
+
+
+def _tabulate(element: Element, points: np.ndarray) -> np.ndarray:
+    """(points, value and two derivatives, functions) on the reference triangle."""
+    functions = [np.vstack(element.lbasis(points, i)) for i in range(len(element.doflocs))]
+    return np.array(functions).transpose(2, 1, 0)

@@ -1,0 +1,60 @@
+"""Template meshes: pygmsh fixes the connectivity once, and each sample only moves the vertices."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from skfem import MeshTri
+
+from simjury.engine.errors import SimjuryError
+from simjury.problems.fem.system import GMSH_PACKAGES
+
+_GMSH = threading.Lock()  # gmsh has one global model
+_GIVEN_POINTS_ONLY = 3  # gmsh's "initial mesh only" algorithm
+
+
+@contextmanager
+def _geometry() -> Iterator[Any]:
+    """A pygmsh geometry. Its own context works only in the main thread, and disables Ctrl-C."""
+    try:
+        import gmsh  # on demand, since it links GUI libraries that headless machines often lack
+        import pygmsh
+    except OSError as error:
+        raise SimjuryError(
+            f"gmsh cannot load a system library ({error}); on Debian or Ubuntu: apt-get install {GMSH_PACKAGES}"
+        ) from error
+    with _GMSH:
+        gmsh.initialize(readConfigFiles=False, interruptible=False)
+        try:
+            yield pygmsh.geo.Geometry()
+        finally:
+            gmsh.finalize()
+
+
+def triangulate(points: np.ndarray, outline: Sequence[int], edges: Iterable[tuple[int, int]]) -> np.ndarray:
+    """Triangles (3, n) on exactly these `points` (m, 2), inside `outline`, that keep all of `edges`."""
+    boundary = list(pairwise([*outline, outline[0]]))
+    inner = sorted({(min(e), max(e)) for e in edges} - {(min(e), max(e)) for e in boundary})
+    with _geometry() as geometry:
+        corners = [geometry.add_point([*point, 0.0]) for point in points]
+        lines = [geometry.add_line(corners[i], corners[j]) for i, j in boundary + inner]
+        surface = geometry.add_plane_surface(geometry.add_curve_loop(lines[: len(boundary)]))
+        for line in lines:
+            geometry.set_transfinite_curve(line, 2, "Progression", 1.0)
+        for line in lines[len(boundary) :]:
+            geometry.in_surface(line, surface)
+        mesh = geometry.generate_mesh(dim=2, algorithm=_GIVEN_POINTS_ONLY)
+    given = np.linalg.norm(mesh.points[:, None, :2] - points, axis=-1).argmin(axis=1)
+    return np.ascontiguousarray(given[mesh.cells_dict["triangle"]].T)
+
+
+def refine(mesh: MeshTri, times: int) -> tuple[MeshTri, np.ndarray]:
+    """Halve every edge `times` times. The matrix gives each vertex as a weighted mean of the original ones."""
+    spread = np.eye(mesh.nvertices)
+    for _ in range(times):
+        spread = np.vstack([spread, spread[mesh.facets].mean(axis=0)])
+        mesh = mesh.refined()
+    return mesh, spread

@@ -1,0 +1,10 @@
+"""simjury turns an expensive simulation into a fast surrogate whose worst-case error has been checked.
+
+Each function mirrors a command, and imports only what it needs.
+"""
+
+from simjury.api import load, open_store, predict, run, simulate, status
+from simjury.engine.campaign.status import State, Status
+from simjury.engine.errors import SimjuryError
+
+__all__ = ["SimjuryError", "State", "Status", "load", "open_store", "predict", "run", "simulate", "status"]

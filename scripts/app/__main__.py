@@ -1,0 +1,3 @@
+from simjury.cli import main
+
+main()

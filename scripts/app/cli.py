@@ -1,0 +1,104 @@
+"""The command line. Results go to standard output, and everything else to standard error."""
+
+import json
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from simjury import api
+from simjury.engine.errors import SimjuryError
+from simjury.progress import describe, show_progress
+
+app = typer.Typer(
+    help="Turn an expensive simulation into a fast surrogate whose worst-case error has been checked.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Config = Annotated[str, typer.Argument(metavar="CONFIG", help="A TOML file, or a bundled name: pentagon, cantilever.")]
+Points = Annotated[str, typer.Argument(metavar="POINTS.csv", help="A table with a column for each input; - is stdin.")]
+Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a config key.")]
+
+
+@app.command()
+def run(
+    config: Config,
+    store: Annotated[Path, typer.Option(metavar="DIR", help="Where results and the model are kept.")],
+    overrides: Overrides = None,
+    workers: Annotated[int | None, typer.Option(metavar="N", help="Simulations at once; by default one a CPU.")] = None,
+) -> None:
+    """Run a campaign. The same command again resumes it."""
+    try:
+        with _solver_output_to_stderr(), show_progress() as progress:
+            final = api.run(config, store, set=overrides or (), workers=workers, progress=progress)
+    except KeyboardInterrupt:
+        typer.echo("interrupted: the same command resumes", err=True)
+        raise typer.Exit(130) from None
+    remedy = "" if final.succeeded else "; to carry on, repeat the command with a larger --set campaign.budget=N"
+    typer.echo(f"{final.state}: {describe(final)}{remedy}", err=True)
+    raise typer.Exit(0 if final.succeeded else 1)
+
+
+@app.command()
+def status(
+    store: Annotated[Path, typer.Argument(metavar="DIR")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Show where a campaign stands. Errors are fractions."""
+    fields = asdict(api.status(store))
+    lines = (f"{name:<14} {'none' if value is None else value}" for name, value in fields.items() if value != "")
+    typer.echo(json.dumps(fields) if as_json else "\n".join(lines))
+
+
+@app.command()
+def simulate(config: Config, points: Points, overrides: Overrides = None) -> None:
+    """Run the solver itself at each row, with no surrogate."""
+    with _solver_output_to_stderr():
+        table = api.simulate(config, points, set=overrides or ())
+    table.select_dtypes("number").to_csv(sys.stdout, index=False)
+    raise typer.Exit(int(table.isna().any(axis=None)))
+
+
+@app.command()
+def predict(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A store, or a model file.")],
+    points: Points,
+    extrapolate: Annotated[bool, typer.Option("--extrapolate", help="Allow points outside the box.")] = False,
+) -> None:
+    """Evaluate a surrogate at each row."""
+    api.predict(model, points, extrapolate=extrapolate).to_csv(sys.stdout, index=False)
+
+
+@contextmanager
+def _solver_output_to_stderr() -> Iterator[None]:
+    """What a user's solver prints, from Python or from a subprocess, must not land among the results."""
+    original = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(original, 1)
+        os.close(original)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    typer.echo(f"warning: {message}", err=True)
+
+
+def main() -> None:
+    warnings.showwarning = _show_warning
+    try:
+        app(prog_name="simjury")
+    except (SimjuryError, OSError) as error:
+        typer.echo(f"error: {' '.join(str(error).splitlines())}", err=True)
+        sys.exit(2)

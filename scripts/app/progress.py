@@ -1,0 +1,41 @@
+"""Live progress on standard error: a bar on a terminal, and now and then a line in a log."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from simjury.engine.campaign.status import Status
+
+_LOG_INTERVAL = 30.0  # seconds between lines within one round
+
+
+def describe(status: Status) -> str:
+    failed = f" ({status.failed} failed)" if status.failed else ""
+    claim = "none yet" if status.claimed_error is None else f"{100 * status.claimed_error:.3g}%"
+    tolerance = f", tolerance {100 * status.tolerance:.3g}%" if status.tolerance else ""
+    return f"round {status.round}, {status.simulations} simulations{failed}, claimed error {claim}{tolerance}"
+
+
+@contextmanager
+def show_progress() -> Iterator[Callable[[Status], None]]:
+    if not sys.stderr.isatty():
+        yield _Log()
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), "{task.description}", BarColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("starting", total=None)
+        yield lambda now: bar.update(task, description=describe(now), completed=now.simulations, total=now.budget)
+
+
+class _Log:
+    def __init__(self) -> None:
+        self._round, self._time = -1, 0.0
+
+    def __call__(self, status: Status) -> None:
+        if status.round != self._round or time.monotonic() > self._time + _LOG_INTERVAL:
+            self._round, self._time = status.round, time.monotonic()
+            print(describe(status), file=sys.stderr, flush=True)
