@@ -58,11 +58,9 @@ def end_session(leader: int, folder: Path) -> None:
     """
     deadline = time.monotonic() + 10
     while (members := _members(leader)) and time.monotonic() < deadline:
-        # Stop all before killing any, so that none records the death of another as a result.
-        for signal in (psutil.Process.suspend, psutil.Process.kill):
-            for process in members:
-                with suppress(psutil.Error):
-                    signal(process)
+        for process in members:
+            with suppress(psutil.Error):
+                process.kill()
         time.sleep(0.02)
     shutil.rmtree(folder, ignore_errors=True)
 

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from simjury.engine.campaign.assessment import assess
+from simjury.engine.campaign.assessment import assess, margin
 from simjury.engine.campaign.design import fill_space
 from simjury.engine.campaign.settings import FEWEST_CHECKS, Config
 from simjury.engine.campaign.stages import Fit, Sample, Verdict
@@ -181,7 +181,7 @@ class Campaign:
         if unseen.any() and model.outputs == self.config.learnt:
             x, y = table.matrix(model.inputs)[unseen], table.matrix(model.outputs)[unseen]
             claim = assess(model, x, y, np.array(checkpoint.disagreement))
-            promising = claim.error <= (self._settings.tolerance or 0)
+            promising = claim.error * margin(self._checks) / margin(claim.checks) <= (self._settings.tolerance or 0)
             if promising and 0 < len(checkpoint.reserve) <= self._left:
                 self._propose_reserve(len(checkpoint.reserve))
                 return

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import zarr
+from zarr.codecs import ZstdCodec
 from zarr.core.buffer import Buffer
 from zarr.storage import LocalStore
 
@@ -29,9 +30,13 @@ class StoreWriter:
         self._zarr = _LeasedStore(root, self._lease)
         self._arrays: dict[str, dict[str, Any]] = {}
         self._models: Mapping[str, Surrogate] = {}
-        if not marker.has_marker(root):
-            self._publish(Marker())
-        self.marker = marker.read_marker(root)
+        try:
+            if not marker.has_marker(root):
+                self._publish(Marker())
+            self.marker = marker.read_marker(root)
+        except BaseException:
+            self.close()
+            raise
 
     def close(self) -> None:
         self._lease.release()
@@ -97,6 +102,7 @@ class StoreWriter:
                 chunks=(int(np.clip(_CHUNK_VALUES // np.prod(cell), 1, _CHUNK_ROWS)), *cell),
                 dtype=str if values.dtype == object else values.dtype,
                 fill_value={"O": "", "f": np.nan, "i": -1}[values.dtype.kind],
+                compressors=ZstdCodec(checksum=True),
                 dimension_names=["row", *(f"{key}_{axis}" for axis in range(len(cell)))],
                 attributes={"units": units[key]} if units.get(key) else {},
             )

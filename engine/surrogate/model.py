@@ -47,7 +47,7 @@ class Surrogate:
 
         Points outside the box are refused unless `extrapolate` is set. The claim does not hold there.
         """
-        from simjury.engine.points import read_points
+        from simjury.engine.points.table import read_points
 
         table = read_points(points, self.inputs, optional=self.fixed)
         for name, value in self.fixed.items():

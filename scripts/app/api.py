@@ -97,7 +97,7 @@ def simulate(config: PathLike, points: Any, *, set: Overrides = ()) -> pd.DataFr
     from threadpoolctl import threadpool_limits
 
     from simjury.engine.config import load_config
-    from simjury.engine.points import read_points
+    from simjury.engine.points.table import read_points
     from simjury.engine.problem import run_simulation
 
     settings = load_config(config, set)

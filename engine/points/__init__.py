@@ -1,0 +1,1 @@
+"""Tables of points, from files as people save them and from Python objects."""

@@ -1,0 +1,42 @@
+"""Match a table's headings to the names that are wanted."""
+
+import re
+from collections.abc import Collection, Mapping
+
+from simjury.engine.errors import SimjuryError
+
+_HEADING = re.compile(r"([^(\[]*)[(\[](.*)[)\]]")  # a name, and its unit in brackets
+_NO_UNIT = ("", "-", "1")
+
+
+def split_heading(heading: str) -> tuple[str, str]:
+    """`a (mm)` is the name `a` with the unit `mm`."""
+    match = _HEADING.fullmatch(heading.strip())
+    return (match[1].strip(), match[2].strip()) if match else (heading.strip(), "")
+
+
+def choose_columns(
+    headings: list[str], units: Mapping[str, str], optional: Collection[str], origin: str
+) -> dict[str, int]:
+    """The position of each name in `units`, and of those in `optional` that are there.
+
+    Letter case counts only where two wanted names differ in nothing else. Units are checked, never converted.
+    """
+    parts, wanted = [split_heading(heading) for heading in headings], [*units, *optional]
+    columns = {}
+    for name in wanted:
+        found = [i for i, (given, _) in enumerate(parts) if given == name] or [
+            i for i, (given, _) in enumerate(parts) if given.casefold() == name.casefold() and given not in wanted
+        ]
+        if len(found) > 1:
+            raise SimjuryError(f"{origin} has {len(found)} columns named '{name}'; keep one")
+        if found:
+            columns[name], unit = found[0], parts[found[0]][1]
+            if name in units and unit not in (*_NO_UNIT, units[name]):
+                expected = f"is in {units[name]}; convert it" if units[name] else "has no unit; remove that"
+                raise SimjuryError(f"{origin}: column '{headings[found[0]]}' is in {unit}, but {name} {expected}")
+    if missing := [name for name in units if name not in columns]:
+        raise SimjuryError(
+            f"{origin} has no column {', '.join(map(repr, missing))}; its header must name {', '.join(units)}"
+        )
+    return columns

@@ -1,0 +1,103 @@
+"""From a file or a Python object to columns of finite numbers."""
+
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simjury.engine.errors import SimjuryError
+from simjury.engine.points.columns import choose_columns
+from simjury.engine.points.delimited import DelimitedFile
+from simjury.engine.variables import Input
+
+_MAYBE_THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+
+
+@dataclass(frozen=True)
+class Points:
+    frame: pd.DataFrame
+    path: str = ""
+    lines: pd.Index | None = None
+
+    def name_row(self, row: int) -> str:
+        """Rows count from 1, after the header."""
+        return f"row {row + 1}" if self.lines is None else f"{self.path}, row {row + 1} (line {self.lines[row]})"
+
+
+def read_points(source: Any, inputs: Mapping[str, Input], optional: Collection[str] = ()) -> Points:
+    """The columns `inputs`, and those of `optional` that are present. Other columns are ignored.
+
+    `source` is a path, a DataFrame, a dict of columns or numbers, a list of dicts, or an array whose columns are
+    in the order of `inputs`.
+    """
+    units = {name: variable.unit for name, variable in inputs.items()}
+    if not isinstance(source, str | os.PathLike):
+        frame = _as_frame(source, list(inputs))
+        columns = choose_columns([str(heading) for heading in frame.columns], units, optional, "the table")
+        return _to_numbers(Points(_select(frame, columns)))
+    file = DelimitedFile(os.fspath(source), [*inputs, *optional])
+    columns = choose_columns(file.headings, units, optional, file.path)
+    # Semicolons suggest a locale in which 1.500 is fifteen hundred, so such a file is judged by its text.
+    doubtful = ",." if file.separator == ";" else ","
+    frame = _select(file.cells(as_text="." in doubtful), columns)
+    if "." not in doubtful and _text_columns(frame):
+        frame = _select(file.cells(as_text=True), columns)
+    return _to_numbers(Points(frame.reset_index(drop=True), file.path, frame.index), doubtful)
+
+
+def _as_frame(source: Any, names: list[str]) -> pd.DataFrame:
+    try:
+        if isinstance(source, Mapping):
+            source = dict(zip(source, np.broadcast_arrays(*map(np.atleast_1d, source.values())), strict=True))
+        elif not isinstance(source, pd.DataFrame) and not isinstance(next(iter(source), None), Mapping):
+            return pd.DataFrame(np.atleast_2d(source) if len(names) > 1 else np.asarray(source), columns=names)
+        return pd.DataFrame(source)
+    except (TypeError, ValueError) as error:
+        raise SimjuryError(f"points must form a table with the columns {', '.join(names)}: {error}") from error
+
+
+def _select(frame: pd.DataFrame, columns: Mapping[str, int]) -> pd.DataFrame:
+    return frame.iloc[:, list(columns.values())].set_axis(list(columns), axis="columns")
+
+
+def _text_columns(frame: pd.DataFrame) -> list[str]:
+    return [name for name, dtype in frame.dtypes.items() if dtype.kind not in "fiu"]
+
+
+def _to_numbers(table: Points, doubtful: str = ",") -> Points:
+    numbers = table.frame.copy()
+    if names := _text_columns(numbers):
+        text = pd.Series(numbers[names].to_numpy(object).ravel(), dtype="str").fillna("").str.strip()
+        _require_one_decimal_mark(table, text, names, doubtful)
+        text = text.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-")
+        valid = pd.to_numeric(text, errors="coerce").notna()
+        numbers[names] = text.where(valid, "nan").to_numpy(float).reshape(-1, len(names))
+    numbers = numbers.astype(float)
+    if not (finite := np.isfinite(numbers.to_numpy())).all():
+        row, column = np.argwhere(~finite)[0]
+        cell = table.frame.iloc[row, column]
+        fault = "is empty" if pd.isna(cell) else f"= '{cell!s:.40}' is not a finite number"
+        raise SimjuryError(f"{table.name_row(row)}: {numbers.columns[column]} {fault}")
+    return replace(table, frame=numbers)
+
+
+def _require_one_decimal_mark(table: Points, text: pd.Series, names: list[str], doubtful: str) -> None:
+    """A `doubtful` mark is taken as decimal once one number shows that it cannot be grouping thousands."""
+
+    def first(cells: pd.Series) -> str:
+        row, column = divmod(cells.index[0], len(names))
+        return f"{table.name_row(row)}: {names[column]} = '{cells.iloc[0]:.40}'"
+
+    marked = {mark: text[text.str.contains(mark, regex=False)] for mark in ",."}
+    if len(marked[","]) and len(marked["."]):
+        raise SimjuryError(
+            f"{first(marked[','])} has a comma, but other numbers have a point; use one decimal mark and no grouping"
+        )
+    for mark in doubtful:
+        if len(marked[mark]) and marked[mark].str.fullmatch(_MAYBE_THOUSANDS).all():
+            raise SimjuryError(
+                f"{first(marked[mark])} may be thousands or a decimal; remove the grouping, or add a decimal place"
+            )

@@ -1,0 +1,66 @@
+"""Synthetic test functions on the unit cube. Points are rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+
+def _spread(u, low, high):
+    return (np.array(low) + u * np.subtract(high, low)).T
+
+
+def borehole(u):
+    rw, r, tu, hu, tl, hl, length, kw = _spread(
+        u, [0.05, 100, 63070, 990, 63.1, 700, 1120, 9855], [0.15, 5e4, 115600, 1110, 116, 820, 1680, 12045]
+    )
+    log = np.log(r / rw)
+    return 2 * np.pi * tu * (hu - hl) / (log * (1 + 2 * length * tu / (log * rw**2 * kw) + tu / tl))
+
+
+def curves(u, outputs):
+    """A family of hardening curves with a ripple, at `outputs` strains."""
+    a, b, c, d, e, f = u.T[:, :, None]
+    t = np.linspace(1, 0, outputs, endpoint=False)
+    return (1 + a) * (1 + 30 * t / (1 + b)) ** (0.1 + 0.4 * c) + 0.5 * f * np.sin(3 * t * (1 + d) + 2 * e)
+
+
+def bump(u):
+    return 1 + u[:, 1] ** 2 + 1.5 / (1 + np.sum((u - [0.3, 0.7, 0.45]) ** 2, axis=1) / 0.2**2)
+
+
+def crease(u):
+    return 2 + np.maximum(u[:, 0] * (1 + u[:, 1]), np.cos(2 * u[:, 1]))
+
+
+def crossing(u):
+    return np.cos(5 * u[:, 0] * u[:, 1]) + u[:, 2] * (u[:, 3] - 1.2)
+
+
+def resonance(u):
+    frequency, damping = _spread(u, [0.2, 0.08], [2.0, 0.5])
+    return 1 / np.hypot(1 - frequency**2, 2 * damping * frequency)
+
+
+def column(u):
+    """The greatest stress in an eccentrically loaded column, by the secant formula."""
+    load, area, slenderness, eccentricity, modulus = _spread(u, [1, 1, 20, 0.05, 1.5e4], [5, 3, 100, 1, 3e4])
+    return load / area * (1 + eccentricity / np.cos(slenderness / 2 * np.sqrt(load / area / modulus)))
+
+
+@dataclass(frozen=True)
+class Function:
+    evaluate: Callable[[np.ndarray], np.ndarray]
+    inputs: int
+    tolerance: float
+    floor: float = 0.0
+
+
+FUNCTIONS = {
+    "borehole": Function(borehole, 8, 0.01),
+    "bump": Function(bump, 3, 0.03),
+    "crease": Function(crease, 2, 0.01),
+    "crossing": Function(crossing, 4, 0.02, floor=0.2),
+    "resonance": Function(resonance, 2, 0.005),
+    "column": Function(column, 5, 0.005),
+}

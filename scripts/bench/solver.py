@@ -1,0 +1,74 @@
+"""The cantilever solver's error, time and memory, beside CalculiX's, on one core each.
+
+    python scripts/bench/solver.py [--reference FOLDER]
+
+Errors are against mesh level 2. With `--reference`, the files converged_indenter.csv and converged_strip.csv in
+FOLDER are compared too.
+"""
+
+import argparse
+import resource
+import statistics
+import time
+from dataclasses import astuple
+from pathlib import Path
+
+import calculix
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from simjury.problems.cantilever import solver
+from simjury.problems.cantilever.beam import Beam
+
+# The centre, and corners with each extreme of each input.
+POINTS = [(0.45, 2, 0.25, 3.5), (0.1, 3, 0.1, 2), (0.1, 1, 0.4, 5), (0.8, 1, 0.1, 2), (0.8, 3, 0.1, 5)]
+LADDER = [(1.2, 0.2, 2), (1.2, 0.2, 3), (1.2, 0.08, 4), (0.9, 0.06, 4), (0.7, 0.04, 4), (0.7, 0.04, 5)]
+
+
+def solve(point, loading="indenter", level=1):
+    return np.array(astuple(solver.stress_intensity(Beam(*point), getattr(solver, loading), level)))
+
+
+def worst(values, reference):
+    return 100 * np.abs(np.array(values) / reference - 1).max(axis=0)
+
+
+def compare_with_files(folder):
+    for loading in ("indenter", "strip"):
+        table = pd.read_csv(folder / f"converged_{loading}.csv").to_numpy()
+        errors = 100 * (np.array([solve(row[:6], loading) for row in table]) / table[:, 6:] - 1)
+        print(f"{loading}, {len(table)} rows: y and y_mid from {errors.min(0).round(2)} to {errors.max(0).round(2)} %")
+
+
+def compare_with_calculix():
+    solve(POINTS[0])  # builds the template
+    ours, seconds = [], []
+    for point in POINTS * 3:
+        start = time.perf_counter()
+        ours.append(solve(point))
+        seconds.append(time.perf_counter() - start)
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    reference = np.array([solve(point, level=2) for point in POINTS])
+    own_time, (y, y_mid) = statistics.median(seconds), worst(ours[: len(POINTS)], reference)
+    print(f"simjury: worst y {y:.2f}%, y_mid {y_mid:.2f}%, {own_time:.3f} s, {memory:.0f} MB")
+    for rung in LADDER:
+        grid = calculix.Grid(*rung)
+        answers = [[calculix.stress_intensity(*p, 45, 0.3, "indenter", grid, mid) for mid in (0, 1)] for p in POINTS]
+        y, y_mid = worst([[answer.y for answer in pair] for pair in answers], reference)
+        peer_time = statistics.median(pair[0].seconds for pair in answers)
+        print(
+            f"CalculiX, {answers[0][0].unknowns:6} unknowns: worst y {y:.2f}%, y_mid {y_mid:.2f}%, "
+            f"{peer_time:.2f} s, {peer_time / own_time:.1f} times simjury's",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--reference", type=Path)
+    arguments = parser.parse_args()
+    with threadpool_limits(1):
+        compare_with_calculix()
+        if arguments.reference:
+            compare_with_files(arguments.reference)

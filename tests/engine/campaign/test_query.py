@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist, pdist
+
+from simjury.engine.campaign.design import fill_space, scatter
+from simjury.engine.campaign.query import find_queries
+
+
+def test_separate_maxima_are_found_in_order_inside_on_a_face_and_at_a_corner():
+    peaks = np.array([[0.3, 0.4, 0.6], [1, 0.7, 0.2], [0, 1, 1]])
+
+    def score(points):
+        return (np.exp(-cdist(points, peaks, "sqeuclidean") / 0.02) @ [3, 2, 1])[:, None]
+
+    queries, highest = find_queries(score, scatter(3, 10, seed=0), 3, np.random.default_rng(0))
+    np.testing.assert_allclose(queries, peaks, atol=0.01)
+    assert highest == pytest.approx([3], rel=1e-3)
+
+
+@given(st.integers(1, 14), st.integers(1, 60), st.sampled_from([0.0, 1.0, np.nan]))
+def test_points_are_new_even_when_the_maximum_is_known_or_the_score_is_flat(dimensions, count, slope):
+    known = np.ones((1, dimensions))
+    queries, _ = find_queries(lambda p: slope * p.sum(axis=1, keepdims=True), known, count, np.random.default_rng(0))
+    known = np.vstack([known, queries])
+    everything = np.vstack([known, fill_space(known, count, seed=0)])
+    assert len(everything) == 1 + 2 * count
+    assert pdist(everything).min() > 1e-7
+    assert 0 <= everything.min() <= everything.max() <= 1

@@ -1,0 +1,104 @@
+import jax
+import numpy as np
+import pytest
+from functions import borehole, curves
+from hypothesis import given
+from hypothesis import strategies as st
+from jax.flatten_util import ravel_pytree
+
+from simjury import SimjuryError
+from simjury.engine.campaign.design import scatter
+from simjury.engine.committee import gauss_newton, tiles
+from simjury.engine.committee.network import Member
+from simjury.engine.committee.scaling import scale_data
+from simjury.engine.committee.settings import CommitteeSettings
+from simjury.engine.committee.training import choose_recipe, train_committee, train_members
+from simjury.engine.variables import relative_error
+
+NO_FLOOR = np.zeros(1)
+
+
+def worst_error(function, inputs, rows, floor=0.0, **settings):
+    x, fresh = scatter(inputs, rows, seed=0), scatter(inputs, 1000, seed=1)
+    y = function(x).reshape(rows, -1)
+    floor = np.full(y.shape[1], floor)
+    committee = train_committee(x, y, floor, CommitteeSettings(**settings), seed=0)
+    return relative_error(committee.ensemble().mean(fresh), function(fresh).reshape(1000, -1), floor).max()
+
+
+def test_the_default_learns_the_borehole_function_from_few_rows():
+    assert worst_error(borehole, 8, 192, members=8) < 0.01
+
+
+def test_the_default_copes_with_thousands_of_rows_and_tens_of_outputs():
+    assert worst_error(lambda u: curves(u, 30), 6, 3000, members=4) < 0.02
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1e12])
+def test_outputs_of_any_size_and_sign_need_no_scaling_by_the_user(scale):
+    def function(u):
+        return np.c_[scale * (2 + np.sin(3 * u[:, 0]) * u[:, 1]), -np.exp(12 * u[:, 0] - u[:, 1]), 0 * u[:, 0] + 7]
+
+    assert worst_error(function, 2, 60, members=4) < 0.005
+
+
+@given(st.floats(-3, 3), st.floats(1e-6, 1e6), st.booleans())
+def test_scaling_inverts_and_its_weights_give_relative_errors(offset, size, linear):
+    unit = scatter(2, 20, seed=0)
+    y, floor = size * (offset + np.sin(4 * unit[:, :1])), np.array([0.1 * size])
+    data, link = scale_data(unit, y, floor, linear)
+    assert relative_error(link.physical(data.target, np).T, y, floor).max() < 1e-8
+    nudged = link.physical(data.target + 1e-3 / data.weight, np).T
+    np.testing.assert_allclose(relative_error(nudged, y, floor), 1e-3, rtol=0.01)
+
+
+def test_the_structured_gram_matrix_is_j_times_j_transposed():
+    rng, member = np.random.default_rng(0), Member((5, 4), 2, "silu", adaptive=True)
+    x, weight = rng.uniform(-1, 1, (3, 7)), rng.random((2, 7))
+    with jax.enable_x64(True):
+        params = jax.tree.map(lambda p: rng.normal(size=p.shape), member.init(jax.random.key(0), x)["params"])
+        theta, unravel = ravel_pytree(params)
+        jacobian = jax.jit(jax.jacobian(lambda t: (weight * member.apply({"params": unravel(t)}, x)).ravel()))(theta)
+        gram = jax.jit(gauss_newton._gram, static_argnums=0)(member, params, x, weight)
+        np.testing.assert_allclose(gram, jacobian @ jacobian.T, rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize("trainer", ["default", "paper"])
+def test_tiled_disagreement_is_equation_3b_of_the_delivered_members(trainer, monkeypatch):
+    monkeypatch.setattr(tiles, "_CACHE_BYTES", 3 * 2**19)  # so that the last tile is partly filled
+    x, points = scatter(2, 20, seed=0), scatter(2, 1300, seed=1)
+    y = np.c_[5 + x[:, 0] ** 2, -3 - x[:, 0] * x[:, 1]]
+    committee = train_committee(x, y, np.zeros(2), CommitteeSettings(trainer, members=7), seed=0, threads=2)
+    members = committee.ensemble().members(points)
+    expected = np.abs(members / members.mean(axis=0) - 1).max(axis=0).T
+    np.testing.assert_allclose(committee.disagreement(points), expected, atol=1e-6 if trainer == "paper" else 1e-9)
+
+
+def test_threads_never_change_the_result(monkeypatch):
+    monkeypatch.setattr(tiles, "_CACHE_BYTES", 1)
+    x = scatter(2, 20, seed=0)
+    one, three = (
+        train_committee(x, 2 + x[:, :1] ** 3, NO_FLOOR, CommitteeSettings(members=5), 0, threads) for threads in (1, 3)
+    )
+    np.testing.assert_equal(one.params, three.params)
+
+
+def test_the_papers_trainer_drops_exactly_the_members_over_one_percent():
+    """A member's relative errors are made to straddle 1% by an offset, which the network never sees."""
+    x, settings = scatter(2, 40, seed=0), CommitteeSettings("paper", members=16, hidden=(8, 8))
+    wave, recipe = np.sin(5 * x[:, :1]) * x[:, 1:], choose_recipe(settings, 40, 2, 1)
+
+    def errors(y):
+        return train_members(recipe, scale_data(x, y, NO_FLOOR, linear=True)[0], 16, seed=0, threads=1)[1]
+
+    y = wave + 100 * np.median(100 * errors(100 + wave))
+    kept, all_errors = train_committee(x, y, NO_FLOOR, settings, seed=0).ensemble(), errors(y)
+    assert recipe.steps == 10_000
+    assert len(kept) < 16
+    kept_errors = np.abs(kept.members(x)[:, 0] / y.T - 1).max(axis=1)
+    np.testing.assert_allclose(kept_errors, all_errors[all_errors <= 0.01], atol=1e-5)
+
+
+def test_a_committee_with_no_qualified_member_says_what_to_change():
+    with pytest.raises(SimjuryError, match=r"committee\.steps"):
+        worst_error(borehole, 8, 30, trainer="paper", members=2, steps=2)

@@ -1,0 +1,68 @@
+import pytest
+from commands import CONFIG, write_problem
+
+from simjury import SimjuryError
+from simjury.engine.config import bundled_configs, load_config
+
+
+@pytest.mark.parametrize("name", sorted(bundled_configs()))
+def test_bundled_configs_suit_their_problem(name):
+    config = load_config(name)
+    assert len(config.inputs) + len(config.load_problem().solver.fixed) == 6
+
+
+def test_overrides_are_toml_values_or_bare_words():
+    config = load_config("pentagon", ["problem.loading=strip", "inputs.a_b.max = 0.7", "committee.hidden=[8,4]"])
+    assert (config.problem.settings["loading"], config.inputs["a_b"].max) == ("strip", 0.7)
+    assert config.committee.hidden == (8, 4)
+    assert load_config("pentagon", {"campaign.seed": 3}).campaign.seed == 3
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("campain.seed=1", "campain: unknown key; did you mean 'campaign'"),
+        ("campaign.tolerence=0.1", "campaign.tolerence: unknown key; did you mean 'tolerance'"),
+        ("problem.loding=strip", "problem.loding: unknown key; did you mean 'loading'"),
+        ("problem.loading=tip", "problem.loading should be 'indenter' or 'strip'"),
+        ("problem.name=cantilver", "did you mean 'cantilever'"),
+        ("inputs.a_b.min=0.9", "inputs.a_b: the range is reversed"),
+        ("inputs.a_b.max=inf", "must be finite"),
+        ("inputs.a_b.mx=1", "did you mean 'max'"),
+        ("inputs.nu={min=0.1,max=0.2}", "problem.nu is an input too"),
+        ("inputs.depth={min=1}", "inputs.depth.max is missing"),
+        ("outputs.K={}", "outputs.K: the cantilever has no such quantity"),
+        ("outputs.status={}", "the store uses this name"),
+        ("outputs.a/b={}", "must be a letter"),
+        ("campaign.tolerance=5", "0.01 is 1%"),
+        ("campaign.budget=true", "campaign.budget should be a valid integer"),
+        ("campaign.budget=3", "budget must lie between"),
+        ("campaign.seed.x=1", "'seed' is not a table"),
+        ("campaign", "key=value"),
+    ],
+)
+def test_a_mistake_gets_one_line_that_names_the_key(override, message):
+    with pytest.raises(SimjuryError) as error:
+        load_config("pentagon", [override]).load_problem()
+    assert message in str(error.value)
+    assert "\n" not in str(error.value)
+
+
+def test_a_python_file_is_relative_to_a_config_saved_on_windows(tmp_path):
+    path = write_problem(tmp_path, "def simulate(x1, x2): return {'y': x1 + x2}")
+    path.write_bytes(CONFIG.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert load_config(path).load_problem().simulate({"x1": 1, "x2": 2}) == {"y": 3}
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("def simulat(x1, x2): ...", "did you mean 'simulat'"),
+        ("def simulate(x1): ...", "does not take x1, x2"),
+        ("import no_such_module", r"No module named 'no_such_module' \(model.py, line 1\)"),
+        ("def simulate(:", "SyntaxError"),
+    ],
+)
+def test_a_broken_python_file_is_explained(tmp_path, source, message):
+    with pytest.raises(SimjuryError, match=message):
+        load_config(write_problem(tmp_path, source)).load_problem()

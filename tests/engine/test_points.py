@@ -1,0 +1,98 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from simjury import SimjuryError
+from simjury.engine.points.table import read_points
+from simjury.engine.variables import Input
+
+INPUTS = {"a": Input(0, 1), "L0": Input(0, 1, unit="mm")}
+ROWS = [[0.5, 2.0], [0.25, -1500.0]]
+
+
+def read(tmp_path, content, inputs=INPUTS):
+    (tmp_path / "p.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_points(tmp_path / "p.csv", inputs).frame
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a,L0\n0.5,2\n0.25,-1500\n",
+        "\ufeffa,L0\r\n0.5,2\r\n0.25,-1.5E+03",
+        "a,L0\r0.5,2\r0.25,-1500\r",
+        "a;L0\n0,5;2\n0,25;\N{MINUS SIGN}1500,0\n",
+        'a,L0\n"0,5",2\n"0,25",-1500\n',
+        "A\tl0 (mm)\n0.5\t2\n0.25\t-1500\n",
+        "# a    L0\n 0.5    2\n 0.25  -1500\n",
+        "Sweep of a and L0\n\nid,L0 [mm], a ,note\ns1,2,0.5,fine\n,,,\n\ns2, -1500 ,0.25,\n  \n",
+        "sep=;\na;L0;\n0.5;2;\n0.25;-1500;\n",
+        "a,L0\n0.5,2,\n0.25,-1500,\n",
+        "Messung f\xfcr Proben\na;L0\n0,5;2\n0,25;-1500\n".encode("cp1252"),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
+    frame = read(tmp_path, content)
+    assert list(frame) == ["a", "L0"]
+    assert frame.to_numpy().tolist() == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a,L1\n1,2\n", "no column 'L0'"),
+        ("", "no column 'a', 'L0'"),
+        ("a,L0,a\n1,2,3\n", "2 columns named 'a'"),
+        ("a,L0 (um)\n1,2\n", "is in um, but L0 is in mm"),
+        ("title\na,L0\n1,2\n\n1,x\n", r"row 2 \(line 5\): L0 = 'x' is not a finite number"),
+        ("a,L0\n1,\n", "row 1 .*L0 is empty"),
+        ("a,L0\n1,inf\n", "not a finite number"),
+        ("a,L0\nTRUE,2\n", "not a finite number"),
+        ("a,L0\n0,5,2,5\n", "line 2: more cells"),
+        ("a,L0\n1,2\n0,5,2\n", "line 3: more cells"),
+        ("a,L0\n1,2\n0,5,2,5\n", "line 3: more cells"),
+        ('a,L0\n1,"1,500"\n', "may be thousands"),
+        ("a;L0\n1;1.500\n", "may be thousands"),
+        ("a;L0\n0,5;1.500\n", "other numbers have a point"),
+        ("a;L0\n0,5;1.000\n", "other numbers have a point"),
+        ("a,L0\n1,2\n".encode("utf-16"), "save it as CSV"),
+    ],
+)
+def test_a_bad_or_ambiguous_file_is_refused_with_the_place(tmp_path, content, message):
+    with pytest.raises(SimjuryError, match=message):
+        read(tmp_path, content)
+
+
+def test_one_column_may_have_decimal_commas(tmp_path):
+    assert read(tmp_path, "a\n0,5\n1\n", {"a": Input(0, 1)})["a"].tolist() == [0.5, 1]
+
+
+def test_names_that_differ_only_in_case_are_not_confused(tmp_path):
+    inputs = {"r": Input(0, 1), "R": Input(0, 1)}
+    assert read(tmp_path, "R,r\n1,2\n", inputs).to_dict("list") == {"r": [2], "R": [1]}
+    with pytest.raises(SimjuryError, match="no column 'r'"):
+        read(tmp_path, "R\n1\n", inputs)
+
+
+@given(rows=st.lists(st.tuples(*[st.floats(-1e30, 1e30)] * 2), min_size=1), separator=st.sampled_from(",;\t"))
+def test_numbers_survive_a_file_exactly(tmp_path_factory, rows, separator):
+    content = pd.DataFrame([*rows, (0.5, 0.5)], columns=["a", "L0"]).to_csv(
+        sep=separator, decimal=".,"[separator == ";"]
+    )
+    assert read(tmp_path_factory.getbasetemp(), content).to_numpy()[:-1].tolist() == [list(row) for row in rows]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        ROWS,
+        np.array(ROWS),
+        {"L0": [2, -1500], "a": [0.5, 0.25]},
+        [{"a": 0.5, "L0": 2}, {"L0": -1500, "a": 0.25}],
+        pd.DataFrame({"id": ["p", "q"], "L0": [2, -1500], "a": [0.5, 0.25]}, index=[7, 3]),
+    ],
+)
+def test_python_tables_of_any_usual_kind_are_accepted(source):
+    assert read_points(source, INPUTS).frame.to_numpy().tolist() == ROWS
