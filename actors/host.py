@@ -1,7 +1,7 @@
-"""The process that hosts a private Ray instance for one run. `local.run_locally` starts it.
+"""The process that hosts a private Ray instance for one run. `local.call_orchestrator` starts it.
 
-The parent sends a job down their connection, and gets back the exception that ended the run, or None. When
-the connection closes, however the parent died, this process ends all of Ray.
+The parent sends a call for the orchestrator down their connection, and gets back its value or its exception.
+When the connection closes, however the parent died, this process ends all of Ray.
 """
 
 import os
@@ -21,13 +21,13 @@ def main() -> None:
     parent = Connection(int(sys.argv[1]))
     os.set_inheritable(parent.fileno(), False)
     with suppress(EOFError, OSError):
-        threading.Thread(target=_serve, args=(parent.recv(), parent), daemon=True).start()
+        threading.Thread(target=_serve, args=(parent, *parent.recv()), daemon=True).start()
         parent.recv()
     end_session(os.getpid(), Path(sys.argv[2]))
     os._exit(0)
 
 
-def _serve(job: Job, parent: Connection) -> None:
+def _serve(parent: Connection, method: str, job: Job, argument: object) -> None:
     try:
         import ray
 
@@ -41,8 +41,7 @@ def _serve(job: Job, parent: Connection) -> None:
             log_to_driver=False,
         )
         orchestrator = Orchestrator.remote()  # type: ignore[attr-defined]
-        ray.get(orchestrator.run.remote(job))
-        parent.send(None)
+        parent.send(ray.get(getattr(orchestrator, method).remote(job, argument)))
     except SimjuryError as error:
         while hasattr(error, "cause"):  # Ray wraps an exception for each actor that it passes through
             error = error.cause

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import Pipe
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -16,8 +17,8 @@ from simjury.actors.isolation import make_private_folder, private_environment
 from simjury.actors.job import Job
 
 
-def run_locally(job: Job, tick: Callable[[], None]) -> None:
-    """Call `tick` a few times a second until the job ends.
+def call_orchestrator(method: str, job: Job, argument: object, tick: Callable[[], None] = lambda: None) -> Any:
+    """`Orchestrator.method(job, argument)`, while `tick` is called a few times a second.
 
     The host leads a session of its own. So Ctrl-C reaches only this process, and whichever of the two outlives
     the other can find every process that Ray started.
@@ -37,18 +38,19 @@ def run_locally(job: Job, tick: Callable[[], None]) -> None:
         )
         try:
             there.close()
-            here.send(job)
+            here.send((method, job, argument))
             while not here.poll(0.2):
                 tick()
-            error = here.recv()
+            outcome = here.recv()
         except (EOFError, ConnectionError):
             log.seek(0)
-            error = RuntimeError(f"Ray's host process died; the same command resumes\n{log.read()[-2000:]}")
+            outcome = RuntimeError(f"Ray's host process died; the same command resumes\n{log.read()[-2000:]}")
         finally:
             end_session(host.pid, folder)
             host.wait()
-    if error:
-        raise error
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
 
 
 def end_session(leader: int, folder: Path) -> None:

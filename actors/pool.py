@@ -15,8 +15,8 @@ _ATTEMPTS = 3  # a worker may be killed from outside, so one death does not cond
 
 
 class Pool:
-    def __init__(self, job: Job, size: int) -> None:
-        self._job, self._size = job, size
+    def __init__(self, job: Job) -> None:
+        self._job, self.size = job, job.workers or int(ray.cluster_resources()["CPU"])
         self._idle: list[Any] = []
         self._busy: dict[Any, tuple[Any, int]] = {}  # by the reference to its result: a worker and its row
 
@@ -26,7 +26,7 @@ class Pool:
         deaths: Counter[int] = Counter()
         results: dict[int, Result] = {}
         while waiting or self._busy or results:
-            while waiting and len(self._busy) < self._size:
+            while waiting and len(self._busy) < self.size:
                 worker = self._idle.pop() if self._idle else Worker.remote(self._job)  # type: ignore[attr-defined]
                 row = waiting.popleft()
                 self._busy[worker.simulate.remote(points[row])] = worker, row

@@ -148,7 +148,7 @@ class Campaign:
     def _plan(self) -> tuple[int, int]:
         """How many of the next model's checks to run at once, and how many in all if it earns them."""
         spare = self._left - self._checks
-        batch = min(self._settings.batch or max(16, len(self.table) // 5), spare)
+        batch = min(self._settings.batch or min(max(16, len(self.table) // 5), 1000), spare)
         if spare < min(self._settings.batch or FEWEST_CHECKS, FEWEST_CHECKS):
             return self._left, self._left
         return batch, max(batch, self._checks)

@@ -1,7 +1,7 @@
 """Match a table's headings to the names that are wanted."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from simjury.engine.errors import SimjuryError
 
@@ -15,18 +15,29 @@ def split_heading(heading: str) -> tuple[str, str]:
     return (match[1].strip(), match[2].strip()) if match else (heading.strip(), "")
 
 
+def loosely(name: str) -> str:
+    """`L0_b`, `l0 b` and `L0/b` are alike."""
+    return re.sub(r"[\s_/-]+", "_", name.casefold())
+
+
+def is_unit_row(cells: Iterable[object], units: Iterable[str]) -> bool:
+    """Whether a row under the header only repeats the expected units."""
+    stated = [cell.strip("()[] ") if isinstance(cell, str) else "" for cell in cells]
+    return any(stated) and all(cell in ("", "-", unit) for cell, unit in zip(stated, units, strict=True))
+
+
 def choose_columns(
     headings: list[str], units: Mapping[str, str], optional: Collection[str], origin: str
 ) -> dict[str, int]:
     """The position of each name in `units`, and of those in `optional` that are there.
 
-    Letter case counts only where two wanted names differ in nothing else. Units are checked, never converted.
+    Spelling counts only where two wanted names differ in nothing else. Units are checked, never converted.
     """
     parts, wanted = [split_heading(heading) for heading in headings], [*units, *optional]
     columns = {}
     for name in wanted:
         found = [i for i, (given, _) in enumerate(parts) if given == name] or [
-            i for i, (given, _) in enumerate(parts) if given.casefold() == name.casefold() and given not in wanted
+            i for i, (given, _) in enumerate(parts) if loosely(given) == loosely(name) and given not in wanted
         ]
         if len(found) > 1:
             raise SimjuryError(f"{origin} has {len(found)} columns named '{name}'; keep one")

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.columns import split_heading
+from simjury.engine.points.columns import loosely, split_heading
 
 _SEPARATORS = ",;\t| "
 _HEADER_WITHIN = 200  # lines
@@ -34,7 +34,7 @@ class DelimitedFile:
         # Only numbers and names are read, so a title or note in another encoding does no harm.
         text = TextIOWrapper(BytesIO(content), "utf-8-sig", errors="replace")
         top = list(islice(text, _HEADER_WITHIN))
-        self._header_line, self.separator, self.headings = _find_header(top, {name.casefold() for name in names})
+        self._header_line, self.separator, self.headings = _find_header(top, {loosely(name) for name in names})
         self._body = "".join(top[self._header_line :]) + text.read()
 
     def cells(self, as_text: bool = False) -> pd.DataFrame:
@@ -79,7 +79,7 @@ def _find_header(lines: list[str], names: set[str]) -> tuple[int, str, list[str]
         for separator in [*(separator for separator in _SEPARATORS if separator in line), "\t"]:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             # Spaces rank last, since a title may mention the names too.
-            rank = len(names & {split_heading(cell)[0].casefold() for cell in cells}), separator != " "
+            rank = len(names & {loosely(split_heading(cell)[0]) for cell in cells}), separator != " "
             if cells and rank > best[0]:
                 best = rank, number, separator, cells
     return best[1:]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.columns import choose_columns
+from simjury.engine.points.columns import choose_columns, is_unit_row
 from simjury.engine.points.delimited import DelimitedFile
 from simjury.engine.variables import Input
 
@@ -45,6 +45,8 @@ def read_points(source: Any, inputs: Mapping[str, Input], optional: Collection[s
     frame = _select(file.cells(as_text="." in doubtful), columns)
     if "." not in doubtful and _text_columns(frame):
         frame = _select(file.cells(as_text=True), columns)
+    if len(frame) and is_unit_row(frame.iloc[0], (units.get(name, "") for name in columns)):
+        frame = frame.iloc[1:]
     return _to_numbers(Points(frame.reset_index(drop=True), file.path, frame.index), doubtful)
 
 

@@ -116,12 +116,18 @@ class _LeasedStore(LocalStore):
         super().__init__(root)
         self._lease = held
 
+    def set_sync(self, key: str, value: Buffer) -> None:
+        self._lease.write(self.root / key, value.to_bytes())
+
+    def delete_sync(self, key: str) -> None:
+        self._lease.remove(self.root / key)
+
     async def set(self, key: str, value: Buffer) -> None:
-        await asyncio.to_thread(self._lease.write, self.root / key, value.to_bytes())
+        await asyncio.to_thread(self.set_sync, key, value)
 
     async def set_if_not_exists(self, key: str, value: Buffer) -> None:
         if not await self.exists(key):
             await self.set(key, value)
 
     async def delete(self, key: str) -> None:
-        await asyncio.to_thread(self._lease.remove, self.root / key)
+        await asyncio.to_thread(self.delete_sync, key)

@@ -3,7 +3,9 @@
 Each function mirrors a command, and imports only what it needs.
 """
 
-from simjury.api import load, open_store, predict, run, simulate, status
+from simjury.api.reading import load, open_store, predict, status
+from simjury.api.running import run
+from simjury.api.simulating import simulate
 from simjury.engine.campaign.status import State, Status
 from simjury.engine.errors import SimjuryError
 

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
-from simjury import api
+from simjury.api import reading, running, simulating
 from simjury.engine.errors import SimjuryError
 from simjury.progress import describe, show_progress
 
@@ -27,6 +27,7 @@ app = typer.Typer(
 Config = Annotated[str, typer.Argument(metavar="CONFIG", help="A TOML file, or a bundled name: pentagon, cantilever.")]
 Points = Annotated[str, typer.Argument(metavar="POINTS.csv", help="A table with a column for each input; - is stdin.")]
 Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a config key.")]
+Workers = Annotated[int | None, typer.Option(metavar="N", help="Simulations at once; by default one a CPU.")]
 
 
 @app.command()
@@ -34,12 +35,12 @@ def run(
     config: Config,
     store: Annotated[Path, typer.Option(metavar="DIR", help="Where results and the model are kept.")],
     overrides: Overrides = None,
-    workers: Annotated[int | None, typer.Option(metavar="N", help="Simulations at once; by default one a CPU.")] = None,
+    workers: Workers = None,
 ) -> None:
     """Run a campaign. The same command again resumes it."""
     try:
         with _solver_output_to_stderr(), show_progress() as progress:
-            final = api.run(config, store, set=overrides or (), workers=workers, progress=progress)
+            final = running.run(config, store, set=overrides or (), workers=workers, progress=progress)
     except KeyboardInterrupt:
         typer.echo("interrupted: the same command resumes", err=True)
         raise typer.Exit(130) from None
@@ -54,16 +55,16 @@ def status(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Show where a campaign stands. Errors are fractions."""
-    fields = asdict(api.status(store))
+    fields = asdict(reading.status(store))
     lines = (f"{name:<14} {'none' if value is None else value}" for name, value in fields.items() if value != "")
     typer.echo(json.dumps(fields) if as_json else "\n".join(lines))
 
 
 @app.command()
-def simulate(config: Config, points: Points, overrides: Overrides = None) -> None:
+def simulate(config: Config, points: Points, overrides: Overrides = None, workers: Workers = None) -> None:
     """Run the solver itself at each row, with no surrogate."""
     with _solver_output_to_stderr():
-        table = api.simulate(config, points, set=overrides or ())
+        table = simulating.simulate(config, points, set=overrides or (), workers=workers)
     table.select_dtypes("number").to_csv(sys.stdout, index=False)
     raise typer.Exit(int(table.isna().any(axis=None)))
 
@@ -75,7 +76,7 @@ def predict(
     extrapolate: Annotated[bool, typer.Option("--extrapolate", help="Allow points outside the box.")] = False,
 ) -> None:
     """Evaluate a surrogate at each row."""
-    api.predict(model, points, extrapolate=extrapolate).to_csv(sys.stdout, index=False)
+    reading.predict(model, points, extrapolate=extrapolate).to_csv(sys.stdout, index=False)
 
 
 @contextmanager

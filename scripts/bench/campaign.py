@@ -7,8 +7,6 @@ FOLDER keeps the stores and the fresh set, so the script resumes. A resumed camp
 
 import argparse
 import time
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -25,9 +23,7 @@ def fresh_set(path):
     if not path.exists():
         inside = np.random.default_rng(20_000).uniform(-0.15, 1.15, (1984, 4))
         points = Box(load_config("pentagon").inputs.values()).from_unit(np.vstack([*product((0, 1), repeat=4), inside]))
-        with ProcessPoolExecutor() as pool:
-            parts = pool.map(partial(simjury.simulate, "pentagon"), np.split(points, 20))
-            pd.concat(parts).to_csv(path, index=False)
+        simjury.simulate("pentagon", points).to_csv(path, index=False)
     return pd.read_csv(path)
 
 

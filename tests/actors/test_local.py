@@ -150,3 +150,12 @@ def test_a_short_pentagon_campaign_stores_real_solves_and_an_honest_claim(tmp_pa
     assert status.claimed_error > status.tolerance
     again = simjury.simulate("pentagon", table.tail(2))
     np.testing.assert_allclose(again[["y", "y_mid"]], table.tail(2)[["y", "y_mid"]], rtol=1e-9)
+
+
+def test_a_long_simulate_moves_to_the_workers_and_keeps_the_order(tmp_path):
+    slow = "import os, time\ndef simulate(x1, x2):\n time.sleep(0.5)\n return {'y': x1, 'process': os.getpid()}"
+    x1 = np.linspace(0, 1, 70)
+    options = {"set": {"outputs.process": {}}, "workers": 4}
+    table = simjury.simulate(write_problem(tmp_path, slow), {"x1": x1, "x2": 1}, **options)
+    assert table["y"].tolist() == x1.tolist()
+    assert table["process"].nunique() == 5

@@ -28,6 +28,7 @@ def read(tmp_path, content, inputs=INPUTS):
         "A\tl0 (mm)\n0.5\t2\n0.25\t-1500\n",
         "# a    L0\n 0.5    2\n 0.25  -1500\n",
         "Sweep of a and L0\n\nid,L0 [mm], a ,note\ns1,2,0.5,fine\n,,,\n\ns2, -1500 ,0.25,\n  \n",
+        "a,L0\n-,[mm]\n0.5,2\n0.25,-1500\n",
         "sep=;\na;L0;\n0.5;2;\n0.25;-1500;\n",
         "a,L0\n0.5,2,\n0.25,-1500,\n",
         "Messung f\xfcr Proben\na;L0\n0,5;2\n0,25;-1500\n".encode("cp1252"),
@@ -47,6 +48,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
         ("a,L0,a\n1,2,3\n", "2 columns named 'a'"),
         ("a,L0 (um)\n1,2\n", "is in um, but L0 is in mm"),
         ("title\na,L0\n1,2\n\n1,x\n", r"row 2 \(line 5\): L0 = 'x' is not a finite number"),
+        ("a,L0\n-,um\n1,2\n", "not a finite number"),
         ("a,L0\n1,\n", "row 1 .*L0 is empty"),
         ("a,L0\n1,inf\n", "not a finite number"),
         ("a,L0\nTRUE,2\n", "not a finite number"),
@@ -67,6 +69,11 @@ def test_a_bad_or_ambiguous_file_is_refused_with_the_place(tmp_path, content, me
 
 def test_one_column_may_have_decimal_commas(tmp_path):
     assert read(tmp_path, "a\n0,5\n1\n", {"a": Input(0, 1)})["a"].tolist() == [0.5, 1]
+
+
+def test_a_ratio_may_be_headed_as_people_write_it(tmp_path):
+    inputs = {"a_b": Input(0, 1), "L0_b": Input(0, 1)}
+    assert read(tmp_path, "L0 b,a/b\n1,2\n", inputs).to_dict("list") == {"a_b": [2], "L0_b": [1]}
 
 
 def test_names_that_differ_only_in_case_are_not_confused(tmp_path):

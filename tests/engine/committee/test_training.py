@@ -8,8 +8,8 @@ from jax.flatten_util import ravel_pytree
 
 from simjury import SimjuryError
 from simjury.engine.campaign.design import scatter
-from simjury.engine.committee import gauss_newton, tiles
-from simjury.engine.committee.network import Member
+from simjury.engine.committee import gauss_newton, tiles, training
+from simjury.engine.committee.network import Member, to_ensemble
 from simjury.engine.committee.scaling import scale_data
 from simjury.engine.committee.settings import CommitteeSettings
 from simjury.engine.committee.training import choose_recipe, train_committee, train_members
@@ -83,20 +83,19 @@ def test_threads_never_change_the_result(monkeypatch):
     np.testing.assert_equal(one.params, three.params)
 
 
-def test_the_papers_trainer_drops_exactly_the_members_over_one_percent():
-    """A member's relative errors are made to straddle 1% by an offset, which the network never sees."""
-    x, settings = scatter(2, 40, seed=0), CommitteeSettings("paper", members=16, hidden=(8, 8))
-    wave, recipe = np.sin(5 * x[:, :1]) * x[:, 1:], choose_recipe(settings, 40, 2, 1)
-
-    def errors(y):
-        return train_members(recipe, scale_data(x, y, NO_FLOOR, linear=True)[0], 16, seed=0, threads=1)[1]
-
-    y = wave + 100 * np.median(100 * errors(100 + wave))
-    kept, all_errors = train_committee(x, y, NO_FLOOR, settings, seed=0).ensemble(), errors(y)
+def test_the_papers_trainer_measures_each_members_error_and_drops_those_over_one_percent(monkeypatch):
+    x, settings = scatter(2, 40, seed=0), CommitteeSettings("paper", members=4)
+    y, recipe = 3 + np.sin(3 * x[:, :1]) * x[:, 1:], choose_recipe(settings, 40, 2, 1)
+    data, link = scale_data(x, y, NO_FLOOR, linear=True)
+    params, errors = train_members(recipe, data, 4, seed=0, threads=1)
+    members = to_ensemble(recipe.member, params, link).members(x)
     assert recipe.steps == 10_000
-    assert len(kept) < 16
-    kept_errors = np.abs(kept.members(x)[:, 0] / y.T - 1).max(axis=1)
-    np.testing.assert_allclose(kept_errors, all_errors[all_errors <= 0.01], atol=1e-5)
+    assert np.median(errors) < 0.01
+    np.testing.assert_allclose(np.abs(members[:, 0] / y.T - 1).max(axis=1), errors, atol=1e-5)
+
+    monkeypatch.setattr(training, "train_members", lambda *_: (params, np.array([0.0099, 0.0101, np.nan, 0.002])))
+    kept = train_committee(x, y, NO_FLOOR, settings, seed=0).ensemble()
+    np.testing.assert_allclose(kept.members(x), members[[0, 3]])
 
 
 def test_a_committee_with_no_qualified_member_says_what_to_change():

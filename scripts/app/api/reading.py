@@ -1,0 +1,75 @@
+"""`status`, `load`, `predict` and `open_store`. All are safe while a campaign runs."""
+
+from __future__ import annotations
+
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from simjury.api import PathLike
+from simjury.engine.campaign.status import DELIVERED, TABLE, Status, read_status
+from simjury.engine.errors import SimjuryError
+from simjury.engine.store.marker import FORMAT, read_marker
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+
+    from simjury.engine.surrogate.model import Surrogate
+
+
+def status(store: PathLike) -> Status:
+    """Where the campaign in `store` stands."""
+    return read_status(Path(store))
+
+
+def load(model: PathLike) -> Surrogate:
+    """The surrogate in a store or in a model file. From a campaign that has not finished, it is the latest."""
+    from simjury.engine.store.models import read_model
+    from simjury.engine.surrogate.model import Surrogate
+
+    path = Path(model)
+    if path.is_file():
+        return Surrogate.read(path)
+    if not path.exists():
+        raise SimjuryError(f"{model}: no such store or model file; `simjury run CONFIG --store {model}` makes one")
+    progress, marker = read_status(path), read_marker(path)
+    if DELIVERED not in marker.models:
+        raise SimjuryError(f"{model} has no model yet (its state is {progress.state}); let `simjury run` get further")
+    surrogate = read_model(path, marker, DELIVERED)
+    if not progress.succeeded:
+        message = f"{model} has not converged (its state is {progress.state}); this model's claimed error is"
+        warnings.warn(f"{message} {surrogate.claimed_error:.2%}", RuntimeWarning, stacklevel=2)
+    if progress.failed:
+        message = f"{progress.failed} simulations failed in {model}; the claimed error does not hold where they do"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    return surrogate
+
+
+def predict(model: PathLike, points: Any, *, extrapolate: bool = False) -> pd.DataFrame:
+    """`load(model).predict(points)`."""
+    return load(model).predict(points, extrapolate=extrapolate)
+
+
+def open_store(store: PathLike, table: str = TABLE, *, pending: bool = False) -> xr.Dataset:
+    """A table's committed rows, in memory, with the campaign's record as attributes.
+
+    Proposals that have no result yet are left out unless `pending` is set.
+    """
+    import xarray as xr
+
+    from simjury.engine.store.reader import read_table
+    from simjury.engine.store.table import RowStatus
+
+    root = Path(store)
+    marker = read_marker(root)
+    columns = read_table(root, marker, table)
+    dataset = xr.Dataset({name: (c.dimensions, c.values, c.attributes) for name, c in columns.items()})
+    dataset.attrs = {
+        "format": FORMAT,
+        "solver_version": marker.tables[table].solver_version,
+        "config": marker.record.get("config"),
+        "versions": marker.record.get("versions"),
+        "history": marker.record.get("checkpoint", {}).get("history"),
+    }
+    return dataset if pending else dataset.isel(row=columns["status"].values != RowStatus.PENDING)
