@@ -7,7 +7,7 @@ import numpy as np
 
 from simjury.engine.surrogate.formulas import ACTIVATIONS, Link, warp
 
-_TILE = 2**15  # values of one layer that are held at once, so that they stay in the cache
+_TILE = 2**14  # values of one layer that are held at once, so that they stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
