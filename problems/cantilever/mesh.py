@@ -16,7 +16,14 @@ from simjury.problems.fem.prisms import Prisms, Sweep
 
 STRIP = 0.05  # the share of L1 that the `strip` loading holds
 
-_USUAL_SHAPES = {"a_b": (0.1, 0.8), "w_b": (0.5, 3), "L0_b": (0.1, 1), "L1_b": (2, 10), "nu": (0, 0.45)}
+_USUAL_SHAPES = {
+    "a_b": (0.1, 0.8),
+    "w_b": (0.5, 3),
+    "L0_b": (0.1, 1),
+    "L1_b": (2, 10),
+    "theta_deg": (45, 90),
+    "nu": (0, 0.45),
+}
 _USUAL = Intervals(up=1, down=3, left=1, right=4, end=2)
 _GROWTH = 6.0  # of neighbouring intervals, for other shapes
 

@@ -82,7 +82,7 @@ def logarithmic(low, high):
     return st.floats(math.log(low), math.log(high)).map(lambda value: min(max(math.exp(value), low), high))
 
 
-@given(st.floats(0.001, 0.995), logarithmic(0.02, 20), logarithmic(0.002, 50), logarithmic(0.1, 200), st.floats(45, 90))
+@given(st.floats(0.001, 0.995), logarithmic(0.02, 20), logarithmic(0.002, 50), logarithmic(0.1, 200), st.floats(20, 90))
 def test_any_valid_shape_is_meshed_without_overlap(a, w, L0, L1, theta):
     """Volumes are unsigned, so an element turned inside out would add to the total."""
     beam = Beam(a, w, L0, L1, theta)
