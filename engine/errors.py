@@ -1,4 +1,4 @@
-"""The one exception that users are meant to see."""
+"""The exceptions that users and problems are meant to see."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,19 @@ from difflib import get_close_matches
 
 class SimjuryError(Exception):
     """Something that the user can put right. The text is one line that names the cause and the remedy."""
+
+
+class RunInterrupted(SimjuryError):
+    """A signal or a lost cluster ended the run. Nothing is wrong with it, and the same command resumes."""
+
+
+class SolverFailure(Exception):
+    """Raised by a problem when one simulation gives no result. The text is the cause, in one line."""
+
+    def __init__(self, cause: str, log: str = "", signal: int = 0) -> None:
+        """`log` is the solver's own, beyond what it printed. `signal` is the one that ended it, if any."""
+        super().__init__(cause)
+        self.log, self.signal = log, signal
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import warnings
 import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -13,12 +14,15 @@ import numpy as np
 from simjury.engine.errors import SimjuryError
 from simjury.engine.surrogate.ensemble import Ensemble
 from simjury.engine.surrogate.formulas import Link
+from simjury.engine.surrogate.region import FailingRegion
 from simjury.engine.variables import Box, Input, Output
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT = 1
+FLAG = "excluded"  # the column that marks predictions in the failing region
+_REGION = ("weights", "failed", "succeeded")
 
 
 @dataclass(frozen=True)
@@ -37,15 +41,33 @@ class Surrogate:
     ensemble: Ensemble = field(repr=False)
     fixed: Mapping[str, float] = field(default_factory=dict)  # quantities that the campaign held constant
     claim: Claim | None = None
+    excluded: FailingRegion | None = None  # where the claim does not hold
+    state: str = "running"  # of its campaign, when the model was taken from the store
+    tolerance: float | None = None
 
     @property
     def claimed_error(self) -> float | None:
         return self.claim.error if self.claim else None
 
+    @property
+    def caveats(self) -> list[str]:
+        """What a user must know beside the claimed error, as sentences without the full stop."""
+        found = []
+        if self.state not in ("converged", "complete"):
+            claim = "it has no claim" if self.claim is None else f"its claimed error is {100 * self.claim.error:.3g}%"
+            found.append(f"this model has not converged (its campaign's state is {self.state}); {claim}")
+        if self.excluded:
+            found.append(
+                f"the claim excludes {100 * self.excluded.share:.2g}% of the box, "
+                f"around {len(self.excluded.failed)} failed simulations"
+            )
+        return found
+
     def predict(self, points: Any, *, extrapolate: bool = False) -> "pd.DataFrame":
         """The input columns, then the outputs, at `points`: a CSV path, DataFrame, dict of columns or array.
 
-        Points outside the box are refused unless `extrapolate` is set. The claim does not hold there.
+        Points outside the box are refused unless `extrapolate` is set. The claim does not hold there. Nor does it
+        where the solver fails: a model that knows such a region adds the column `excluded`.
         """
         from simjury.engine.points.table import read_points
 
@@ -66,7 +88,14 @@ class Surrogate:
                 f"{table.name_row(row)}: {frame.columns[column]} = {values[row, column]:.12g} is outside the "
                 f"model's range, {box.low[column]:.12g} to {box.high[column]:.12g}; {remedy}"
             )
-        return frame.assign(**dict(zip(self.outputs, self.evaluate(values).T, strict=True)))
+        frame = frame.assign(**dict(zip(self.outputs, self.evaluate(values).T, strict=True)))
+        if self.excluded:
+            frame[FLAG] = flags = self.excluded.contains(box.to_unit(values))
+            if flags.any():
+                message = f"{flags.sum()} of {len(flags)} points lie where the solver fails, outside the claim"
+                first = table.name_row(int(flags.argmax()))
+                warnings.warn(f"{message} (first: {first}); see the column '{FLAG}'", RuntimeWarning, stacklevel=2)
+        return frame
 
     def evaluate(self, points: np.ndarray) -> np.ndarray:
         """(points, outputs) from (points, inputs), with no checks."""
@@ -80,11 +109,14 @@ class Surrogate:
             "outputs": {name: asdict(variable) for name, variable in self.outputs.items()},
             "fixed": dict(self.fixed),
             "claim": self.claim and asdict(self.claim),
+            "state": self.state,
+            "tolerance": self.tolerance,
             "activation": self.ensemble.activation,
             "layers": len(self.ensemble.kernels),
         }
         arrays: dict[str, Any] = {f"kernel{layer}": kernel for layer, kernel in enumerate(self.ensemble.kernels)}
         arrays |= {"metadata": json.dumps(metadata), "bend": self.ensemble.bend, "link": self.ensemble.link}
+        arrays |= {name: getattr(self.excluded, name) for name in _REGION if self.excluded}
         np.savez(archive := io.BytesIO(), allow_pickle=False, **arrays)
         return archive.getvalue()
 
@@ -102,6 +134,9 @@ class Surrogate:
                     Ensemble(kernels, archive["bend"], metadata["activation"], Link(*archive["link"])),
                     metadata["fixed"],
                     metadata["claim"] and Claim(**metadata["claim"]),
+                    FailingRegion(*(archive[name] for name in _REGION)) if "failed" in archive else None,
+                    metadata["state"],
+                    metadata["tolerance"],
                 )
         except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
             raise SimjuryError(f"{path} is not a simjury model, or is damaged; give a store or a model") from error

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,14 @@ def status(store: PathLike) -> Status:
 
 def load(model: PathLike) -> Surrogate:
     """The surrogate in a store or in a model file. From a campaign that has not finished, it is the latest."""
+    surrogate = read_surrogate(model)
+    for caveat in surrogate.caveats:
+        warnings.warn(f"{model}: {caveat}", RuntimeWarning, stacklevel=2)
+    return surrogate
+
+
+def read_surrogate(model: PathLike) -> Surrogate:
+    """`load`, with no warnings."""
     from simjury.engine.store.models import read_model
     from simjury.engine.surrogate.model import Surrogate
 
@@ -36,14 +45,7 @@ def load(model: PathLike) -> Surrogate:
     progress, marker = read_status(path), read_marker(path)
     if DELIVERED not in marker.models:
         raise SimjuryError(f"{model} has no model yet (its state is {progress.state}); let `simjury run` get further")
-    surrogate = read_model(path, marker, DELIVERED)
-    if not progress.succeeded:
-        message = f"{model} has not converged (its state is {progress.state}); this model's claimed error is"
-        warnings.warn(f"{message} {surrogate.claimed_error:.2%}", RuntimeWarning, stacklevel=2)
-    if progress.failed:
-        message = f"{progress.failed} simulations failed in {model}; the claimed error does not hold where they do"
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
-    return surrogate
+    return replace(read_model(path, marker, DELIVERED), state=progress.state.value, tolerance=progress.tolerance)
 
 
 def predict(model: PathLike, points: Any, *, extrapolate: bool = False) -> pd.DataFrame:
