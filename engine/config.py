@@ -4,6 +4,8 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,8 +13,9 @@ from typing import Any, TypeVar
 from simjury.engine.campaign.settings import CampaignSettings, Config
 from simjury.engine.committee.settings import CommitteeSettings
 from simjury.engine.errors import SimjuryError, suggest
-from simjury.engine.problem import ProblemSpec
+from simjury.engine.problem import ProblemSpec, RunSettings
 from simjury.engine.store.table import BOOKKEEPING
+from simjury.engine.surrogate.model import FLAG
 from simjury.engine.validation import validate
 from simjury.engine.variables import Input, Output
 
@@ -20,6 +23,7 @@ Overrides = Mapping[str, Any] | Iterable[str]  # {"a.b": value}, or ["a.b=value"
 _Variable = TypeVar("_Variable")
 
 _TABLES = ("problem", "inputs", "outputs", "campaign", "committee")
+_KINDS = ("python", "command", "name")
 _MOST_INPUTS, _MOST_OUTPUTS, _MOST_BYTES = 32, 256, 2**20
 _NAME = re.compile(r"[^\W\d_][\w.-]{0,63}")  # safe as a file name and in a spreadsheet's header
 
@@ -41,7 +45,7 @@ def load_config(source: str | os.PathLike[str], overrides: Overrides = ()) -> Co
         document = tomllib.loads(path.read_text("utf-8-sig"))
         for key, value in overrides.items() if isinstance(overrides, Mapping) else map(_parse_override, overrides):
             _assign(document, key, value)
-        return _build(document, path.absolute().parent)
+        return _build(document, Path(os.path.abspath(path)))  # noqa: PTH100
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise SimjuryError(f"{source} is not valid TOML in UTF-8: {error}") from error
     except SimjuryError as error:
@@ -66,18 +70,19 @@ def _assign(table: dict[str, Any], key: str, value: Any) -> None:
     table[last] = value.tolist() if hasattr(value, "tolist") else value
 
 
-def _build(document: dict[str, Any], folder: Path) -> Config:
+def _build(document: dict[str, Any], path: Path) -> Config:
     for name, table in document.items():
         if name not in _TABLES:
             raise SimjuryError(f"{name}: unknown key; {suggest(name, _TABLES)}")
         if not isinstance(table, dict):
             raise SimjuryError(f"{name} must be a table, [{name}]")
     config = Config(
-        _problem(dict(document.get("problem", {})), folder),
+        _problem(dict(document.get("problem", {})), path.parent),
         _variables(Input, document, "inputs", _MOST_INPUTS),
         _variables(Output, document, "outputs", _MOST_OUTPUTS),
         validate(CampaignSettings, document.get("campaign", {}), "campaign"),
         validate(CommitteeSettings, document.get("committee", {}), "committee"),
+        path,
     )
     for name in config.inputs.keys() & config.outputs.keys():
         raise SimjuryError(f"'{name}' is both an input and an output; rename one")
@@ -87,17 +92,18 @@ def _build(document: dict[str, Any], folder: Path) -> Config:
 
 
 def _problem(table: dict[str, Any], folder: Path) -> ProblemSpec:
-    name, python = table.pop("name", None), table.pop("python", None)
-    if name is None:
-        for key in table:
-            raise SimjuryError(f"problem.{key}: unknown key; {suggest(key, ['python', 'name'])}")
-    if (name is None) == (python is None):
-        raise SimjuryError('[problem] needs either python = "file.py:function" or the name of a bundled problem')
-    if python is None:
-        return ProblemSpec(name=str(name), settings=table)
-    if not re.fullmatch(r".+:\w+", str(python)):
-        raise SimjuryError(f'problem.python must look like "file.py:function", not {python!r}')
-    return ProblemSpec(python=str(folder / python))
+    common = [field.name for field in fields(RunSettings)]
+    run = validate(RunSettings, {key: table.pop(key) for key in common if key in table}, "problem")
+    if len(kinds := [key for key in _KINDS if key in table]) != 1:
+        for key in () if kinds else table:
+            if get_close_matches(key, _KINDS):
+                raise SimjuryError(f"problem.{key}: unknown key; {suggest(key, _KINDS)}")
+        raise SimjuryError('[problem] needs one of python = "file.py:function", command = [...] or name = "..."')
+    if kinds == ["name"]:
+        return ProblemSpec(str(table.pop("name")), table, run)
+    if kinds == ["python"] and Path(str(table["python"])).is_absolute():  # so that it can be frozen
+        table["python"] = os.path.relpath(table["python"], folder)
+    return ProblemSpec(kinds[0], table, run)
 
 
 def _variables(kind: type[_Variable], document: dict[str, Any], key: str, most: int) -> dict[str, _Variable]:
@@ -107,6 +113,6 @@ def _variables(kind: type[_Variable], document: dict[str, Any], key: str, most: 
     for name in table:
         if not _NAME.fullmatch(name):
             raise SimjuryError(f"{key}: {name!r:.80} must be a letter, then up to 63 letters, digits, _, - or .")
-        if name in BOOKKEEPING:
-            raise SimjuryError(f"{key}.{name}: the store uses this name for a column of its own; rename it")
-    return {name: validate(kind, fields, f"{key}.{name}") for name, fields in table.items()}
+        if name in (*BOOKKEEPING, FLAG):
+            raise SimjuryError(f"{key}.{name}: simjury uses this name for a column of its own; rename it")
+    return {name: validate(kind, entry, f"{key}.{name}") for name, entry in table.items()}

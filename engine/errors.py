@@ -1,7 +1,9 @@
 """The exceptions that users and problems are meant to see."""
 
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class SimjuryError(Exception):
@@ -19,6 +21,15 @@ class SolverFailure(Exception):
         """`log` is the solver's own, beyond what it printed. `signal` is the one that ended it, if any."""
         super().__init__(cause)
         self.log, self.signal = log, signal
+
+
+def describe_exception(error: BaseException) -> str:
+    """One line: an exception from a user's code, and the line that raised it."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f" ({Path(frame.filename).name}, line {frame.lineno})" * (not frame.filename.startswith("<"))
+    missing = isinstance(error, FileNotFoundError | ModuleNotFoundError)
+    hint = "; if that is a file of your own, list it in problem.files" * missing
+    return f"{type(error).__name__}: {' '.join(str(error).split()):.500}{place}{hint}"
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

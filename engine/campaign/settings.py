@@ -2,9 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
 
 from simjury.engine.committee.settings import CommitteeSettings
-from simjury.engine.problem import Problem, ProblemSpec
+from simjury.engine.problem import ProblemSpec
+from simjury.engine.solver.files import freeze
+from simjury.engine.solver.setup import Setup
 from simjury.engine.variables import Input, Output
 
 FEWEST_CHECKS = 8
@@ -15,8 +19,10 @@ class CampaignSettings:
     tolerance: float | None = None  # without one, the whole budget is spent
     budget: int = 400  # every simulation counts, those for assessment too
     seed: int = 0
-    initial: int | None = None  # this and `batch` follow the number of inputs and results unless given
+    initial: int | None = None  # this, `batch` and `lag` follow the number of inputs and results unless given
     batch: int | None = None
+    lag: int | None = None  # rows that may still be running when the committee starts to train
+    order: Literal["repeatable", "arrival"] = "repeatable"
     checks: int = 32  # unseen simulations behind a final claim
 
     def __post_init__(self) -> None:
@@ -27,6 +33,7 @@ class CampaignSettings:
             ("seed", 0, 2**63 - 1),
             ("initial", 2, 10**6),
             ("batch", 1, 10**4),
+            ("lag", 0, 10**4),
             ("checks", FEWEST_CHECKS, 10**4),
         ):
             if (value := getattr(self, name)) is not None and not low <= value <= high:
@@ -42,11 +49,13 @@ class Config:
     outputs: Mapping[str, Output]
     campaign: CampaignSettings = field(default_factory=CampaignSettings)
     committee: CommitteeSettings = field(default_factory=CommitteeSettings)
+    path: Path = Path("config.toml")
 
     @property
     def learnt(self) -> dict[str, Output]:
         """The scalar outputs."""
         return {name: output for name, output in self.outputs.items() if not output.shape}
 
-    def load_problem(self) -> Problem:
-        return self.problem.load(self.inputs, self.outputs)
+    def freeze(self) -> Setup:
+        """Read the problem's files, once for the whole run."""
+        return Setup(self.problem, self.inputs, self.outputs, freeze(self.problem, self.path))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import MISSING, asdict, dataclass, fields
+from pathlib import Path
 from typing import Any, Literal
 
 from simjury.engine.errors import SimjuryError, suggest
@@ -45,6 +46,16 @@ class CantileverProblem:
             if name not in inputs:
                 fixed[name] = float(value)
         self.solver = Solver(_VERSION, fixed)
+
+    @staticmethod
+    def files(settings: Mapping[str, Any], folder: Path) -> list[Path]:
+        return []
+
+    def prepare(self) -> None:
+        """Load the finite elements, and build the usual template."""
+        from simjury.problems.cantilever.mesh import mesh_beam
+
+        mesh_beam(Beam(0.5, 2, 0.2, 3), self._settings.mesh)
 
     def check(self, point: Mapping[str, float]) -> None:
         Beam(**{**self.solver.fixed, **point})

@@ -63,8 +63,7 @@ def status(
 @app.command()
 def simulate(config: Config, points: Points, overrides: Overrides = None, workers: Workers = None) -> None:
     """Run the solver itself at each row, with no surrogate."""
-    with _solver_output_to_stderr():
-        table = simulating.simulate(config, points, set=overrides or (), workers=workers)
+    table = simulating.simulate(config, points, set=overrides or (), workers=workers)
     table.select_dtypes("number").to_csv(sys.stdout, index=False)
     raise typer.Exit(int(table.isna().any(axis=None)))
 

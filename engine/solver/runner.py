@@ -1,0 +1,137 @@
+"""The process in which a problem lives. It answers a `Sandbox`, and prints into that sandbox's log."""
+
+import faulthandler
+import os
+import shutil
+import subprocess
+import time
+import traceback
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simjury.engine.errors import SimjuryError, SolverFailure, describe_exception
+from simjury.engine.problem import Point, Problem, Result, Solver
+from simjury.engine.solver.setup import Setup
+from simjury.engine.variables import Output
+
+DISK_FULL = "No space left on device"
+
+
+def serve(requests: Connection, folder: Path) -> None:
+    """Each request names a method of `Runner`. The answer is its value, or a `SimjuryError`."""
+    faulthandler.enable()
+    runner = Runner(folder)
+    with suppress(EOFError, ConnectionError):
+        while True:
+            method, *arguments = requests.recv()
+            try:
+                answer = getattr(runner, method)(*arguments)
+            except (SimjuryError, OSError) as error:
+                answer = SimjuryError(runner.relative(str(error)))
+            requests.send(answer)
+
+
+class Runner:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._attempts, self._homes = folder, 0, [folder]
+
+    def load(self, setup: Setup) -> Solver:
+        self._setup, self._home = setup, setup.files.unpack(self._folder / "frozen")
+        self._homes = [self._home]
+        os.chdir(self._home)
+        self._problem = setup.problem.find()(setup.problem.settings, setup.inputs, setup.outputs)
+        if version := setup.problem.run.version:
+            return replace(self._problem.solver, version=version if isinstance(version, str) else _ask(version))
+        return self._problem.solver
+
+    def first_invalid(self, points: Iterable[Point]) -> tuple[int, str] | None:
+        for index, point in enumerate(points):
+            try:
+                self._problem.check(point)
+            except SimjuryError as error:
+                return index, str(error)
+        return None
+
+    def prepare(self) -> None:
+        getattr(self._problem, "prepare", lambda: None)()
+
+    def simulate(self, point: Point) -> Result:
+        self._attempts += 1
+        scratch, files = self._folder / str(self._attempts), self._setup.files
+        try:
+            shares = getattr(self._problem, "shares_files", False)
+            self._homes = [self._home, files.link(scratch, self._home) if shares else files.unpack(scratch)]
+            os.chdir(self._homes[1])
+            result = run_simulation(self._problem, point, self._setup.outputs)
+            if not result.failure:
+                return result
+            # A solver that ran out of space may have had none left to say so.
+            full = f" ({DISK_FULL})" if shutil.disk_usage(self._folder).free < 2**20 else ""
+            return replace(result, failure=self.relative(result.failure) + full, log=self.relative(result.log))
+        except OSError as error:
+            return Result({}, failure=f"cannot set up a folder in {self._folder.parent}: {error.strerror}")
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+    def relative(self, text: str) -> str:
+        """Without the temporary folders, which mean nothing to a user."""
+        for home in self._homes:
+            text = text.replace(f"{home}/", "")
+        return text
+
+
+def run_simulation(problem: Problem, point: Point, outputs: Mapping[str, Output]) -> Result:
+    """A failure of the solver is a result. Only a `SimjuryError`, which no other point would escape, is raised."""
+    start = time.perf_counter()
+    try:
+        return Result(_read_outputs(problem.simulate(point), outputs), time.perf_counter() - start)
+    except SimjuryError:
+        raise
+    except SolverFailure as error:
+        cause, log, signal = str(error), error.log, error.signal
+    except (Exception, SystemExit) as error:
+        cause, signal = describe_exception(error), 0
+        trace = traceback.TracebackException.from_exception(error)
+        del trace.stack[: min(2, len(trace.stack) - 1)]  # this function and the problem's class
+        log = "".join(trace.format())
+        if isinstance(error, subprocess.CalledProcessError):
+            said = (os.fsdecode(text[-1000:]) for text in (error.stdout, error.stderr) if text)
+            log, signal = "".join([log, *said]), max(0, -error.returncode)
+    return Result({}, time.perf_counter() - start, cause, log, signal=signal)
+
+
+def _read_outputs(returned: Any, outputs: Mapping[str, Output]) -> dict[str, Any]:
+    if not isinstance(returned, Mapping):
+        raise SolverFailure(f"the solver returned {type(returned).__name__}, not a dict of outputs")
+    values = {}
+    for name, output in outputs.items():
+        if name not in returned:
+            raise SolverFailure(f"the solver returned no '{name}', only {list(returned)!s:.200}")
+        try:
+            value = np.asarray(returned[name]).astype(float, casting="same_kind")
+            if (value := value.reshape(output.shape) if value.size == 1 else value).shape != output.shape:
+                raise ValueError
+        except (TypeError, ValueError):
+            expected = f"real numbers of shape {list(output.shape)}" if output.shape else "one real number"
+            raise SolverFailure(f"'{name}' must be {expected}, not {returned[name]!r:.80}") from None
+        if not np.isfinite(value).all():
+            raise SolverFailure(f"'{name}' is not finite")
+        values[name] = value if output.shape else float(value)
+    return values
+
+
+def _ask(command: Iterable[str]) -> str:
+    """The exit code is ignored: CalculiX, for one, prints its version and then reports an error."""
+    try:
+        said = subprocess.run(list(command), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300).stdout
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise SimjuryError(f"problem.version: {error}") from error
+    if not said.strip():
+        raise SimjuryError("problem.version: the command printed nothing")
+    return " ".join(said.decode(errors="replace").split())[:500]
