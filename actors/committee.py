@@ -1,22 +1,62 @@
-"""The actor that trains the committee. It holds no state but compiled programs, so it can be restarted."""
+"""The actor that trains the committee. It holds no state but compiled programs, so it can be replaced."""
 
 import os
+from typing import Any
 
 import ray
+from ray.exceptions import RayError
 
+from simjury.actors.errors import raise_if_users
 from simjury.engine.campaign.stages import Fit, Verdict
+from simjury.engine.errors import SimjuryError
+from simjury.engine.solver.parallel import available_cpus
+from simjury.engine.solver.sandbox import thread_limits
+
+_ATTEMPTS = 10
 
 
-@ray.remote(num_cpus=0, max_restarts=2, max_task_retries=2)
+@ray.remote(num_cpus=0)
 class CommitteeActor:
-    def __init__(self, threads: int, gpu: bool) -> None:
+    def __init__(self, gpu: bool) -> None:
+        os.environ.update(thread_limits(1))
         os.environ.update({"XLA_PYTHON_CLIENT_PREALLOCATE": "false"} if gpu else {"JAX_PLATFORMS": "cpu"})
         import jax  # only in this process, and only once the device is settled
 
         from simjury.engine.campaign.fitting import run_fit
 
         jax.config.update("jax_cpu_enable_async_dispatch", False)  # a tile runs on the thread that asks for it
-        self._run_fit, self._threads = run_fit, threads
+        self._run_fit = run_fit
 
-    def fit(self, stage: Fit) -> Verdict:
-        return self._run_fit(stage, self._threads)
+    def fit(self, stage: Fit, threads: int) -> Verdict:
+        return self._run_fit(stage, min(threads, available_cpus()))
+
+
+class Trainer:
+    """The orchestrator's hold on the committee actor. A fit whose actor dies is begun again on a new one."""
+
+    def __init__(self) -> None:
+        self.call: Any = None  # the reference to wait for
+        self._start()
+
+    def submit(self, stage: Fit, threads: int) -> None:
+        self._arguments, self._attempts = (stage, max(1, threads)), 1
+        self.call = self._actor.fit.remote(*self._arguments)
+
+    def collect(self) -> Verdict | None:
+        try:
+            verdict: Verdict = ray.get(self.call)
+        except RayError as error:
+            raise_if_users(error)
+            if self._attempts == _ATTEMPTS:
+                cause = " ".join(str(error).split())[-500:]
+                raise SimjuryError(f"the committee's process died {_ATTEMPTS} times in one fit: {cause}") from error
+            ray.kill(self._actor)
+            self._start()
+            self.call, self._attempts = self._actor.fit.remote(*self._arguments), self._attempts + 1
+            return None
+        self.call = None
+        return verdict
+
+    def _start(self) -> None:
+        gpu = ray.available_resources().get("GPU", 0) >= 1  # one that another job holds would never come
+        self._actor = CommitteeActor.options(num_gpus=int(gpu)).remote(gpu)  # type: ignore[attr-defined]

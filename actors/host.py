@@ -1,7 +1,7 @@
-"""The process that hosts a private Ray instance for one run. `local.call_orchestrator` starts it.
+"""Ray's driver, in a process of its own. `launch.run_job` starts it.
 
-The parent sends a call for the orchestrator down their connection, and gets back its value or its exception.
-When the connection closes, however the parent died, this process ends all of Ray.
+The parent sends a job down their connection, and gets back None or an exception. When the connection closes,
+however the parent died, this process ends with all that it started.
 """
 
 import os
@@ -12,43 +12,78 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+from simjury.actors.errors import raise_if_users
 from simjury.actors.job import Job
-from simjury.actors.local import end_session
-from simjury.engine.errors import SimjuryError
+from simjury.actors.launch import end_session
+from simjury.engine.errors import RunInterrupted, SimjuryError
+from simjury.engine.store.marker import count_commits
+
+_FRUITLESS_STARTS = 5
 
 
 def main() -> None:
     parent = Connection(int(sys.argv[1]))
     os.set_inheritable(parent.fileno(), False)
     with suppress(EOFError, OSError):
-        threading.Thread(target=_serve, args=(parent, *parent.recv()), daemon=True).start()
+        threading.Thread(target=_serve, args=(parent, parent.recv()), daemon=True).start()
         parent.recv()
     end_session(os.getpid(), Path(sys.argv[2]))
     os._exit(0)
 
 
-def _serve(parent: Connection, method: str, job: Job, argument: object) -> None:
+def _serve(parent: Connection, job: Job) -> None:
     try:
-        import ray
-
-        from simjury.actors.orchestrator import Orchestrator
-
-        ray.init(
-            address="local",
-            num_cpus=job.workers,
-            include_dashboard=False,
-            object_store_memory=256 * 2**20,
-            log_to_driver=False,
-        )
-        orchestrator = Orchestrator.remote()  # type: ignore[attr-defined]
-        parent.send(ray.get(getattr(orchestrator, method).remote(job, argument)))
+        _connect(job)
+        _orchestrate(job)
+        parent.send(None)
     except SimjuryError as error:
-        while hasattr(error, "cause"):  # Ray wraps an exception for each actor that it passes through
-            error = error.cause
         parent.send(error)
     except Exception:
         parent.send(RuntimeError(f"the run broke off; the same command resumes it\n{traceback.format_exc()}"))
     threading.Event().wait()  # Linux ends Ray's processes with the thread that started them
+
+
+def _connect(job: Job) -> None:
+    import ray
+    from ray.exceptions import AuthenticationError
+
+    if not job.address:
+        cpus = (job.workers or 1) * job.config.problem.run.cores
+        ray.init("local", num_cpus=cpus, include_dashboard=False, object_store_memory=2**28, log_to_driver=False)
+        return
+    try:
+        ray.init(job.address, log_to_driver=False)
+    except AuthenticationError as error:
+        raise SimjuryError(
+            f"the cluster at {job.address} asks for its token; put it in ~/.ray/auth_token or RAY_AUTH_TOKEN"
+        ) from error
+    except (ConnectionError, RuntimeError, ValueError) as error:
+        raise SimjuryError(f"cannot join the cluster at {job.address}: {' '.join(str(error).split()):.600}") from error
+
+
+def _orchestrate(job: Job) -> None:
+    """The orchestrator stays on this node, which has the store. If it dies, another carries on from there."""
+    import ray
+    from ray.exceptions import OutOfMemoryError, RayActorError, RayError
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    from simjury.actors.orchestrator import Orchestrator
+
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+    fruitless = 0
+    while True:
+        before, orchestrator = count_commits(job.store), Orchestrator.options(scheduling_strategy=here).remote()  # type: ignore[attr-defined]
+        try:
+            ray.get(orchestrator.run.remote(job))
+            return
+        except RayError as error:
+            raise_if_users(error)
+            if not isinstance(error, RayActorError | OutOfMemoryError):
+                raise
+            fruitless = 0 if count_commits(job.store) > before + 1 else fruitless + 1
+            if fruitless == _FRUITLESS_STARTS:
+                raise RunInterrupted(f"the orchestrator keeps dying: {' '.join(str(error).split())[-500:]}") from error
+            ray.kill(orchestrator)
 
 
 if __name__ == "__main__":

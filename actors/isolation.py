@@ -1,20 +1,29 @@
-"""The environment of a private Ray instance.
+"""The environment of Ray's driver, and of a private Ray instance.
 
 Left to its defaults, Ray listens on every interface, probes cloud metadata addresses, opens a socket towards
 public DNS to learn its own address, and joins any cluster that it finds. It reads most of the remedies from
-the environment at import, which is why local mode runs in a process of its own.
+the environment at import, which is why the driver runs in a process of its own.
 """
 
+import ipaddress
 import os
 import secrets
 import site
+import socket
 import tempfile
 from pathlib import Path
+from urllib.parse import urlsplit
 
-THREAD_LIMITS = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS", "PJRT_NPROC"), "1"
-)
+from simjury.engine.errors import SimjuryError
+from simjury.engine.solver.sandbox import thread_limits
+
 _LONGEST_FOLDER = 35  # Ray puts sockets 70 characters below it, and a socket's path ends at 107
+_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # it works on Linux too
+_QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
 
 
 def make_private_folder() -> Path:
@@ -26,21 +35,45 @@ def make_private_folder() -> Path:
 
 
 def private_environment(folder: Path) -> dict[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
-    if paths := os.environ.get("PYTHONPATH"):
-        inherited["PYTHONPATH"] = os.pathsep.join(str(Path(path).absolute()) for path in paths.split(os.pathsep))
-    return (
-        inherited
-        | THREAD_LIMITS
-        | {
-            "HOME": str(folder),
-            "PYTHONUSERBASE": site.getuserbase(),
-            "RAY_TMPDIR": str(folder),
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # loopback only, on Linux too
-            "RAY_USAGE_STATS_ENABLED": "0",
-            "RAY_USAGE_STATS_REPORT_URL": "disabled",
-            "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-            "RAY_AUTH_MODE": "token",  # other users of this machine can reach loopback
-            "RAY_AUTH_TOKEN": secrets.token_hex(32),
-        }
-    )
+    return {
+        **{name: value for name, value in _inherited().items() if not name.startswith("RAY_")},
+        **thread_limits(1),
+        **_QUIET,
+        **_LOOPBACK,
+        "HOME": str(folder),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "RAY_TMPDIR": str(folder),
+        "RAY_AUTH_MODE": "token",  # other users of this machine can reach loopback
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
+    }
+
+
+def cluster_environment(address: str) -> dict[str, str]:
+    """The user's own settings for Ray hold, the token among them."""
+    environment = _inherited() | thread_limits(1) | _QUIET
+    if path := environment.get("RAY_AUTH_TOKEN_PATH"):
+        environment["RAY_AUTH_TOKEN_PATH"] = str(Path(path).absolute())
+    return environment | _LOOPBACK if ipaddress.ip_address(reach(address)).is_loopback else environment
+
+
+def reach(address: str) -> str:
+    """The IP address at which a cluster's head answers. Ray itself would keep trying for minutes."""
+    try:
+        parts = urlsplit(f"//{address}")
+        if not (parts.hostname and parts.port) or parts.path:
+            raise ValueError
+        with socket.create_connection((parts.hostname, parts.port), timeout=10) as connection:
+            return str(connection.getpeername()[0])
+    except ValueError:
+        raise SimjuryError(f"--address must be HOST:PORT, as `ray start --head` prints it, not {address}") from None
+    except OSError as error:
+        raise SimjuryError(
+            f"--address {address}: {error.strerror or error}; start it with `ray start --head`"
+        ) from error
+
+
+def _inherited() -> dict[str, str]:
+    environment = dict(os.environ)
+    if paths := environment.get("PYTHONPATH"):
+        environment["PYTHONPATH"] = os.pathsep.join(str(Path(path).absolute()) for path in paths.split(os.pathsep))
+    return environment

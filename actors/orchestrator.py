@@ -1,36 +1,47 @@
 """The actor that moves the loop's messages. It is the store's only writer."""
 
-from pathlib import Path
+import time
+from contextlib import closing
 
 import ray
 
-from simjury.actors.committee import CommitteeActor
+from simjury.actors.committee import Trainer
 from simjury.actors.job import Job
-from simjury.actors.pool import Pool
+from simjury.actors.pool import SURVEY, Pool
 from simjury.engine.campaign.ledger import Ledger
-from simjury.engine.campaign.stages import Fit, Sample
-from simjury.engine.problem import Result
+from simjury.engine.campaign.loop import Campaign
+from simjury.engine.campaign.stages import Fit
 
 
 @ray.remote(num_cpus=0)
 class Orchestrator:
-    def simulate(self, job: Job, sample: Sample) -> dict[int, Result]:
-        """Simulations alone, with no store."""
-        return {row: result for results in Pool(job).simulate(sample.points) for row, result in results.items()}
-
-    def run(self, job: Job, store: Path) -> None:
-        pool, gpu = Pool(job), ray.cluster_resources().get("GPU", 0) >= 1
-        committee = CommitteeActor.options(num_gpus=int(gpu)).remote(pool.size, gpu)  # type: ignore[attr-defined]
-        with Ledger(store, job.config, job.solver) as ledger:
-            campaign = ledger.campaign
+    def run(self, job: Job) -> None:
+        trainer = Trainer()
+        with Ledger(job.store, job.config, job.setup, job.existing) as ledger, closing(Pool(job)) as pool:
             while True:
-                stage = campaign.ask()
+                stages = ledger.campaign.ask(pool.size)
                 ledger.commit()  # proposals are stored before they are dispatched
-                if stage is None:
+                for stage in stages:
+                    if isinstance(stage, Fit):
+                        trainer.submit(stage, pool.size)
+                    else:
+                        pool.submit(stage.points)
+                if not (pool.busy or trainer.call):
                     return
-                if isinstance(stage, Fit):
-                    campaign.tell(ray.get(committee.fit.remote(stage)))
-                    continue
-                for results in pool.simulate(stage.points):
-                    campaign.tell(results)
-                    ledger.commit()
+                _await_news(ledger.campaign, pool, trainer)
+
+
+def _await_news(campaign: Campaign, pool: Pool, trainer: Trainer) -> None:
+    """Tell the campaign all that is ready, once anything is. Workers get their next points before the commit."""
+    told = False
+    pool.dispatch()
+    while not told:
+        calls = [*pool.calls, *filter(None, [trainer.call])]
+        if not calls:  # the cluster has no room just now
+            time.sleep(SURVEY)
+        elif ray.wait(calls, timeout=SURVEY)[0]:
+            for call in ray.wait(calls, num_returns=len(calls), timeout=0)[0]:
+                if outcome := pool.collect(call) if call in pool.calls else trainer.collect():
+                    campaign.tell(outcome)
+                    told = True
+        pool.dispatch()

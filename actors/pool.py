@@ -1,52 +1,113 @@
-"""Keep workers busy, and replace those that die."""
+"""Keep workers busy, replace those that die, and follow the size of the cluster."""
 
-from collections import Counter, deque
-from collections.abc import Iterator, Mapping
+import heapq
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import Any
 
 import ray
-from ray.exceptions import RayActorError
+from ray.exceptions import RayError
 
+from simjury.actors.errors import raise_if_users
 from simjury.actors.job import Job
-from simjury.actors.worker import Worker
-from simjury.engine.problem import Result
+from simjury.actors.worker import SLICE, Delivery, Worker
+from simjury.engine.errors import SimjuryError
+from simjury.engine.problem import Point, Result
+from simjury.engine.solver.parallel import MOST_WORKERS
 
-_ATTEMPTS = 3  # a worker may be killed from outside, so one death does not condemn a point
+SURVEY = 2.0  # seconds between looks at the cluster's nodes
+_FALSE_STARTS = 20  # workers that may die, beyond two a slot, with no result in between
+
+
+@dataclass(eq=False)
+class _Slot:
+    number: int
+    actor: Any
+    rows: set[int] = field(default_factory=set)
+    portion: int = 1  # points a message
 
 
 class Pool:
+    """A row stays here until its result is in. The death of a worker or a node only puts it back in the queue."""
+
     def __init__(self, job: Job) -> None:
-        self._job, self.size = job, job.workers or int(ray.cluster_resources()["CPU"])
-        self._idle: list[Any] = []
-        self._busy: dict[Any, tuple[Any, int]] = {}  # by the reference to its result: a worker and its row
+        self._job, self._run, self._setup = job, job.config.problem.run, ray.put(job.setup)
+        self._points: dict[int, Point] = {}
+        self._queue: list[int] = []  # a heap: the lowest row is the one that the loop needs first
+        self._slots: dict[int, _Slot] = {}
+        self._idle: list[_Slot] = []
+        self.calls: dict[Any, _Slot] = {}  # by the references to wait for
+        self._size, self._surveyed, self._deaths = 0, 0.0, 0
+        if not self.size:
+            raise SimjuryError(f"no node of the cluster has {self._run.cores} CPUs; add one, or lower problem.cores")
 
-    def simulate(self, points: Mapping[int, Mapping[str, float]]) -> Iterator[dict[int, Result]]:
-        """Yield results by row, as many at a time as are ready. Workers carry on while the caller stores them."""
-        waiting = deque(points)
-        deaths: Counter[int] = Counter()
-        results: dict[int, Result] = {}
-        while waiting or self._busy or results:
-            while waiting and len(self._busy) < self.size:
-                worker = self._idle.pop() if self._idle else Worker.remote(self._job)  # type: ignore[attr-defined]
-                row = waiting.popleft()
-                self._busy[worker.simulate.remote(points[row])] = worker, row
-            if results:
-                yield results
-                results = {}
-            for reference in self._wait():
-                worker, row = self._busy.pop(reference)
-                try:
-                    results[row] = ray.get(reference)
-                    self._idle.append(worker)
-                except RayActorError:
-                    deaths[row] += 1
-                    if deaths[row] < _ATTEMPTS:
-                        waiting.appendleft(row)
-                    else:
-                        results[row] = Result({}, failure=f"the solver's process crashed, {_ATTEMPTS} times")
+    @property
+    def size(self) -> int:
+        """How many simulations may run at once, as things stand."""
+        if time.monotonic() > self._surveyed + SURVEY:
+            room = (int(node["Resources"].get("CPU", 0)) // self._run.cores for node in ray.nodes() if node["Alive"])
+            self._size = min(self._job.workers or sum(room), self._run.max_concurrent or MOST_WORKERS, MOST_WORKERS)
+            self._surveyed = time.monotonic()
+        return self._size
 
-    def _wait(self) -> list[Any]:
-        if not (references := list(self._busy)):
-            return []
-        ray.wait(references)
-        return ray.wait(references, num_returns=len(references), timeout=0)[0]
+    @property
+    def busy(self) -> bool:
+        return bool(self._points)
+
+    def submit(self, points: Mapping[int, Point]) -> None:
+        self._points |= points
+        for row in points:
+            heapq.heappush(self._queue, row)
+
+    def dispatch(self) -> None:
+        """Start the workers that there is room and work for, and hand points to the idle ones."""
+        while len(self._slots) < min(self.size, len(self._points)):
+            number = next(number for number in count() if number not in self._slots)
+            actor = Worker.options(num_cpus=self._run.cores).remote(self._setup, self._job.environment)  # type: ignore[attr-defined]
+            self._slots[number] = self.calls[actor.start.remote()] = _Slot(number, actor)
+        while self._idle and self._queue:
+            slot = self._idle.pop()
+            portion = min(slot.portion, -(-len(self._queue) // len(self._slots)))
+            slot.rows = {heapq.heappop(self._queue) for _ in range(portion)}
+            self.calls[slot.actor.exchange.remote({row: self._points[row] for row in sorted(slot.rows)})] = slot
+
+    def collect(self, call: Any) -> dict[int, Result]:
+        """The results of one of `calls` that is ready."""
+        slot = self.calls.pop(call)
+        try:
+            delivery: Delivery = ray.get(call)
+        except RayError as error:
+            raise_if_users(error)
+            self._lose(slot, error)
+            return {}
+        slot.rows -= {*delivery.results, *delivery.returned}
+        for row in delivery.returned:
+            heapq.heappush(self._queue, row)
+        for row in delivery.results:
+            del self._points[row]
+        if delivery.results:
+            slowest = max(result.seconds for result in delivery.results.values())
+            slot.portion, self._deaths = max(1, min(int(SLICE / (slowest + 2e-4)), 4 * len(delivery.results))), 0
+        if slot.rows:
+            self.calls[slot.actor.exchange.remote({})] = slot
+        else:
+            self._idle.append(slot)
+        return {row: replace(result, worker=slot.number) for row, result in delivery.results.items()}
+
+    def close(self) -> None:
+        """Return once the idle workers' processes and folders are gone. The others go when their actors do."""
+        if closing := [slot.actor.close.remote() for slot in self._idle]:
+            ray.wait(closing, num_returns=len(closing), timeout=10)
+
+    def _lose(self, slot: _Slot, error: RayError) -> None:
+        ray.kill(self._slots.pop(slot.number).actor)
+        for row in slot.rows:
+            heapq.heappush(self._queue, row)
+        self._deaths, self._surveyed = self._deaths + 1, 0.0
+        if self._deaths > _FALSE_STARTS + 2 * self._size:
+            raise SimjuryError(
+                f"{self._deaths} workers in a row died; see that every node has this simjury and enough memory, "
+                f"and resume. The last: {' '.join(str(error).split())[-500:]}"
+            )

@@ -1,27 +1,48 @@
-"""An actor that runs one simulation at a time, on one CPU core."""
+"""An actor that runs one simulation at a time, in a sandbox."""
 
-import os
 from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
 
 import ray
 
-from simjury.actors.isolation import THREAD_LIMITS
-from simjury.actors.job import Job
-from simjury.engine.errors import SimjuryError
-from simjury.engine.problem import Problem, Result, run_simulation
+from simjury.engine.problem import Point, Result
+from simjury.engine.solver.sandbox import Sandbox
+from simjury.engine.solver.setup import Setup
+
+SLICE = 0.2  # seconds for which a worker may keep results and points to itself
 
 
-@ray.remote(num_cpus=1)
+@dataclass(frozen=True)
+class Delivery:
+    results: Mapping[int, Result]
+    returned: list[int]  # rows that it did not get to
+
+
+@ray.remote
 class Worker:
-    def __init__(self, job: Job) -> None:
-        os.environ.update(THREAD_LIMITS, HOME=str(job.home), JAX_PLATFORMS="cpu")
-        os.chdir(job.folder)
-        self._job = job
-        self._problem: Problem | None = None
+    def __init__(self, setup: Setup, environment: Mapping[str, str]) -> None:
+        self._sandbox, self._thread = Sandbox(setup, environment), ThreadPoolExecutor(1)
+        self._runs: dict[int, Future[Result]] = {}
 
-    def simulate(self, point: Mapping[str, float]) -> Result:
-        if self._problem is None:  # loaded here, since Ray would report an error in __init__ as a death
-            self._problem = self._job.config.load_problem()
-        if self._problem.solver != self._job.solver:
-            raise SimjuryError("the solver was changed during the run; change it back to resume")
-        return run_simulation(self._problem, point, self._job.config.outputs)
+    def start(self) -> Delivery:
+        self._sandbox.start(prepare=True)
+        return Delivery({}, [])
+
+    def exchange(self, points: Mapping[int, Point]) -> Delivery:
+        """Simulate `points`. Quick ones come several at a time, and an unexpectedly slow one must not hold them up.
+
+        So this returns after `SLICE` if it has something to hand over, while that run goes on. Call it again.
+        """
+        runs = self._runs
+        runs |= {row: self._thread.submit(self._sandbox.simulate, point) for row, point in points.items()}
+        wait(list(runs.values())[-1:], SLICE if len(runs) > 1 else None)
+        returned = [row for row in reversed(runs) if runs[row].cancel()]
+        for row in returned:
+            del runs[row]
+        return Delivery({row: runs.pop(row).result() for row in list(runs) if runs[row].done()}, returned)
+
+    def close(self) -> None:
+        self._sandbox.cancel()
+        self._thread.shutdown(cancel_futures=True)
+        self._sandbox.close()

@@ -11,16 +11,28 @@ checks show how much of that is real. The form and the margin are empirical. The
 eight test functions, to cover 99 in 100 with room to spare; scripts/bench/claims.py tests them on other functions.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
+from simjury.engine.campaign.failures import learn_region
 from simjury.engine.surrogate.model import Claim, Surrogate
-from simjury.engine.variables import floors, relative_error
+from simjury.engine.variables import Box, floors, relative_error
 
 _ROUND_OFF = 1e-12
 
 
 def margin(checks: int) -> float:
     return 1 + 10 / checks
+
+
+def with_failures(model: Surrogate, failed: np.ndarray, succeeded: np.ndarray) -> Surrogate:
+    """Exclude the checks that `failed` as well. The region only grows, since the rest alone was searched."""
+    if not len(failed):
+        return model
+    unit, region = Box(model.inputs.values()).to_unit, model.excluded
+    grown = region.with_failures(unit(failed)) if region else learn_region(unit(failed), unit(succeeded))
+    return replace(model, excluded=grown)
 
 
 def assess(model: Surrogate, x: np.ndarray, y: np.ndarray, disagreement: np.ndarray) -> Claim:

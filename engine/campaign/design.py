@@ -1,5 +1,6 @@
 """Space-filling points in the unit cube."""
 
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -7,7 +8,10 @@ from scipy.spatial import KDTree
 from scipy.stats import qmc
 
 _OVERHANG = 0.15  # of each side, folded onto the face: errors are largest on faces and corners
-_SAME_POINT = 1e-6
+SAME_POINT = 1e-6
+_LONGEST_SEARCH = 2**19  # for points that need not be avoided
+
+Avoid = Callable[[np.ndarray], np.ndarray]  # says which of some points
 
 
 def scatter(dimensions: int, count: int, seed: int | np.random.Generator) -> np.ndarray:
@@ -26,14 +30,17 @@ def corners(dimensions: int, most: int, rng: np.random.Generator) -> np.ndarray:
 def unseen(points: np.ndarray, known: np.ndarray) -> np.ndarray:
     """The indices of the `points` that repeat neither a known point nor an earlier one."""
     first = np.sort(np.unique(points, axis=0, return_index=True)[1])
-    distance, _ = KDTree(known).query(points[first], distance_upper_bound=_SAME_POINT)
+    distance, _ = KDTree(known).query(points[first], distance_upper_bound=SAME_POINT)
     return first[np.isinf(distance)]
 
 
-def fill_space(known: np.ndarray, count: int, seed: int) -> np.ndarray:
+def fill_space(known: np.ndarray, count: int, seed: int, avoid: Avoid | None = None) -> np.ndarray:
     """The next `count` points of the seed's sequence that are not yet `known`."""
     length = len(known) + count
     while True:
         points = scatter(known.shape[1], length := 2 * length, seed)
-        if len(fresh := unseen(points, known)) >= count:
-            return points[fresh[:count]]
+        fresh = points[unseen(points, known)]
+        if avoid and length < _LONGEST_SEARCH:
+            fresh = fresh[~avoid(fresh)]
+        if len(fresh) >= count:
+            return fresh[:count]

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from simjury.engine.campaign.query import find_queries
+from simjury.engine.campaign.query import cross_examine
 from simjury.engine.campaign.stages import Fit, Verdict
 from simjury.engine.committee.training import train_committee
-from simjury.engine.surrogate.model import Surrogate
 from simjury.engine.variables import Box, floors
 
 
@@ -19,5 +18,4 @@ def run_fit(stage: Fit, threads: int = 1) -> Verdict:
         int(rng.integers(2**31)),
         threads,
     )
-    queries, peak = find_queries(committee.disagreement, box.to_unit(stage.tried), stage.queries, rng)
-    return Verdict(Surrogate(stage.inputs, stage.outputs, committee.ensemble()), box.from_unit(queries), peak)
+    return cross_examine(stage, committee.ensemble(), committee.disagreement, rng)

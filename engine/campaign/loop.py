@@ -1,71 +1,53 @@
 """Query by committee (Liu et al., 2021) as an ask/tell object. It runs nothing and stores nothing.
 
-    campaign = Campaign(config)
-    while stage := campaign.ask():
+    work = campaign.ask()
+    while work:
+        stage = work.pop()
         campaign.tell(run_fit(stage) if isinstance(stage, Fit) else simulate(stage.points))
+        work += campaign.ask()
 
-Round 0 is a space-filling design. Each later round fits a model to all earlier rows, and simulates where its
-committee disagrees. Those rows first check that model, which has not seen them, and then train the next. If
-they suggest that the tolerance is met, or the budget is ending, more checks follow before the claim is final.
+Round 0 is a space-filling design. Each later round trains a model on the rows up to a horizon, while those beyond
+it are still running, and proposes points where its committee disagrees. The rows up to the next horizon first check
+that model, which has not seen them, and then train the next. If they suggest that the tolerance is met, or the
+budget is ending, the round closes: no more is trained until the model is fully checked.
 
-Every decision waits for whole batches, so it depends on the seed and the results, and never on their timing.
+A decision reads only rows below a horizon, and waits for all of them. So it depends on the seed and the results,
+and never on their timing. With `order = "arrival"` it takes whichever rows are in.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from simjury.engine.campaign.assessment import assess, margin
-from simjury.engine.campaign.design import fill_space
+from simjury.engine.campaign.assessment import assess, margin, with_failures
+from simjury.engine.campaign.checkpoint import Checkpoint, Round, Rows
+from simjury.engine.campaign.imports import Existing, Imports
+from simjury.engine.campaign.proposals import Proposer
+from simjury.engine.campaign.schedule import Schedule
 from simjury.engine.campaign.settings import FEWEST_CHECKS, Config
 from simjury.engine.campaign.stages import Fit, Sample, Verdict
 from simjury.engine.campaign.status import DELIVERED, State, Status
 from simjury.engine.errors import SimjuryError
 from simjury.engine.problem import Result, Solver
-from simjury.engine.store.table import Origin, Table
+from simjury.engine.store.table import Origin, RowStatus, Table
 from simjury.engine.surrogate.model import Surrogate
-from simjury.engine.variables import Box, require_floors
+from simjury.engine.variables import require_floors
 
 _CANDIDATE = "candidate"  # the model whose checks are under way
-_DESIGN_EVERY = 4  # every fourth point fills space, to find what all members overlook alike
-
-
-@dataclass(frozen=True)
-class Round:
-    number: int
-    trained_on: int
-    members: int
-    checks: int
-    observed_error: float
-    claimed_error: float
-    fully_checked: bool
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    """With the table and the models, all of a campaign's state."""
-
-    round: int = 0
-    history: tuple[Round, ...] = ()
-    disagreement: tuple[float, ...] = ()  # the candidate's greatest, for each output
-    reserve: tuple[tuple[Origin, list[float]], ...] = ()  # its further checks, should it earn them
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Checkpoint":
-        history = tuple(Round(**fields) for fields in stored["history"])
-        reserve = tuple((Origin(origin), point) for origin, point in stored["reserve"])
-        return cls(stored["round"], history, tuple(stored["disagreement"]), reserve)
+_FIRST_FEW = 8
 
 
 class Campaign:
     def __init__(self, config: Config, solver: Solver | None = None) -> None:
         self.config, self._settings, self._solver = config, config.campaign, solver or Solver()
-        self._box = Box(config.inputs.values())
         self.table = Table(config.inputs, config.outputs, self._solver.version)
+        self.imports = Imports(config, self.table)
         self.checkpoint = Checkpoint()
         self.models: dict[str, Surrogate] = {}
+        self._schedule = Schedule(config.campaign)
+        self._proposer = Proposer(self.table, self.imports.table, config.campaign.seed)
+        self._rows_asked, self._fit_asked = 0, False
 
     @property
     def model(self) -> Surrogate | None:
@@ -77,124 +59,188 @@ class Campaign:
         return Status(
             self._state,
             self.checkpoint.round,
-            simulations=len(self.table) - len(self.table.pending),
+            simulations=self.table.settled,
             failed=self.table.failed,
+            imported=len(self.imports.table) - self.imports.table.failed,
             budget=self._settings.budget,
             claimed_error=self.model.claimed_error if self.model else None,
             tolerance=self._settings.tolerance,
+            excluded=self.model.excluded.share if self.model and self.model.excluded else 0.0,
         )
 
-    def ask(self) -> Sample | Fit | None:
-        """The work to do now, or None at the end. Asking again without telling gives the same work."""
-        if not len(self.table):
-            self._propose_design()
-        if not self.table.pending:
-            self._require_usable_results()
-            if _CANDIDATE in self.models:
-                self._judge()
-        if self.table.pending:
-            return Sample({row: self.table.point(row) for row in sorted(self.table.pending)})
-        if self._state != State.RUNNING:
-            return None
-        config, (_, checks) = self.config, self._plan()
-        seed = (self._settings.seed, self.checkpoint.round + 1)
-        queries = checks - checks // _DESIGN_EVERY
-        return Fit.on([self.table], config.inputs, config.learnt, config.committee, seed, queries)
+    def adopt(self, existing: Existing) -> None:
+        self.checkpoint = self.imports.adopt(existing, self.checkpoint)
+
+    def requeue_timeouts(self) -> None:
+        """Before the first `ask`: run again what timed out under a shorter limit than the config's."""
+        columns, now = self.table.columns, self.checkpoint
+        limit = self.config.problem.run.timeout or np.inf
+        if rows := np.flatnonzero((columns["status"] == RowStatus.TIMEOUT) & (columns["seconds"] < limit)).tolist():
+            self.table.reopen(rows)
+            self.models.pop(_CANDIDATE, None)
+            self._note(
+                horizon=len(self.table), due=None, closing=False, trained=now.trained.without(rows), outdated=True
+            )
+
+    def ask(self, workers: int = 1) -> list[Sample | Fit]:
+        """The work that has become possible since the last call. Its stages may run side by side.
+
+        The campaign has ended when nothing is out and nothing comes. `workers` matters only in order of arrival.
+        """
+        self._advance()
+        if self._schedule.by_arrival and not self.checkpoint.closing and self._state == State.RUNNING:
+            self._feed(workers)
+        stages: list[Sample | Fit] = []
+        if rows := [row for row in range(self._rows_asked, len(self.table)) if row in self.table.pending]:
+            stages.append(Sample({row: self.table.point(row) for row in rows}))
+        if self.checkpoint.due and not self._fit_asked:
+            stages.append(self._fit(self.checkpoint.due, workers))
+        self._rows_asked, self._fit_asked = len(self.table), bool(self.checkpoint.due)
+        return stages
 
     def tell(self, outcome: Verdict | Mapping[int, Result]) -> None:
         if not isinstance(outcome, Verdict):
             for row, result in outcome.items():
                 self.table.settle(row, result)
             return
-        if self.table.pending or _CANDIDATE in self.models:
+        if not (seen := self.checkpoint.due):
             raise ValueError("no fit was asked for")
-        first, checks = self._plan()
-        queries, design = (
-            iter(outcome.queries),
-            iter(self._fill_space(checks // _DESIGN_EVERY, outcome.queries)),
-        )
-        planned = tuple(
-            (Origin.QUERY, next(queries).tolist()) if n % _DESIGN_EVERY else (Origin.DESIGN, next(design).tolist())
-            for n in range(1, checks + 1)
-        )
-        self.models[_CANDIDATE] = replace(outcome.model, fixed=self._solver.fixed)
-        self.checkpoint = Checkpoint(
-            self.checkpoint.round + 1, self.checkpoint.history, tuple(outcome.disagreement.tolist()), planned
-        )
-        self._propose_reserve(first)
+        self.models[_CANDIDATE], self._fit_asked = replace(outcome.model, fixed=self._solver.fixed), False
+        step = self._schedule.after(len(self.table), seen.count)
+        self._note(round=self.checkpoint.round + 1, horizon=step.horizon, due=None, seen=seen, closing=step.last)
+        self._note(disagreement=tuple(outcome.disagreement.tolist()), reserve=self._proposer.plan(outcome))
+        self._propose(step.propose)
 
     @property
     def _left(self) -> int:
         return self._settings.budget - len(self.table)
 
     @property
-    def _checks(self) -> int:
-        return min(self._settings.checks, max(FEWEST_CHECKS, self._settings.budget // 4))
-
-    @property
     def _state(self) -> State:
-        if self.table.pending or _CANDIDATE in self.models:
+        now, tolerance, model = self.checkpoint, self._settings.tolerance, self.model
+        if self.table.pending or _CANDIDATE in self.models or now.due or now.spot_checks:
             return State.RUNNING
-        tolerance, model = self._settings.tolerance, self.model
+        affordable = self._left >= FEWEST_CHECKS
         # A claim made under other floors says nothing about this config's tolerance.
-        if tolerance and model and model.outputs == self.config.learnt:
-            last = self.checkpoint.history[-1]
+        if tolerance and model and model.outputs == self.config.learnt and not (now.outdated and affordable):
+            last = now.history[-1]
             if last.fully_checked and last.claimed_error <= tolerance:
                 return State.CONVERGED
-        if self._left >= FEWEST_CHECKS:
+        if affordable:
             return State.RUNNING
         return State.BUDGET_SPENT if tolerance or not model else State.COMPLETE
 
-    def _plan(self) -> tuple[int, int]:
-        """How many of the next model's checks to run at once, and how many in all if it earns them."""
-        spare = self._left - self._checks
-        batch = min(self._settings.batch or min(max(16, len(self.table) // 5), 1000), spare)
-        if spare < min(self._settings.batch or FEWEST_CHECKS, FEWEST_CHECKS):
-            return self._left, self._left
-        return batch, max(batch, self._checks)
+    def _note(self, **changes: object) -> None:
+        self.checkpoint = replace(self.checkpoint, **changes)  # type: ignore[arg-type]
 
-    def _propose_design(self) -> None:
-        settings = self._settings
-        count = settings.initial or min(max(16, 8 * len(self.config.inputs)), max(2, (self._left - self._checks) // 2))
-        self.table.propose(self._fill_space(count), 0, [Origin.DESIGN] * count)
-
-    def _fill_space(self, count: int, *planned: np.ndarray) -> np.ndarray:
-        known = self._box.to_unit(np.vstack([self.table.matrix(self.config.inputs), *planned]))
-        return self._box.from_unit(fill_space(known, count, self._settings.seed))
-
-    def _propose_reserve(self, count: int) -> None:
-        reserve = self.checkpoint.reserve
-        origins, points = zip(*reserve[:count], strict=True)
-        self.table.propose(np.array(points), self.checkpoint.round, origins)
-        self.checkpoint = replace(self.checkpoint, reserve=reserve[count:])
-
-    def _require_usable_results(self) -> None:
+    def _advance(self) -> None:
+        """Take every decision that the results allow."""
         table = self.table
-        if not table.ok.any():
-            raise SimjuryError(f"all {len(table)} simulations failed; the first: {table.columns['failure'][0]}")
-        require_floors(self.config.learnt, table.matrix(self.config.learnt)[table.ok])
-
-    def _judge(self) -> None:
-        """All proposed checks are in: deliver the candidate with its claim, or check it further."""
-        table, checkpoint, model = self.table, self.checkpoint, self.models[_CANDIDATE]
-        unseen = table.ok & (table.columns["round"] == checkpoint.round)
-        if unseen.any() and model.outputs == self.config.learnt:
-            x, y = table.matrix(model.inputs)[unseen], table.matrix(model.outputs)[unseen]
-            claim = assess(model, x, y, np.array(checkpoint.disagreement))
-            promising = claim.error * margin(self._checks) / margin(claim.checks) <= (self._settings.tolerance or 0)
-            if promising and 0 < len(checkpoint.reserve) <= self._left:
-                self._propose_reserve(len(checkpoint.reserve))
+        if not self.checkpoint.horizon:
+            step = self._schedule.first(len(table), len(table.inputs), len(self.imports.table))
+            self._proposer.design(step.propose)
+            self._note(horizon=step.horizon)
+        self._require_a_success()
+        if self.checkpoint.spot_checks:
+            if any(row in table.pending for row, _ in self.checkpoint.spot_checks):
                 return
+            self.checkpoint, fault = self.imports.verify(self.checkpoint)
+            if fault:
+                raise SimjuryError(fault)
+        while not self.checkpoint.due and self._state == State.RUNNING and (rows := self._arrived()):
+            if not (good := table.ok & rows.mask(len(table))).any():  # the only successes lie further on
+                self._note(horizon=len(table))
+                continue
+            require_floors(self.config.learnt, table.matrix(self.config.learnt)[good])
+            if _CANDIDATE in self.models:
+                self._judge(rows)
+            elif self._left >= FEWEST_CHECKS:
+                self._note(due=rows)
+            else:
+                break
+
+    def _arrived(self) -> Rows | None:
+        """The rows for the next decision, if they are in."""
+        table, now = self.table, self.checkpoint
+        horizon = len(table) if now.closing else min(now.horizon, len(table))
+        if self._schedule.by_arrival:
+            return Rows(len(table), tuple(sorted(table.pending))) if table.settled >= horizon else None
+        return Rows(horizon) if table.settled >= horizon <= min(table.pending, default=horizon) else None
+
+    def _judge(self, rows: Rows) -> None:
+        """Check the candidate on `rows`. Close the round on it, check it further, or deliver it with its claim."""
+        table, now, wanted = self.table, self.checkpoint, self._schedule.checks
+        x, y, known = table.matrix(table.inputs), table.matrix(self.config.learnt), rows.mask(len(table))
+        unseen = ~now.seen.mask(len(table)) & (table.columns["origin"] != Origin.SPOT_CHECK)
+        candidate, own = self.models[_CANDIDATE], unseen & (table.columns["round"] == now.round)
+        checks = known & unseen & table.ok & ~candidate.excludes(x)
+        if checks.any() and candidate.outputs == self.config.learnt:
+            model = with_failures(candidate, x[known & unseen & ~table.ok], x[known & table.ok])
+            claim = assess(model, x[checks], y[checks], np.array(now.disagreement))
+            hoped = claim.error * margin(max(wanted, claim.checks)) / margin(claim.checks)
+            counted = checks | (unseen & ~known)
+            # Half must be its own points: the others were chosen for an earlier model's weaknesses.
+            short = max(0, wanted - counted.sum(), wanted // 2 - (counted & own).sum())
+            if hoped <= (self._settings.tolerance or 0):
+                self._note(closing=True, reserve=self._proposer.outside(now.reserve, model))
+                if self._propose(min(short, self._left)) or not now.closing:
+                    return
+            enough = not short or (self._left <= 0 and (checks & own).sum() >= FEWEST_CHECKS // 2)
             record = Round(
-                checkpoint.round,
-                trained_on=int(table.ok.sum() - unseen.sum()),
+                now.round,
+                trained_on=int((table.ok & now.seen.mask(len(table))).sum()) + len(self.imports.usable(now)[0]),
                 members=len(model.ensemble),
                 checks=claim.checks,
                 observed_error=claim.observed_error,
                 claimed_error=claim.error,
-                fully_checked=not checkpoint.reserve and claim.checks >= FEWEST_CHECKS,
+                fully_checked=bool(now.closing and enough and claim.checks >= FEWEST_CHECKS),
             )
-            checkpoint = replace(checkpoint, history=(*checkpoint.history, record))
+            self._note(history=(*now.history, record), trained=now.seen, outdated=False)
+            self._note(checked=tuple(np.flatnonzero(checks).tolist()))
             self.models[DELIVERED] = replace(model, claim=claim)
         del self.models[_CANDIDATE]
-        self.checkpoint = Checkpoint(checkpoint.round, checkpoint.history)
+        self._note(closing=False, horizon=rows.count, reserve=now.reserve if self._schedule.by_arrival else ())
+
+    def _fit(self, rows: Rows, workers: int) -> Fit:
+        table, config, checks = self.table, self.config, self._schedule.checks
+        x, y, known = table.matrix(config.inputs), table.matrix(config.learnt), rows.mask(len(table))
+        good, failed, (more_x, more_y) = known & table.ok, known & ~table.ok, self.imports.usable(self.checkpoint)
+        step = self._schedule.after(len(table), rows.count)
+        points = step.propose + self._schedule.lookahead(workers) + checks * (2 if failed.any() else 1)
+        return Fit(
+            config.inputs,
+            config.learnt,
+            np.vstack([x[good], more_x]),
+            np.vstack([y[good], more_y]),
+            x[failed],
+            x[~known],
+            config.committee,
+            seed=(self._settings.seed, self.checkpoint.round + 1),
+            queries=self._proposer.queries_among(points),
+        )
+
+    def _propose(self, count: int) -> int:
+        """Propose from the reserve, and say how many it had."""
+        reserve = self.checkpoint.reserve
+        taken = reserve[: max(0, count)]
+        self._note(reserve=reserve[len(taken) :])
+        self._proposer.propose(taken, self.checkpoint.round)
+        return len(taken)
+
+    def _feed(self, workers: int) -> None:
+        """Give each idle worker a point, as far as there are some to spare."""
+        table, now = self.table, self.checkpoint
+        count = min(workers - len(table.pending), self._schedule.ceiling - len(table))
+        if now.round:
+            self._propose(min(count, len(now.reserve) - self._schedule.checks * (_CANDIDATE in self.models)))
+        elif (count := min(count, now.horizon + self._schedule.lookahead(workers) - len(table))) > 0:
+            self._proposer.design(count)
+
+    def _require_a_success(self) -> None:
+        table = self.table
+        if table.failed == table.settled > 0 and table.pending.isdisjoint(range(_FIRST_FEW)):
+            log = table.columns["log"][0].strip()
+            raise SimjuryError(
+                f"the first {table.failed} simulations all failed, in the box's interior too; row 0: "
+                f"{table.columns['failure'][0]}" + f"; its log ends:\n{log}" * bool(log)
+            )

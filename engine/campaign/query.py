@@ -10,7 +10,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial import KDTree
 
-from simjury.engine.campaign.design import corners, scatter, unseen
+from simjury.engine.campaign.design import Avoid, corners, scatter, unseen
+from simjury.engine.campaign.failures import learn_region
+from simjury.engine.campaign.stages import Fit, Verdict
+from simjury.engine.surrogate.ensemble import Ensemble
+from simjury.engine.surrogate.model import Surrogate
+from simjury.engine.variables import Box
 
 Score = Callable[[np.ndarray], np.ndarray]  # of points as rows
 
@@ -19,19 +24,37 @@ _CLIMBS = 16
 _WILD = 1e6  # stands for a disagreement that overflowed, or was taken about a mean of zero
 
 
+def cross_examine(stage: Fit, ensemble: Ensemble, disagreement: Score, rng: np.random.Generator) -> Verdict:
+    """The verdict on a trained committee: its model, and its queries outside the failing region."""
+    box = Box(stage.inputs.values())
+    succeeded, failed, pending = map(box.to_unit, (stage.x, stage.failed, stage.pending))
+    region = learn_region(failed, succeeded)
+    known, avoid = np.vstack([succeeded, failed]), region.contains if region else None
+    queries, peak = find_queries(disagreement, known, stage.queries, rng, pending, avoid)
+    return Verdict(Surrogate(stage.inputs, stage.outputs, ensemble, excluded=region), box.from_unit(queries), peak)
+
+
 def find_queries(
-    score: Score, known: np.ndarray, count: int, rng: np.random.Generator
+    score: Score,
+    known: np.ndarray,
+    count: int,
+    rng: np.random.Generator,
+    pending: np.ndarray | None = None,
+    avoid: Avoid | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """`count` new points in the order in which to simulate them, and each output's highest score.
 
     `score` gives (points, outputs). The first query is the highest maximum that is not `known`. A point's worth
     then falls with its nearness to earlier queries, so each peak is visited once before any is visited again.
+    `pending` points count as earlier queries. The score is zero where `avoid` says so.
     """
     dimensions = known.shape[1]
-    highest = []
+    highest, pending = [], known[:0] if pending is None else pending
 
     def height(points: np.ndarray) -> np.ndarray:
         scores = np.nan_to_num(score(points), nan=_WILD).clip(max=_WILD)
+        if avoid:
+            scores[avoid(points)] = 0
         highest.append(scores.max(axis=0))
         return scores.max(axis=1)
 
@@ -44,14 +67,21 @@ def find_queries(
     tops, top_heights = _climb(height, pool[peaks], heights[peaks], distance[peaks, -1] / dimensions**0.5)
 
     weighed = np.vstack([tops, pool])
-    fresh = unseen(weighed, known)
+    fresh = unseen(weighed, np.vstack([known, pending]))
     points, worth = weighed[fresh], np.r_[top_heights, heights][fresh] + 1e-300
     # The committee is pinned at the known points, so a peak is about as wide as the gap that it stands in.
-    reach = np.maximum(KDTree(known).query(points, eps=0.5)[0], 0.3 * len(known) ** (-1 / dimensions))
+    gaps = KDTree(known)
+
+    def discount(point: np.ndarray) -> np.ndarray:
+        reach = max(gaps.query(point, eps=0.5)[0], 0.3 * len(known) ** (-1 / dimensions))
+        return -np.expm1(-np.sum((points - point) ** 2, axis=1) / reach**2)
+
+    for point in pending:
+        worth *= discount(point)
     chosen = []
     for _ in range(count):
         chosen.append(best := worth.argmax())
-        worth *= -np.expm1(-np.sum((points - points[best]) ** 2, axis=1) / reach[best] ** 2)
+        worth *= discount(points[best])
         worth[chosen] = -1
     return points[chosen], np.max(highest, axis=0)
 

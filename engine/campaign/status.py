@@ -7,7 +7,8 @@ from pathlib import Path
 from simjury.engine.store.lease import is_being_written
 from simjury.engine.store.marker import read_marker
 
-TABLE = "simulations"  # the names of a campaign's table and model in its store
+TABLE = "simulations"  # the names of a campaign's tables and model in its store
+IMPORTED = "imported"
 DELIVERED = "surrogate"
 
 
@@ -28,9 +29,11 @@ class Status:
     round: int = 0
     simulations: int = 0  # stored, the failed ones included
     failed: int = 0
+    imported: int = 0
     budget: int | None = None
     claimed_error: float | None = None
     tolerance: float | None = None
+    excluded: float = 0.0  # the share of the box that the claim leaves out, because the solver fails there
     message: str = ""  # why it failed
 
     @property

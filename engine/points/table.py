@@ -11,7 +11,7 @@ import pandas as pd
 from simjury.engine.errors import SimjuryError
 from simjury.engine.points.columns import choose_columns, is_unit_row
 from simjury.engine.points.delimited import DelimitedFile
-from simjury.engine.variables import Input
+from simjury.engine.variables import Input, Output
 
 _MAYBE_THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 
@@ -27,7 +27,12 @@ class Points:
         return f"row {row + 1}" if self.lines is None else f"{self.path}, row {row + 1} (line {self.lines[row]})"
 
 
-def read_points(source: Any, inputs: Mapping[str, Input], optional: Collection[str] = ()) -> Points:
+def read_points(
+    source: Any,
+    inputs: Mapping[str, Input | Output],
+    optional: Collection[str] = (),
+    may_be_empty: Collection[str] = (),
+) -> Points:
     """The columns `inputs`, and those of `optional` that are present. Other columns are ignored.
 
     `source` is a path, a DataFrame, a dict of columns or numbers, a list of dicts, or an array whose columns are
@@ -37,7 +42,7 @@ def read_points(source: Any, inputs: Mapping[str, Input], optional: Collection[s
     if not isinstance(source, str | os.PathLike):
         frame = _as_frame(source, list(inputs))
         columns = choose_columns([str(heading) for heading in frame.columns], units, optional, "the table")
-        return _to_numbers(Points(_select(frame, columns)))
+        return _to_numbers(Points(_select(frame, columns)), may_be_empty)
     file = DelimitedFile(os.fspath(source), [*inputs, *optional])
     columns = choose_columns(file.headings, units, optional, file.path)
     # Semicolons suggest a locale in which 1.500 is fifteen hundred, so such a file is judged by its text.
@@ -47,7 +52,7 @@ def read_points(source: Any, inputs: Mapping[str, Input], optional: Collection[s
         frame = _select(file.cells(as_text=True), columns)
     if len(frame) and is_unit_row(frame.iloc[0], (units.get(name, "") for name in columns)):
         frame = frame.iloc[1:]
-    return _to_numbers(Points(frame.reset_index(drop=True), file.path, frame.index), doubtful)
+    return _to_numbers(Points(frame.reset_index(drop=True), file.path, frame.index), may_be_empty, doubtful)
 
 
 def _as_frame(source: Any, names: list[str]) -> pd.DataFrame:
@@ -69,7 +74,7 @@ def _text_columns(frame: pd.DataFrame) -> list[str]:
     return [name for name, dtype in frame.dtypes.items() if dtype.kind not in "fiu"]
 
 
-def _to_numbers(table: Points, doubtful: str = ",") -> Points:
+def _to_numbers(table: Points, may_be_empty: Collection[str], doubtful: str = ",") -> Points:
     numbers = table.frame.copy()
     if names := _text_columns(numbers):
         text = pd.Series(numbers[names].to_numpy(object).ravel(), dtype="str").fillna("").str.strip()
@@ -78,7 +83,10 @@ def _to_numbers(table: Points, doubtful: str = ",") -> Points:
         valid = pd.to_numeric(text, errors="coerce").notna()
         numbers[names] = text.where(valid, "nan").to_numpy(float).reshape(-1, len(names))
     numbers = numbers.astype(float)
-    if not (finite := np.isfinite(numbers.to_numpy())).all():
+    finite = np.isfinite(numbers.to_numpy())
+    if may_be_empty:
+        finite |= table.frame.isna().to_numpy() & numbers.columns.isin(may_be_empty)
+    if not finite.all():
         row, column = np.argwhere(~finite)[0]
         cell = table.frame.iloc[row, column]
         fault = "is empty" if pd.isna(cell) else f"= '{cell!s:.40}' is not a finite number"

@@ -70,9 +70,9 @@ class FrozenFiles:
             elif before != now:
                 lines = enumerate(zip_longest(io.BytesIO(before), io.BytesIO(now), fillvalue=b""), 1)
                 number, (was, line) = next((number, pair) for number, pair in lines if pair[0] != pair[1])
-                start = max(0, len(os.path.commonprefix([was, line])) - 50)
-                was, line = (text[start : start + 90].decode(errors="replace").strip() for text in (was, line))
-                yield f"{name}, line {number}, was {was!r}, now {line!r}"
+                start = max(0, next(n for n, (a, b) in enumerate(zip_longest(was, line)) if a != b) - 50)
+                shown = [text[start : start + 90].decode(errors="replace").strip() for text in (was, line)]
+                yield f"{name}, line {number}, was {shown[0]!r}, now {shown[1]!r}"
 
 
 def freeze(problem: ProblemSpec, config: Path) -> FrozenFiles:

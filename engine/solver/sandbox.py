@@ -61,6 +61,9 @@ class Sandbox:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._stop()
 
     def cancel(self) -> None:

@@ -5,7 +5,7 @@ It is read as plain JSON, so that `status` and `predict` start without importing
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -44,12 +44,16 @@ class Marker:
     record: Mapping[str, Any] = field(default_factory=dict)  # the campaign's own state, as JSON
 
     def to_bytes(self) -> bytes:
-        attributes = {"simjury_format": FORMAT, **asdict(self)}
+        attributes = {"simjury_format": FORMAT, **vars(self), "tables": {k: vars(v) for k, v in self.tables.items()}}
         return json.dumps({"zarr_format": 3, "node_type": "group", "attributes": attributes}).encode()
 
 
 def has_marker(root: Path) -> bool:
     return (root / FILE).is_file()
+
+
+def count_commits(root: Path) -> int:
+    return read_marker(root).commit if has_marker(root) else 0
 
 
 def require_store_or_nothing(root: Path) -> None:

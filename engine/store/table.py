@@ -8,23 +8,27 @@ import numpy as np
 from simjury.engine.problem import Result
 from simjury.engine.variables import Input, Output
 
-BOOKKEEPING = ("row", "round", "origin", "status", "seconds", "failure")
+BOOKKEEPING = ("row", "round", "origin", "status", "seconds", "started", "worker", "failure", "log")
 
 
 class RowStatus(StrEnum):
     PENDING = "pending"
     OK = "ok"
     FAILED = "failed"
+    TIMEOUT = "timeout"
+    REJECTED = "rejected"  # imported, and found not to match the solver
 
 
 class Origin(StrEnum):
     DESIGN = "design"  # simulated at a space-filling point
     QUERY = "query"  # simulated at a maximum of disagreement
+    SPOT_CHECK = "spot-check"  # simulated at an imported point
+    IMPORTED = "imported"  # simulated elsewhere
     MEASURED = "measured"  # not simulated at all
 
 
 class Table:
-    """Rows are added as proposals and settled once. A settled row never changes."""
+    """Rows are added as proposals and then settled. A result's numbers never change."""
 
     def __init__(self, inputs: Mapping[str, Input], outputs: Mapping[str, Output], solver_version: str = "") -> None:
         self.inputs, self.outputs, self.solver_version = inputs, outputs, solver_version
@@ -33,14 +37,22 @@ class Table:
             **{name: np.full(output.shape, np.nan) for name, output in outputs.items()},
             "status": np.array(RowStatus.PENDING.value, object),
             "seconds": np.array(np.nan),
+            "started": np.array(np.nan),
+            "worker": np.array(-1, np.int64),
             "failure": np.array("", object),
+            "log": np.array("", object),
         }
         self.columns = self._new_rows(np.empty((0, len(inputs))), 0, [])
         self.pending: set[int] = set()
+        self.changed: set[int] = set()  # rows whose results a writer has yet to store
         self.failed = 0
 
     def __len__(self) -> int:
         return len(self.columns["row"])
+
+    @property
+    def settled(self) -> int:
+        return len(self) - len(self.pending)
 
     def propose(self, points: np.ndarray, round: int, origins: Sequence[Origin]) -> range:
         rows = range(len(self), len(self) + len(points))
@@ -52,22 +64,38 @@ class Table:
     def settle(self, row: int, result: Result) -> None:
         if row not in self.pending:
             raise ValueError(f"row {row} is not waiting for a result")
-        status = RowStatus.FAILED if result.failure else RowStatus.OK
+        status = RowStatus.TIMEOUT if result.timed_out else RowStatus.FAILED if result.failure else RowStatus.OK
         cells = {
             **result.outputs,
             "status": status.value,
             "seconds": result.seconds,
-            "failure": result.failure,
+            "started": result.started,
+            "worker": result.worker,
+            "failure": result.failure.encode(errors="replace").decode(),  # a file name may hold lone surrogates
+            "log": result.log.encode(errors="replace").decode(),
         }
         for name, value in cells.items():
             self.columns[name][row] = value
         self.pending.remove(row)
+        self.changed.add(row)
         self.failed += bool(result.failure)
+
+    def reopen(self, rows: list[int]) -> None:
+        """Make failed rows proposals again."""
+        for name, blank in self.blanks.items():
+            self.columns[name][rows] = blank
+        self.pending.update(rows)
+        self.failed -= len(rows)
+
+    def reject(self, rows: range) -> None:
+        self.failed += int(self.ok[rows].sum())
+        self.columns["status"][rows] = RowStatus.REJECTED.value
+        self.changed.update(rows)
 
     def restore(self, columns: Mapping[str, np.ndarray]) -> None:
         self.columns = {name: np.array(columns[name], held.dtype) for name, held in self.columns.items()}
         self.pending = set(np.flatnonzero(self.columns["status"] == RowStatus.PENDING).tolist())
-        self.failed = int(np.sum(self.columns["status"] == RowStatus.FAILED))
+        self.failed = self.settled - int(self.ok.sum())
 
     @property
     def ok(self) -> np.ndarray:

@@ -1,7 +1,8 @@
 """The commit protocol: write and sync rows and models first, and then the marker that names them."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,13 +27,15 @@ class StoreWriter:
     def __init__(self, root: Path, patience: float = lease.PATIENCE) -> None:
         marker.require_store_or_nothing(root)
         self.root = root
-        self._lease = lease.Lease(root, patience)
+        with _explained(root):
+            self._lease = lease.Lease(root, patience)
         self._zarr = _LeasedStore(root, self._lease)
         self._arrays: dict[str, dict[str, Any]] = {}
         self._models: Mapping[str, Surrogate] = {}
         try:
             if not marker.has_marker(root):
-                self._publish(Marker())
+                with _explained(root):
+                    self._publish(Marker())
             self.marker = marker.read_marker(root)
         except BaseException:
             self.close()
@@ -41,10 +44,15 @@ class StoreWriter:
     def close(self) -> None:
         self._lease.release()
 
+    def attach(self, name: str, content: bytes) -> None:
+        """Write a file that later commits rely on."""
+        with _explained(self.root):
+            self._lease.write(self.root / name, content)
+
     def commit(self, tables: Mapping[str, Table], models: Mapping[str, Surrogate], record: Mapping[str, Any]) -> None:
         """Make this the store's state, all at once or not at all. Only what changed is written."""
         number, files = self.marker.commit + 1, {}
-        try:
+        with _explained(self.root):
             extents = {name: self._write_table(name, table) for name, table in tables.items()}
             for name, model in models.items():
                 if model is self._models.get(name):
@@ -53,10 +61,8 @@ class StoreWriter:
                     files[name] = f"{marker.MODELS}/{name}-{number}.npz"
                     self._lease.write(self.root / files[name], model.to_bytes())
             self._publish(Marker(number, extents, files, record))
-        except OSError as error:
-            raise SimjuryError(
-                f"cannot write to {self.root}: {error.strerror}; what was committed is safe, so fix that and resume"
-            ) from error
+        for table in tables.values():
+            table.changed.clear()
         self._models = dict(models)
         self._arrays = {name: self._arrays[name] for name in tables}
         for path in set((self.root / marker.MODELS).glob("*.npz")) - {self.root / file for file in files.values()}:
@@ -70,13 +76,13 @@ class StoreWriter:
         old = self.marker.tables.get(name)
         if name not in self._arrays:
             self._arrays[name] = self._open_table(name, table) if old else self._create_table(name, table)
-        added = set(range(old.rows if old else 0, len(table)))
-        settled = old.pending_rows - table.pending if old else set()
+        added = np.arange(old.rows if old else 0, len(table))
+        changed = np.r_[added, np.fromiter(table.changed, int)]
         for key, array in self._arrays[name].items():
             if array.shape[0] != len(table):
                 array.resize(table.columns[key].shape)
             size = array.chunks[0]
-            for chunk in {row // size for row in (added | settled if key in table.blanks else added)}:
+            for chunk in np.unique((changed if key in table.blanks else added) // size).tolist():
                 rows = slice(chunk * size, (chunk + 1) * size)
                 array[rows] = table.columns[key][rows]
         return Extent.of(len(table), table.pending, table.solver_version)
@@ -107,6 +113,16 @@ class StoreWriter:
                 attributes={"units": units[key]} if units.get(key) else {},
             )
         return self._open_table(name, table)
+
+
+@contextmanager
+def _explained(root: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SimjuryError(
+            f"cannot write to {root}: {error.strerror}; what was committed is safe, so fix that and resume"
+        ) from error
 
 
 class _LeasedStore(LocalStore):

@@ -90,7 +90,7 @@ class Surrogate:
             )
         frame = frame.assign(**dict(zip(self.outputs, self.evaluate(values).T, strict=True)))
         if self.excluded:
-            frame[FLAG] = flags = self.excluded.contains(box.to_unit(values))
+            frame[FLAG] = flags = self.excludes(values)
             if flags.any():
                 message = f"{flags.sum()} of {len(flags)} points lie where the solver fails, outside the claim"
                 first = table.name_row(int(flags.argmax()))
@@ -100,6 +100,12 @@ class Surrogate:
     def evaluate(self, points: np.ndarray) -> np.ndarray:
         """(points, outputs) from (points, inputs), with no checks."""
         return self.ensemble.mean(Box(self.inputs.values()).to_unit(points))
+
+    def excludes(self, points: np.ndarray) -> np.ndarray:
+        """Which of (points, inputs) lie in the failing region."""
+        if not self.excluded:
+            return np.zeros(len(points), bool)
+        return self.excluded.contains(Box(self.inputs.values()).to_unit(points))
 
     def to_bytes(self) -> bytes:
         """An `.npz` archive of numbers and one JSON text. It holds no code."""

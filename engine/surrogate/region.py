@@ -24,6 +24,11 @@ class FailingRegion:
         to_failure, to_success = (tree.query(unit * self.weights)[0] for tree in self._trees)
         return np.asarray(to_failure <= REACH * to_success)
 
+    def surrounds(self, unit: np.ndarray) -> np.ndarray:
+        """Whether two failures are nearer than any success. One alone may have been chance."""
+        failures, successes = self._trees
+        return np.asarray(failures.query(unit * self.weights, [2])[0][:, 0] < successes.query(unit * self.weights)[0])
+
     def with_failures(self, unit: np.ndarray) -> "FailingRegion":
         return replace(self, failed=np.vstack([self.failed, unit]))
 

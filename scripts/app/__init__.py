@@ -7,6 +7,17 @@ from simjury.api.reading import load, open_store, predict, status
 from simjury.api.running import run
 from simjury.api.simulating import simulate
 from simjury.engine.campaign.status import State, Status
-from simjury.engine.errors import SimjuryError
+from simjury.engine.errors import RunInterrupted, SimjuryError
 
-__all__ = ["SimjuryError", "State", "Status", "load", "open_store", "predict", "run", "simulate", "status"]
+__all__ = [
+    "RunInterrupted",
+    "SimjuryError",
+    "State",
+    "Status",
+    "load",
+    "open_store",
+    "predict",
+    "run",
+    "simulate",
+    "status",
+]

@@ -2,10 +2,9 @@
 
 import json
 import os
+import signal
 import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from simjury.api import reading, running, simulating
-from simjury.engine.errors import SimjuryError
+from simjury.engine.errors import RunInterrupted, SimjuryError
 from simjury.progress import describe, show_progress
 
 app = typer.Typer(
@@ -23,6 +22,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+_RESUME_SIGNALS = (signal.SIGTERM, signal.SIGUSR1)
 
 Config = Annotated[str, typer.Argument(metavar="CONFIG", help="A TOML file, or a bundled name: pentagon, cantilever.")]
 Points = Annotated[str, typer.Argument(metavar="POINTS.csv", help="A table with a column for each input; - is stdin.")]
@@ -36,14 +37,22 @@ def run(
     store: Annotated[Path, typer.Option(metavar="DIR", help="Where results and the model are kept.")],
     overrides: Overrides = None,
     workers: Workers = None,
+    address: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Join this `ray start` cluster.")] = None,
+    existing: Annotated[
+        str | None, typer.Option("--import", metavar="CSV", help="Spot-check and train on existing results.")
+    ] = None,
+    reuse: Annotated[Path | None, typer.Option(metavar="DIR", help="Train on a store of the same physics.")] = None,
 ) -> None:
     """Run a campaign. The same command again resumes it."""
+    for number in _RESUME_SIGNALS:
+        signal.signal(number, _stop)
+    options = {"set": overrides or (), "workers": workers, "address": address, "import_": existing, "reuse": reuse}
     try:
-        with _solver_output_to_stderr(), show_progress() as progress:
-            final = running.run(config, store, set=overrides or (), workers=workers, progress=progress)
-    except KeyboardInterrupt:
-        typer.echo("interrupted: the same command resumes", err=True)
-        raise typer.Exit(130) from None
+        with show_progress() as progress:
+            final = running.run(config, store, progress=progress, **options)  # type: ignore[arg-type]
+    except (KeyboardInterrupt, _Signalled, RunInterrupted) as stop:
+        typer.echo(f"interrupted{f' ({stop})' if stop.args else ''}: the same command resumes", err=True)
+        raise typer.Exit(130 if isinstance(stop, KeyboardInterrupt) else os.EX_TEMPFAIL) from None
     remedy = "" if final.succeeded else "; to carry on, repeat the command with a larger --set campaign.budget=N"
     typer.echo(f"{final.state}: {describe(final)}{remedy}", err=True)
     raise typer.Exit(0 if final.succeeded else 1)
@@ -78,17 +87,14 @@ def predict(
     reading.predict(model, points, extrapolate=extrapolate).to_csv(sys.stdout, index=False)
 
 
-@contextmanager
-def _solver_output_to_stderr() -> Iterator[None]:
-    """What a user's solver prints, from Python or from a subprocess, must not land among the results."""
-    original = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        os.dup2(original, 1)
-        os.close(original)
+class _Signalled(BaseException):
+    """Like KeyboardInterrupt, it passes every handler for errors."""
+
+
+def _stop(number: int, _: object) -> None:
+    for each in _RESUME_SIGNALS:  # a scheduler may repeat itself while we clear up
+        signal.signal(each, signal.SIG_IGN)
+    raise _Signalled(signal.Signals(number).name)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
@@ -100,5 +106,5 @@ def main() -> None:
     try:
         app(prog_name="simjury")
     except (SimjuryError, OSError) as error:
-        typer.echo(f"error: {' '.join(str(error).splitlines())}", err=True)
+        typer.echo(f"error: {error}", err=True)
         sys.exit(2)

@@ -14,7 +14,8 @@ def describe(status: Status) -> str:
     failed = f" ({status.failed} failed)" if status.failed else ""
     claim = "none yet" if status.claimed_error is None else f"{100 * status.claimed_error:.3g}%"
     tolerance = f", tolerance {100 * status.tolerance:.3g}%" if status.tolerance else ""
-    return f"round {status.round}, {status.simulations} simulations{failed}, claimed error {claim}{tolerance}"
+    excluded = f", excluding {100 * status.excluded:.2g}% of the box" if status.excluded else ""
+    return f"round {status.round}, {status.simulations} simulations{failed}, claimed error {claim}{tolerance}{excluded}"
 
 
 @contextmanager

@@ -13,37 +13,15 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import numpy as np
 from functions import FUNCTIONS
-
-from simjury.engine.campaign.design import corners, scatter
-from simjury.engine.campaign.fitting import run_fit
-from simjury.engine.campaign.loop import Campaign
-from simjury.engine.campaign.settings import CampaignSettings, Config
-from simjury.engine.campaign.stages import Fit
-from simjury.engine.problem import ProblemSpec, Result
-from simjury.engine.variables import Input, Output, relative_error
+from offline import campaign_on, judge, models_of
 
 
-def claims(function, seed):
+def claims(function, seed, **settings):
     """The finished campaign, and claimed / true worst error for each round's model."""
-    inputs = {f"x{i}": Input(0, 1) for i in range(function.inputs)}
-    settings = CampaignSettings(function.tolerance, budget=300, seed=seed)
-    campaign = Campaign(Config(ProblemSpec(), inputs, {"y": Output(function.floor)}, settings))
-    rng = np.random.default_rng(2**40)
-    fresh = np.vstack([scatter(function.inputs, 50_000, rng), corners(function.inputs, 256, rng)])
-    truth, models = function.evaluate(fresh), {}
-    while True:
-        stage = campaign.ask()
-        if campaign.model:
-            models[campaign.checkpoint.history[-1].number] = campaign.model
-        if stage is None:
-            break
-        if isinstance(stage, Fit):
-            campaign.tell(run_fit(stage))
-        else:
-            values = function.evaluate(np.array([list(point.values()) for point in stage.points.values()]))
-            campaign.tell({row: Result({"y": y}) for row, y in zip(stage.points, values, strict=True)})
-    errors = [relative_error(model.evaluate(fresh)[:, 0], truth, function.floor).max() for model in models.values()]
-    return campaign, [model.claimed_error / error for model, error in zip(models.values(), errors, strict=True)]
+    campaign = campaign_on(function, seed=seed, **{"tolerance": function.tolerance, "budget": 400, **settings})
+    true_error = judge(function)
+    models = models_of(campaign, function)
+    return campaign, [model.claimed_error / true_error(model.evaluate, model.excludes) for model in models]
 
 
 if __name__ == "__main__":

@@ -48,12 +48,21 @@ def column(u):
     return load / area * (1 + eccentricity / np.cos(slenderness / 2 * np.sqrt(load / area / modulus)))
 
 
+def diverging(u):
+    """The column, with a solver that gives up on slender ones under high load: a fifth of the box."""
+    return np.where(u[:, 0] + u[:, 2] > 1.37, np.nan, column(u))
+
+
 @dataclass(frozen=True)
 class Function:
     evaluate: Callable[[np.ndarray], np.ndarray]
     inputs: int
     tolerance: float
     floor: float = 0.0
+    outputs: int = 1
+
+    def table(self, u):
+        return self.evaluate(u).reshape(len(u), self.outputs)
 
 
 FUNCTIONS = {
@@ -63,4 +72,5 @@ FUNCTIONS = {
     "crossing": Function(crossing, 4, 0.02, floor=0.2),
     "resonance": Function(resonance, 2, 0.005),
     "column": Function(column, 5, 0.005),
+    "diverging": Function(diverging, 5, 0.005),
 }

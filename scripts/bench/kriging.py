@@ -47,7 +47,9 @@ def kriging_models(evaluate, inputs, floor, seed):
 
         def predict(unit, models=models, link=link):
             parts = np.array_split(unit, len(unit) // 500 + 1)
-            return link.physical(np.array([np.vstack([m.predict_values(p) for p in parts])[:, 0] for m in models]), np).T
+            return link.physical(
+                np.array([np.vstack([m.predict_values(p) for p in parts])[:, 0] for m in models]), np
+            ).T
 
         yield len(x), predict
         pool = np.unique(np.vstack([scatter(inputs, 4096, rng), corners(inputs, 256, rng)]), axis=0)

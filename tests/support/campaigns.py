@@ -2,20 +2,31 @@
 
 import numpy as np
 
-from simjury.engine.campaign.query import find_queries
+from simjury.engine.campaign.query import cross_examine
 from simjury.engine.campaign.settings import CampaignSettings, Config
-from simjury.engine.campaign.stages import Fit, Verdict
-from simjury.engine.problem import ProblemSpec, Result
+from simjury.engine.campaign.stages import Fit
+from simjury.engine.problem import ProblemSpec, Result, RunSettings, Solver
+from simjury.engine.solver.files import FrozenFiles
+from simjury.engine.solver.setup import Setup
 from simjury.engine.surrogate.ensemble import Ensemble
 from simjury.engine.surrogate.formulas import Link
-from simjury.engine.surrogate.model import Surrogate
 from simjury.engine.variables import Box, Input, Output
 
 INPUTS = {"x1": Input(0, 1), "x2": Input(0.1, 10, "log", "mm")}
 
 
-def make_config(floor=0.0, **campaign):
-    return Config(ProblemSpec(python="model.py:f"), INPUTS, {"y": Output(floor)}, CampaignSettings(**campaign))
+def make_config(floor=0.0, timeout=None, **campaign):
+    return Config(
+        ProblemSpec("python", {"python": "model.py:f"}, RunSettings(timeout=timeout)),
+        INPUTS,
+        {"y": Output(floor)},
+        CampaignSettings(**campaign),
+    )
+
+
+def make_setup(config, version="v1", fixed=(), **files):
+    frozen = FrozenFiles({f"{name}.py": text.encode() for name, text in files.items()})
+    return Setup(config.problem, config.inputs, config.outputs, frozen, Solver(version, dict(fixed)))
 
 
 def nearly_flat(x1, x2):
@@ -34,21 +45,25 @@ def fit_planes(stage):
         y = ensemble.members(unit)
         return np.abs(y / y.mean(axis=0) - 1).max(axis=0).T
 
-    queries, peak = find_queries(disagreement, box.to_unit(stage.tried), stage.queries, rng)
-    return Verdict(Surrogate(stage.inputs, stage.outputs, ensemble), box.from_unit(queries), peak)
+    return cross_examine(stage, ensemble, disagreement, rng)
 
 
-def steps(campaign, simulate=nearly_flat, fit=fit_planes, shuffle=None):
-    """Run to the end, and yield after each thing that an orchestrator would commit."""
-    while stage := campaign.ask():
-        yield stage
-        if isinstance(stage, Fit):
-            campaign.tell(fit(stage))
-            continue
-        rows = list(stage.points)
-        for part in np.array_split(shuffle.permutation(rows) if shuffle else rows, 3):
-            campaign.tell({int(row): simulate(**stage.points[row]) for row in part})
-            yield stage
+def steps(campaign, simulate=nearly_flat, fit=fit_planes, shuffle=None, workers=1):
+    """Run to the end, and yield after each thing that an orchestrator would commit.
+
+    With `shuffle`, any simulations or the fit may finish next.
+    """
+    waiting = []
+    while True:
+        for stage in campaign.ask(workers):
+            waiting += [stage] if isinstance(stage, Fit) else stage.points.items()
+        if not waiting:
+            return
+        yield
+        for _ in range(min(len(waiting), shuffle.integers(1, 6) if shuffle else 7)):
+            work = waiting.pop(shuffle.integers(len(waiting)) if shuffle else 0)
+            campaign.tell(fit(work) if isinstance(work, Fit) else {work[0]: simulate(**work[1])})
+        yield
 
 
 def finish(campaign, **options):

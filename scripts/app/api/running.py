@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice, product
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from simjury.api import PathLike
 from simjury.engine.campaign.status import State, Status, read_status
 from simjury.engine.errors import SimjuryError
 from simjury.engine.store.lease import wait_until_free
-from simjury.engine.store.marker import has_marker, read_marker, require_store_or_nothing
+from simjury.engine.store.marker import count_commits, read_marker, require_store_or_nothing
 
 if TYPE_CHECKING:
+    from simjury.actors.job import Job
+    from simjury.engine.campaign.imports import Existing
     from simjury.engine.campaign.settings import Config
     from simjury.engine.config import Overrides
-    from simjury.engine.problem import Solver
+    from simjury.engine.solver.setup import Setup
 
 
 def run(
@@ -25,54 +30,92 @@ def run(
     *,
     set: Overrides = (),
     workers: int | None = None,
+    address: str | None = None,
+    import_: Any = None,
+    reuse: PathLike | None = None,
     progress: Callable[[Status], None] | None = None,
 ) -> Status:
     """Run or resume a campaign, and return its final status.
 
     `config` is a TOML file or a bundled name, and `set` overrides its keys: `{"campaign.budget": 500}`.
-    `workers` defaults to every CPU. `progress` is called whenever the status changes.
+    `workers` defaults to as many as fill the CPUs: this machine's, or those of the Ray cluster at `address`.
+    `import_` is a table or store of existing results, to be spot-checked. `reuse` is a store of the same physics.
+    `progress` is called whenever the status changes.
     """
+    from simjury.actors.isolation import reach
     from simjury.actors.job import Job
-    from simjury.actors.local import call_orchestrator
     from simjury.engine.config import load_config
+    from simjury.engine.solver.parallel import count_workers, require_workers
 
     settings, root = load_config(config, set), Path(store).absolute()
-    job = Job(settings, _check_problem(settings, config), workers)
+    require_workers(workers)
     require_store_or_nothing(root)
+    setup = _check_problem(settings, config)
+    workers = workers if address else count_workers(settings.problem.run, workers)
+    job = Job(settings, setup, root, workers, address, _read_existing(import_, reuse, settings, setup))
     wait_until_free(root)
 
-    before = _commits(root)
-    if before:
+    if count_commits(root):
         from simjury.engine.campaign.ledger import restore
 
         # This refuses another campaign's store, and spares a finished one the start of Ray.
-        resumed = restore(root, read_marker(root), settings, job.solver).status
+        resumed = restore(root, read_marker(root), settings, setup, job.existing).status
         if resumed.state != State.RUNNING and resumed == read_status(root):
             return resumed
+    if address:
+        reach(address)
+    _warn_of_idle_workers(job)
+    return _follow(job, progress)
 
-    shown = None
+
+def _follow(job: Job, progress: Callable[[Status], None] | None) -> Status:
+    from simjury.actors.launch import run_job
+
+    before, shown = count_commits(job.store), None
 
     def report() -> None:
         nonlocal shown
-        if progress and _commits(root) > before and (now := read_status(root)) != shown and now.budget:
+        if progress and count_commits(job.store) > before and (now := read_status(job.store)) != shown and now.budget:
             progress(shown := now)
 
-    call_orchestrator("run", job, root, report)
-    report()
-    return read_status(root)
-
-
-def _commits(root: Path) -> int:
-    return read_marker(root).commit if has_marker(root) else 0
-
-
-def _check_problem(settings: Config, source: PathLike) -> Solver:
-    """Refuse a problem that cannot be loaded, or a box with an impossible corner, before anything is started."""
-    corners = product(*((bounds.min, bounds.max) for bounds in settings.inputs.values()))
     try:
-        problem = settings.load_problem()
-        for corner in islice(corners, 4096):
-            problem.check(dict(zip(settings.inputs, corner, strict=True)))
+        run_job(job, report)
+    finally:
+        with suppress(SimjuryError):  # on a cluster, the orchestrator outlives the driver by a moment
+            wait_until_free(job.store, patience=3)
+    report()
+    return read_status(job.store)
+
+
+def _check_problem(settings: Config, source: PathLike) -> Setup:
+    """Refuse a problem that cannot be loaded, or a box with an impossible corner, before Ray is started."""
+    from simjury.engine.solver.sandbox import Sandbox
+
+    corners = islice(product(*((bounds.min, bounds.max) for bounds in settings.inputs.values())), 4096)
+    try:
+        with Sandbox(setup := settings.freeze()) as sandbox:
+            if invalid := sandbox.first_invalid([dict(zip(settings.inputs, c, strict=True)) for c in corners]):
+                raise SimjuryError(invalid[1])
+            return replace(setup, solver=sandbox.start())
     except SimjuryError as error:
         raise SimjuryError(f"{source}: {error}") from error
-    return problem.solver
+
+
+def _read_existing(table: Any, store: PathLike | None, settings: Config, setup: Setup) -> tuple[Existing, ...]:
+    if table is None and store is None:
+        return ()
+    from simjury.engine.campaign.sources import read_import, read_reuse
+
+    reused = () if store is None else (read_reuse(Path(store), settings, setup),)
+    return reused if table is None else (*reused, read_import(table, settings, setup))
+
+
+def _warn_of_idle_workers(job: Job) -> None:
+    from simjury.engine.campaign.schedule import USUAL_BATCH
+
+    campaign, workers = job.config.campaign, job.workers or 0
+    if workers >= USUAL_BATCH and campaign.lag is None and campaign.order == "repeatable":
+        remedy = f"--set campaign.lag={4 * workers}, or --set campaign.order=arrival if the run need not repeat exactly"
+        warnings.warn(
+            f"some of {workers} workers will idle; to spend more simulations in less time, {remedy}", stacklevel=3
+        )
