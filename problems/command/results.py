@@ -1,0 +1,129 @@
+"""Check that a run is complete, and read its outputs."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simjury.engine.errors import SimjuryError, SolverFailure, suggest
+from simjury.engine.variables import Output
+from simjury.problems.command.numerals import parse_number
+from simjury.problems.command.scanning import Content, last_match, mapped
+from simjury.problems.command.settings import Settings, compile_pattern
+
+_PRINTED = Path("/dev/fd/1")  # the sandbox's log, a regular file
+_EXPONENT = re.compile(rb"[ED][+-]?\d", re.IGNORECASE)
+_LOG_BYTES = 4000
+
+
+def require_readings(settings: Settings, outputs: Mapping[str, Output]) -> None:
+    """Each output has a way to be read, which a file that was cut short cannot deceive."""
+    for name in settings.read:
+        if name not in outputs:
+            raise SimjuryError(f"problem.read.{name}: there is no such output; {suggest(name, outputs)}")
+    for name in outputs:
+        if name not in settings.read:
+            raise SimjuryError(
+                f"problem.read.{name} is missing; say where the output is, "
+                rf"""as {{ file = "out.txt", pattern = '{name} = (\S+)' }} or {{ file = "out.json" }}"""
+            )
+        if settings.read[name].pattern is not None and not settings.finished:
+            raise SimjuryError(
+                f"problem.finished is missing, so '{name}' could be read from a run that stopped early; give text that "
+                'the solver writes last, as finished = "Job finished" or { file = "out.txt", pattern = "END" }'
+            )
+
+
+def read_outputs(settings: Settings, outputs: Mapping[str, Output]) -> dict[str, Any]:
+    content = cache(_content)
+    document = cache(lambda file: _parse_json(content(file)))
+    proven: dict[str | None, int] = {}  # how much of each file comes before the end of a completion mark
+    for mark in settings.finished:
+        match = last_match(compile_pattern(mark.pattern), content(mark.file))
+        if match is None:
+            raise SolverFailure(
+                f"the completion check failed: no match for {_quote(mark.pattern)} in {_name(mark.file)}"
+            )
+        proven[mark.file] = max(match.end(), proven.get(mark.file, 0))
+    values = {}
+    for name, output in outputs.items():
+        reading = settings.read[name]
+        try:
+            if reading.pattern is None:
+                values[name] = _look_up(document(reading.file), reading.key or name)
+            else:
+                values[name] = _search(content(reading.file), reading.pattern, output, proven.get(reading.file, 0))
+        except ValueError as error:
+            raise SolverFailure(f"cannot read '{name}' from {_name(reading.file)}: {error}") from error
+    return values
+
+
+def log_tail(file: str | None) -> str:
+    if file is None or not Path(file).is_file():
+        return ""
+    return mapped(Path(file))[-_LOG_BYTES:].decode(errors="replace")
+
+
+def _name(file: str | None) -> str:
+    return file or "the printed output"
+
+
+def _quote(pattern: str) -> str:
+    return f"'{' '.join(pattern.splitlines()):.100}'"
+
+
+def _content(file: str | None) -> Content:
+    if file is not None and not Path(file).is_file():
+        raise SolverFailure(f"the command did not write {file}")
+    return mapped(_PRINTED if file is None else Path(file))
+
+
+def _search(content: Content, pattern: str, output: Output, proven: int) -> float | np.ndarray:
+    """The last match for a scalar, and all of them for an array."""
+    compiled, size = compile_pattern(pattern), math.prod(output.shape)
+    last = last_match(compiled, content)
+    if last is None:
+        raise ValueError(f"no match for {_quote(pattern)}")
+    if proven <= last.end(1) and content[-1:] != b"\n":
+        raise ValueError("it ends in the middle of a line, so it may have been cut short")
+    if not output.shape:
+        return _number(last)
+    values = np.fromiter(map(_number, islice(compiled.finditer(content), size + 1)), float)
+    if len(values) != size:
+        found = len(values) if len(values) < size else "more"
+        raise ValueError(f"its shape needs {size} matches of {_quote(pattern)}, and there are {found}")
+    return values.reshape(output.shape)
+
+
+def _number(match: re.Match[bytes]) -> float:
+    text, (start, end) = (match[1] or b"").decode(errors="replace"), match.span(1)
+    value = parse_number(text)
+    if _EXPONENT.match(match.string, end) or match.string[max(start - 1, 0) : start] == b"-":
+        raise ValueError(rf"the pattern's group leaves out the sign or exponent of {text.strip()}; use (\S+)")
+    return value
+
+
+def _parse_json(content: Content) -> Any:
+    try:
+        return json.loads(content[:])
+    except ValueError as error:
+        raise ValueError(f"it is not complete JSON ({error}); other formats need a pattern") from error
+
+
+def _look_up(document: Any, key: str) -> Any:
+    """`a.b.0` descends through objects and arrays, unless an object has that very key."""
+    if isinstance(document, dict) and key in document:
+        return document[key]
+    step, dot, rest = key.partition(".")
+    try:
+        inner = document[int(step) if isinstance(document, list) else step]
+    except (LookupError, TypeError, ValueError) as error:
+        known = f", only {', '.join(document):.200}" if isinstance(document, dict) and document else ""
+        raise ValueError(f"it has no key '{step}'{known}") from error
+    return _look_up(inner, rest) if dot else inner

@@ -1,0 +1,25 @@
+"""Search files of any size without reading them into memory."""
+
+import mmap
+import os
+import re
+from collections import deque
+from pathlib import Path
+
+Content = bytes | mmap.mmap
+_TAILS = (2**20, 2**24)  # bytes
+
+
+def mapped(path: Path) -> Content:
+    """The file's bytes, paged in on demand, and let go with the last reference to them."""
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if os.fstat(file.fileno()).st_size else b""
+
+
+def last_match(pattern: re.Pattern[bytes], content: Content) -> re.Match[bytes] | None:
+    """Final results are near the end, so that is searched first."""
+    starts = [content.rfind(b"\n", 0, len(content) - tail) + 1 for tail in _TAILS if tail < len(content)]
+    for start in dict.fromkeys([*starts, 0]):
+        if last := deque(pattern.finditer(content, start), maxlen=1):
+            return last[0]
+    return None

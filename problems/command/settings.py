@@ -1,0 +1,115 @@
+"""The `[problem]` keys of an external solver."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from simjury.engine.errors import SimjuryError
+from simjury.engine.validation import validate
+
+_TEMPLATE_SUFFIXES = (".j2", ".jinja", ".template", ".tmpl", ".tpl")
+
+
+def compile_pattern(pattern: str) -> re.Pattern[bytes]:
+    """Results are searched as bytes, where they lie, and `^` and `$` match at each line."""
+    try:
+        return re.compile(pattern.encode(), re.MULTILINE)
+    except re.error as error:
+        raise ValueError(f"the pattern is not a valid regular expression: {error}") from error
+
+
+def _require_inside(name: str | None) -> None:
+    """What a run writes is deleted before it starts, and must not be shared with another run."""
+    if name is not None and (Path(name).is_absolute() or ".." in Path(name).parts or not Path(name).name):
+        raise ValueError(f"'{name}' is not a file inside the run's own folder; give a relative path without '..'")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Where one output is: at a `pattern`'s group in a text, or else under a `key` of a JSON file."""
+
+    file: str | None = None  # None is what the command prints
+    pattern: str | None = None
+    key: str | None = None  # by default, the output's name
+
+    def __post_init__(self) -> None:
+        _require_inside(self.file)
+        if self.pattern is None:
+            if self.file is None:
+                raise ValueError("give a pattern, or the name of a JSON file as file")
+        elif self.key is not None:
+            raise ValueError("give a pattern for a text or a key for JSON, not both")
+        elif (groups := compile_pattern(self.pattern).groups) != 1:
+            raise ValueError(
+                rf"the pattern needs one group around the number, such as (\S+), not {groups}; write others as (?:...)"
+            )
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A completion check: text that the solver writes only once it has succeeded."""
+
+    pattern: str
+    file: str | None = None  # None is what the command prints
+
+    def __post_init__(self) -> None:
+        _require_inside(self.file)
+        if compile_pattern(self.pattern).search(b""):
+            raise ValueError("the pattern matches an empty file; give text that the solver writes last")
+
+
+@dataclass(frozen=True)
+class Settings:
+    command: tuple[str, ...]
+    template: tuple[str, ...] = ()
+    read: dict[str, Reading] = field(default_factory=dict)
+    finished: tuple[Mark, ...] = ()
+    log: str | None = None
+    generated: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in (self.log, *self.generated):
+            _require_inside(name)
+        for source, deck in self.decks.items():
+            if source.is_absolute():
+                raise ValueError(f"the template {source} cannot be frozen; give its path relative to the config")
+            if {source, deck} & self.products:
+                raise ValueError(f"{deck} is a template, so it cannot also be a file that the command writes")
+
+    @property
+    def decks(self) -> dict[Path, Path]:
+        """Each template, and the file that it becomes."""
+        sources = [Path(os.path.normpath(name)) for name in self.template]
+        return {path: path.with_suffix("") if path.suffix in _TEMPLATE_SUFFIXES else path for path in sources}
+
+    @property
+    def products(self) -> set[Path]:
+        """The files that the command is known to write."""
+        sources: list[Reading | Mark] = [*self.read.values(), *self.finished]
+        return {Path(name) for name in (*(source.file for source in sources), self.log, *self.generated) if name}
+
+
+def parse_settings(table: Mapping[str, Any]) -> Settings:
+    """Where a key takes a list, one item may stand alone; a completion check may be just its pattern."""
+    table = dict(table)
+    command = table.get("command")
+    if not isinstance(command, list | tuple) or not command:
+        raise SimjuryError(
+            f'problem.command must be a list of arguments, such as ["ccx", "beam"], not {command!r:.60}; '
+            "no shell is involved, so put pipes and redirections in a script"
+        )
+    table["command"] = [str(word) if type(word) in (int, float) else word for word in command]
+    for key in ("template", "finished", "generated"):
+        value = table.get(key, [])
+        table[key] = list(value) if isinstance(value, list | tuple) else [value]
+    table["finished"] = [{"pattern": mark} if isinstance(mark, str) else mark for mark in table["finished"]]
+    # `validate` knows the keys of one table only, and a misspelt `file` must not go unnoticed.
+    for mark in table["finished"]:
+        validate(Mark, mark, "problem.finished")
+    if isinstance(table.get("read"), dict):
+        for name, reading in table["read"].items():
+            validate(Reading, reading, f"problem.read.{name}")
+    return validate(Settings, table, "problem")
