@@ -9,6 +9,7 @@ from simjury.engine.errors import SimjuryError
 from simjury.problems.command.includes import find_includes
 from simjury.problems.command.scanning import mapped
 from simjury.problems.command.settings import Settings
+from simjury.problems.python import PythonProblem
 
 _SCRIPTS = (".py", ".sh", ".bash", ".csh", ".jl", ".m", ".r", ".pl", ".rb", ".lua", ".tcl", ".js", ".awk", ".jar")
 _PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")  # the last two are macOS's
@@ -31,6 +32,9 @@ def needed_files(settings: Settings, folder: Path) -> set[Path]:
     for deck in sorted(named - needed):
         if deck.suffix.lower() in _DECKS and _includes_a_template(deck, settings, folder):
             needed |= _with_includes(deck, settings, folder)
+    for script in [path for path in needed if path.suffix == ".py"]:
+        modules = PythonProblem.files({"python": f"{script}:main"}, folder)
+        needed |= {Path(os.path.relpath(module, folder)) for module in modules} - written
     return needed
 
 

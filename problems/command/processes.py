@@ -1,6 +1,7 @@
 """Run a command until the last of its processes has ended.
 
-The caller has no other children. On Linux it is a subreaper, so orphans of the command become its children.
+The caller is in a sandbox's own session, and has no other children. On Linux it is a subreaper, so orphans of the
+command become its children.
 """
 
 import errno
@@ -61,11 +62,12 @@ def _kill_the_rest() -> None:
 
 
 def _group() -> list[psutil.Process]:
-    """Where there are no subreapers, orphans are known by the process group that the caller leads."""
+    """Where there are no subreapers, orphans are known by the process group that they share with the sandbox."""
     members: list[psutil.Process] = []
     if sys.platform != "linux":
-        for process in psutil.process_iter():
+        sandbox = {psutil.Process(), *psutil.Process().parents()}
+        for process in set(psutil.process_iter()) - sandbox:
             with suppress(OSError, psutil.Error):
-                if os.getpgid(process.pid) == os.getpid() != process.pid and process.status() != psutil.STATUS_ZOMBIE:
+                if os.getpgid(process.pid) == os.getpgrp() and process.status() != psutil.STATUS_ZOMBIE:
                     members.append(process)
     return members
