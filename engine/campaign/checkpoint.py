@@ -1,10 +1,10 @@
 """With its tables and models, all of a campaign's state."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from simjury.engine.store.table import Origin
 
@@ -41,15 +41,27 @@ class Round:
 
 
 @dataclass(frozen=True)
+class Candidate:
+    """A model that has no claim yet."""
+
+    round: int
+    seen: Rows
+    disagreement: tuple[float, ...]  # its greatest, for each output
+
+    @property
+    def name(self) -> str:
+        return f"candidate{self.round}"
+
+
+@dataclass(frozen=True)
 class Checkpoint:
     round: int = 0  # the number of the latest model
     horizon: int = 0  # how many results the next model waits for
     due: Rows | None = None  # what it trains on, once they are in
-    # Of the latest model, the candidate:
-    seen: Rows = Rows()
-    disagreement: tuple[float, ...] = ()  # its greatest, for each output
-    reserve: tuple[tuple[Origin, list[float]], ...] = ()  # its points that have not been proposed
-    closing: bool = False  # nothing more is trained until it is fully checked
+    latest: Candidate | None = None  # until the next horizon
+    earlier: Candidate | None = None  # it was not good enough, but gets its claim when its own points are in
+    reserve: tuple[tuple[Origin, list[float]], ...] = ()  # the latest's points that have not been proposed
+    closing: bool = False  # nothing more is trained until the latest is fully checked
     # Of the delivered model:
     history: tuple[Round, ...] = ()
     trained: Rows = Rows()
@@ -59,18 +71,12 @@ class Checkpoint:
     verified: int = 0  # the rows below this have passed their spot checks, or been rejected
     spot_checks: tuple[tuple[int, int], ...] = ()  # a simulation's row, and the imported row that it repeats
 
-    def to_json(self) -> dict[str, Any]:
-        rows = {name: vars(value) for name, value in vars(self).items() if isinstance(value, Rows)}
-        return vars(self) | rows | {"history": [vars(entry) for entry in self.history]}
+    def to_json(self) -> Any:
+        return _SCHEMA.dump_python(self, mode="json")
 
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Checkpoint":
-        rows = {name: Rows(v["stop"], tuple(v["missed"])) for name, v in stored.items() if isinstance(v, dict)}
-        sequences: dict[str, Any] = {
-            "disagreement": tuple(stored["disagreement"]),
-            "reserve": tuple((Origin(origin), point) for origin, point in stored["reserve"]),
-            "history": tuple(Round(**fields) for fields in stored["history"]),
-            "checked": tuple(stored["checked"]),
-            "spot_checks": tuple(map(tuple, stored["spot_checks"])),
-        }
-        return cls(**{**stored, **rows, **sequences})
+    @staticmethod
+    def from_json(stored: Any) -> "Checkpoint":
+        return _SCHEMA.validate_python(stored)
+
+
+_SCHEMA = TypeAdapter(Checkpoint)

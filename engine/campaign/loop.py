@@ -7,9 +7,9 @@
         work += campaign.ask()
 
 Round 0 is a space-filling design. Each later round trains a model on the rows up to a horizon, while those beyond
-it are still running, and proposes points where its committee disagrees. The rows up to the next horizon first check
+it are still running, and proposes points where its committee disagrees. The rows up to the next horizon first test
 that model, which has not seen them, and then train the next. If they suggest that the tolerance is met, or the
-budget is ending, the round closes: no more is trained until the model is fully checked.
+budget is ending, the round closes: no more is trained until the model is fully checked at its own points.
 
 A decision reads only rows below a horizon, and waits for all of them. So it depends on the seed and the results,
 and never on their timing. With `order = "arrival"` it takes whichever rows are in.
@@ -20,21 +20,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from simjury.engine.campaign.assessment import assess, margin, with_failures
-from simjury.engine.campaign.checkpoint import Checkpoint, Round, Rows
+from simjury.engine.campaign.assessment import Trial, put_on_trial
+from simjury.engine.campaign.checkpoint import Candidate, Checkpoint, Round, Rows
 from simjury.engine.campaign.imports import Existing, Imports
 from simjury.engine.campaign.proposals import Proposer
-from simjury.engine.campaign.schedule import Schedule
+from simjury.engine.campaign.schedule import USUAL_BATCH, Schedule
 from simjury.engine.campaign.settings import FEWEST_CHECKS, Config
 from simjury.engine.campaign.stages import Fit, Sample, Verdict
 from simjury.engine.campaign.status import DELIVERED, State, Status
 from simjury.engine.errors import SimjuryError
 from simjury.engine.problem import Result, Solver
-from simjury.engine.store.table import Origin, RowStatus, Table
+from simjury.engine.store.table import RowStatus, Table
 from simjury.engine.surrogate.model import Surrogate
 from simjury.engine.variables import require_floors
 
-_CANDIDATE = "candidate"  # the model whose checks are under way
 _FIRST_FEW = 8
 
 
@@ -77,7 +76,8 @@ class Campaign:
         limit = self.config.problem.run.timeout or np.inf
         if rows := np.flatnonzero((columns["status"] == RowStatus.TIMEOUT) & (columns["seconds"] < limit)).tolist():
             self.table.reopen(rows)
-            self.models.pop(_CANDIDATE, None)
+            self.models = {name: model for name, model in self.models.items() if name == DELIVERED}
+            self._note(latest=None, earlier=None, reserve=())
             self._note(
                 horizon=len(self.table), due=None, closing=False, trained=now.trained.without(rows), outdated=True
             )
@@ -105,10 +105,11 @@ class Campaign:
             return
         if not (seen := self.checkpoint.due):
             raise ValueError("no fit was asked for")
-        self.models[_CANDIDATE], self._fit_asked = replace(outcome.model, fixed=self._solver.fixed), False
+        latest = Candidate(self.checkpoint.round + 1, seen, tuple(outcome.disagreement.tolist()))
+        self.models[latest.name], self._fit_asked = replace(outcome.model, fixed=self._solver.fixed), False
         step = self._schedule.after(len(self.table), seen.count)
-        self._note(round=self.checkpoint.round + 1, horizon=step.horizon, due=None, seen=seen, closing=step.last)
-        self._note(disagreement=tuple(outcome.disagreement.tolist()), reserve=self._proposer.plan(outcome))
+        self._note(round=latest.round, horizon=step.horizon, due=None, latest=latest, closing=step.last)
+        self._note(reserve=self._proposer.plan(outcome))
         self._propose(step.propose)
 
     @property
@@ -118,7 +119,7 @@ class Campaign:
     @property
     def _state(self) -> State:
         now, tolerance, model = self.checkpoint, self._settings.tolerance, self.model
-        if self.table.pending or _CANDIDATE in self.models or now.due or now.spot_checks:
+        if self.table.pending or now.latest or now.due or now.spot_checks:
             return State.RUNNING
         affordable = self._left >= FEWEST_CHECKS
         # A claim made under other floors says nothing about this config's tolerance.
@@ -152,8 +153,8 @@ class Campaign:
                 self._note(horizon=len(table))
                 continue
             require_floors(self.config.learnt, table.matrix(self.config.learnt)[good])
-            if _CANDIDATE in self.models:
-                self._judge(rows)
+            if latest := self.checkpoint.latest:
+                self._judge(latest, rows)
             elif self._left >= FEWEST_CHECKS:
                 self._note(due=rows)
             else:
@@ -167,39 +168,50 @@ class Campaign:
             return Rows(len(table), tuple(sorted(table.pending))) if table.settled >= horizon else None
         return Rows(horizon) if table.settled >= horizon <= min(table.pending, default=horizon) else None
 
-    def _judge(self, rows: Rows) -> None:
-        """Check the candidate on `rows`. Close the round on it, check it further, or deliver it with its claim."""
-        table, now, wanted = self.table, self.checkpoint, self._schedule.checks
-        x, y, known = table.matrix(table.inputs), table.matrix(self.config.learnt), rows.mask(len(table))
-        unseen = ~now.seen.mask(len(table)) & (table.columns["origin"] != Origin.SPOT_CHECK)
-        candidate, own = self.models[_CANDIDATE], unseen & (table.columns["round"] == now.round)
-        checks = known & unseen & table.ok & ~candidate.excludes(x)
-        if checks.any() and candidate.outputs == self.config.learnt:
-            model = with_failures(candidate, x[known & unseen & ~table.ok], x[known & table.ok])
-            claim = assess(model, x[checks], y[checks], np.array(now.disagreement))
-            hoped = claim.error * margin(max(wanted, claim.checks)) / margin(claim.checks)
-            counted = checks | (unseen & ~known)
-            # Half must be its own points: the others were chosen for an earlier model's weaknesses.
-            short = max(0, wanted - counted.sum(), wanted // 2 - (counted & own).sum())
-            if hoped <= (self._settings.tolerance or 0):
-                self._note(closing=True, reserve=self._proposer.outside(now.reserve, model))
-                if self._propose(min(short, self._left)) or not now.closing:
-                    return
-            enough = not short or (self._left <= 0 and (checks & own).sum() >= FEWEST_CHECKS // 2)
+    def _judge(self, latest: Candidate, rows: Rows) -> None:
+        """With `rows` in: close the round on the latest model, check it further, or go on to the next."""
+        if earlier := self.checkpoint.earlier:
+            trial = self._try(earlier, rows)
+            if trial.own >= USUAL_BATCH // 2 or not trial.awaited:
+                self._deliver(earlier, trial, fully_checked=False)
+                self._note(earlier=None)
+        trial, wanted, closing = self._try(latest, rows), self._schedule.checks, self.checkpoint.closing
+        if trial.hope(wanted) <= (self._settings.tolerance or 0):
+            self._note(closing=True, reserve=self._proposer.outside(self.checkpoint.reserve, trial.model))
+            if self._propose(min(wanted - trial.own - trial.awaited, self._left)) or not closing:
+                return
+        if closing or not trial.awaited:
+            enough = trial.own >= wanted or (self._left <= 0 and trial.own >= FEWEST_CHECKS)
+            self._deliver(latest, trial, fully_checked=closing and enough)
+            if earlier := self.checkpoint.earlier:
+                del self.models[earlier.name]
+            self._note(earlier=None)
+        elif self.checkpoint.earlier:
+            del self.models[latest.name]
+        else:
+            self._note(earlier=latest)
+        reserve = self.checkpoint.reserve if self._schedule.by_arrival else ()
+        self._note(latest=None, closing=False, horizon=rows.count, reserve=reserve)
+
+    def _try(self, candidate: Candidate, rows: Rows) -> Trial:
+        return put_on_trial(self.models[candidate.name], candidate, self.table, rows)
+
+    def _deliver(self, candidate: Candidate, trial: Trial, fully_checked: bool) -> None:
+        del self.models[candidate.name]
+        if claim := trial.model.claim:
+            simulated = int(np.sum(self.table.ok & candidate.seen.mask(len(self.table))))
             record = Round(
-                now.round,
-                trained_on=int((table.ok & now.seen.mask(len(table))).sum()) + len(self.imports.usable(now)[0]),
-                members=len(model.ensemble),
+                candidate.round,
+                trained_on=simulated + len(self.imports.usable(self.checkpoint)[0]),
+                members=len(trial.model.ensemble),
                 checks=claim.checks,
                 observed_error=claim.observed_error,
                 claimed_error=claim.error,
-                fully_checked=bool(now.closing and enough and claim.checks >= FEWEST_CHECKS),
+                fully_checked=fully_checked,
             )
-            self._note(history=(*now.history, record), trained=now.seen, outdated=False)
-            self._note(checked=tuple(np.flatnonzero(checks).tolist()))
-            self.models[DELIVERED] = replace(model, claim=claim)
-        del self.models[_CANDIDATE]
-        self._note(closing=False, horizon=rows.count, reserve=now.reserve if self._schedule.by_arrival else ())
+            history = (*self.checkpoint.history, record)
+            self._note(history=history, trained=candidate.seen, checked=trial.checks, outdated=False)
+            self.models[DELIVERED] = trial.model
 
     def _fit(self, rows: Rows, workers: int) -> Fit:
         table, config, checks = self.table, self.config, self._schedule.checks
@@ -232,7 +244,7 @@ class Campaign:
         table, now = self.table, self.checkpoint
         count = min(workers - len(table.pending), self._schedule.ceiling - len(table))
         if now.round:
-            self._propose(min(count, len(now.reserve) - self._schedule.checks * (_CANDIDATE in self.models)))
+            self._propose(min(count, len(now.reserve) - self._schedule.checks * bool(now.latest)))
         elif (count := min(count, now.horizon + self._schedule.lookahead(workers) - len(table))) > 0:
             self._proposer.design(count)
 
