@@ -1,0 +1,44 @@
+"""Untrained surrogates that are hard to export. An export must reproduce any weights, so random ones serve."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from simjury.engine.surrogate.ensemble import Ensemble
+from simjury.engine.surrogate.formulas import Link
+from simjury.engine.surrogate.model import Claim, Surrogate
+from simjury.engine.surrogate.region import FailingRegion
+from simjury.engine.variables import Box, Input, Output
+
+MARKUP = '</script><img id="injected" src=x> $\\frac{$ & \x07 長さ'  # for wherever a user's text may go
+
+INPUTS = {
+    "x": Input(-1, 2, unit="mm"),
+    "rate": Input(1e-9, 1e3, "log", "1/s"),
+    "narrow": Input(1e9, 1e9 + 3, unit="Pa"),
+}
+OUTPUTS = {"steep": Output(unit="MPa"), "linear": Output(0.01), "straight": Output(0.01), "negative": Output()}
+LINK = Link(*np.array([[5, 5, 2], [0, 1e5, 1e-5], [0, 1e13, 1e-13], [-3e-12, -1e-12, 0.3]]).T[..., None])
+
+
+def random_surrogate(inputs=INPUTS, outputs=OUTPUTS, activation="silu", dtype=float, members=5, hidden=(12, 9)):
+    rng, widths = np.random.default_rng(0), (len(inputs), *hidden, len(outputs))
+    kernels = tuple(rng.normal(0, a**-0.5, (members, b, a + 1)).astype(dtype) for a, b in pairwise(widths))
+    bend = rng.uniform(-0.9, 0.9, (members, len(inputs), 1))
+    link = Link(*(np.resize(part, (len(outputs), 1)) for part in LINK))
+    ensemble = Ensemble(kernels, bend, activation, link)
+    return Surrogate(inputs, outputs, ensemble, {"nu": 0.3}, Claim(0.0123, 0.004, 32), None, "converged", 0.02)
+
+
+def with_region(model, known=200):
+    """The solver fails in one corner of the first two inputs. The last input has no say."""
+    unit = np.random.default_rng(1).random((known, len(model.inputs)))
+    failed = unit[:, 0] + unit[:, 1] > 1.3
+    return replace(model, excluded=FailingRegion(np.linspace(1, 0, unit.shape[1]), unit[failed], unit[~failed]))
+
+
+def points_in(model, count, seed=2):
+    """Faces and corners included."""
+    unit = np.random.default_rng(seed).uniform(-0.1, 1.1, (count, len(model.inputs)))
+    return Box(model.inputs.values()).from_unit(unit.clip(0, 1))
