@@ -1,0 +1,1 @@
+"""What a surrogate says about the function that it stands for."""

@@ -1,0 +1,65 @@
+"""How much each input matters: Sobol total indices, by Jansen's estimator.
+
+    S_i = E[(f(x) - f(x with input i drawn again))^2] / (2 Var f)
+
+It is the share of an output's variance that remains when all other inputs are known. Interactions count for each
+input that takes part, so the indices may add up to more than 1.
+
+Where part of the cube is left out, x is uniform on the rest, and input i is drawn again until the point lies in the
+rest too. The formula then keeps its meaning, and f is never asked where it knows nothing. Such a domain ties inputs to
+each other, so the indices may also add up to less than 1.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.stats import qmc
+
+_FEWEST_POINTS = 32
+_REDRAWS = 24  # a point that finds no partner by then lies on a sliver, along which f hardly changes
+
+
+def total_indices(
+    function: Callable[[np.ndarray], np.ndarray],
+    inputs: int,
+    excluded: Callable[[np.ndarray], np.ndarray] | None = None,
+    samples: int = 4096,
+    seed: int = 0,
+) -> np.ndarray:
+    """The indices (inputs, outputs) of `function`, which maps points of the unit cube to (points, outputs).
+
+    `samples` is a power of two, and costs `inputs + 1` evaluations each. A constant output has indices of zero. All are
+    NaN if `excluded` leaves too few points.
+    """
+    rng = np.random.default_rng(seed)
+    base, fresh = np.hsplit(qmc.Sobol(2 * inputs, rng=rng).random(samples), 2)
+    if excluded:
+        kept = ~excluded(base)
+        base, fresh = base[kept], fresh[kept]
+    y = function(base)
+    if len(base) < _FEWEST_POINTS:
+        return np.full((inputs, y.shape[1]), np.nan)
+    partners = (_partners(base, column, fresh[:, column], excluded, rng) for column in range(inputs))
+    remaining = np.array([np.mean((function(moved) - y) ** 2, axis=0) / 2 for moved in partners])
+    varies = np.ptp(y, axis=0) > 1e-13 * np.abs(y).max(axis=0)
+    return np.divide(remaining, y.var(axis=0), out=np.zeros_like(remaining), where=varies)
+
+
+def _partners(
+    base: np.ndarray,
+    column: int,
+    fresh: np.ndarray,
+    excluded: Callable[[np.ndarray], np.ndarray] | None,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    moved = base.copy()
+    moved[:, column] = fresh
+    if excluded:
+        lost = np.flatnonzero(excluded(moved))
+        for _ in range(_REDRAWS):
+            if not len(lost):
+                break
+            moved[lost, column] = rng.random(len(lost))
+            lost = lost[excluded(moved[lost])]
+        moved[lost] = base[lost]
+    return moved
