@@ -1,0 +1,89 @@
+"""The look that all charts share, and the way from a drawing to an image in the page."""
+
+import io
+import warnings
+from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+BLUE, ORANGE, GREY, GREEN, RED, PURPLE = "#1f66ad", "#d9730d", "#97a3b0", "#1d7044", "#b3261e", "#8b6bb8"
+
+_STYLE = {
+    "text.parse_math": False,  # a `$` in a user's unit is a dollar
+    "svg.fonttype": "none",  # the browser sets the text, and so has a glyph for any script
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "font.size": 8.5,
+    "text.color": "#1c2530",
+    "axes.edgecolor": GREY,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.limits": (-3, 5),
+    "grid.color": "#e9ecf0",
+    "legend.frameon": False,
+    "legend.markerscale": 1.3,
+    "legend.handletextpad": 0.4,
+    "legend.columnspacing": 1.2,
+    "lines.linewidth": 1.4,
+}
+_MOST_VECTOR_POINTS = 150  # more are drawn as pixels, so that a chart's size is bounded
+_LONGEST_LABEL = 36
+
+
+@dataclass(frozen=True)
+class Chart:
+    source: str  # a data address; as an image, an SVG can neither run nor load anything
+    description: str
+
+
+def chart(description: str, size: tuple[float, float], draw: Callable[[Figure], None]) -> Chart:
+    """`size` is in inches. The user's own matplotlib settings neither apply nor change."""
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(size, layout="constrained")
+        draw(figure)
+        figure.savefig(image := io.BytesIO(), format="svg", dpi=160, metadata={"Date": None, "Creator": None})
+    return Chart(f"data:image/svg+xml;base64,{b64encode(image.getvalue()).decode()}", description)
+
+
+def label(name: str, unit: str = "") -> str:
+    """Long names lose their middle. Control characters would make the SVG invalid."""
+    text = "".join(c if c.isprintable() else " " for c in (f"{name} ({unit})" if unit else name))
+    half = _LONGEST_LABEL // 2
+    return text if len(text) <= _LONGEST_LABEL else f"{text[:half]}…{text[-half:]}"
+
+
+def dots(axes: Axes, x: np.ndarray, y: np.ndarray, **style: Any) -> None:
+    if len(x):
+        axes.plot(x, y, linestyle="none", rasterized=len(x) > _MOST_VECTOR_POINTS, **style)
+
+
+def make_logarithmic(axis: Axis, text: Callable[[float], str] = "{:g}".format) -> None:
+    """Call it after plotting. Matplotlib's own labels for such an axis are mathtext, which is switched off."""
+    (axis.axes.set_xscale if axis is axis.axes.xaxis else axis.axes.set_yscale)("log")
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1,) if high > 60 * low else (1, 2, 5), numticks=5))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: text(value)))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def add_legend(figure: Figure) -> None:
+    """One row above the panels, with each entry once."""
+    entries = {
+        text: handle for axes in figure.axes for handle, text in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(list(entries.values()), list(entries), loc="outside upper left", ncols=max(1, len(entries)))
+
+
+def thin(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` of `rows`, at random but the same each time."""
+    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))

@@ -1,0 +1,132 @@
+"""The delivered model against the simulations, with those that it never saw kept apart."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
+
+from simjury.engine.surrogate.datasheet import percent
+from simjury.engine.surrogate.model import Surrogate
+from simjury.engine.variables import Box, floors, relative_error
+from simjury.pages import charts
+from simjury.pages.snapshot import Snapshot
+
+_MOST_ROWS = 2000  # of each role but the checks, which are all evaluated
+
+
+class Role(StrEnum):
+    """In the order of drawing."""
+
+    IMPORTED = "imported"
+    TRAINED = "trained the model"
+    LATER = "neither"
+    CHECK = "checks (never seen)"
+
+
+_STYLES = {
+    Role.IMPORTED: {"marker": "s", "ms": 3, "mew": 0, "color": charts.PURPLE, "alpha": 0.7},
+    Role.TRAINED: {"marker": "o", "ms": 3.5, "mew": 0, "color": charts.GREY, "alpha": 0.8},
+    Role.LATER: {"marker": "^", "ms": 4, "mew": 0, "color": charts.GREEN, "alpha": 0.8},
+    Role.CHECK: {"marker": "D", "ms": 4, "mew": 0.4, "mec": "white", "color": charts.ORANGE},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Arrays are (rows, outputs)."""
+
+    available: int  # `rows` is a sample of this many
+    rows: np.ndarray
+    simulated: np.ndarray
+    predicted: np.ndarray
+    errors: np.ndarray
+    claimed: np.ndarray  # (rows,): whether the claim covers the point
+
+
+@dataclass(frozen=True)
+class Score:
+    """One output's errors at the checks."""
+
+    name: str
+    worst: float
+    typical: float
+    worst_row: int
+
+
+@dataclass(frozen=True)
+class Breach:
+    """Simulations that contradict the claim."""
+
+    count: int
+    worst: float
+    worst_row: int
+
+
+def compare(snapshot: Snapshot, model: Surrogate) -> dict[Role, Comparison]:
+    """Roles with no rows are left out."""
+    checked, trained, simulations = snapshot.checked, snapshot.trained, snapshot.simulations
+    groups = {
+        Role.IMPORTED: (snapshot.imported, snapshot.imported.having("ok")),
+        Role.TRAINED: (simulations, trained),
+        Role.LATER: (simulations, np.setdiff1d(simulations.having("ok"), np.r_[checked, trained])),
+        Role.CHECK: (simulations, checked),
+    }
+    box, found = Box(model.inputs.values()), {}
+    for role, (table, available) in groups.items():
+        if len(rows := available if role == Role.CHECK else charts.thin(available, _MOST_ROWS)):
+            x, simulated = table.matrix(model.inputs, rows), table.matrix(model.outputs, rows)
+            predicted = model.evaluate(x)
+            with np.errstate(divide="ignore", invalid="ignore"):  # a late row may be zero, and have no floor
+                errors = relative_error(predicted, simulated, floors(model.outputs))
+            claimed = ~model.excluded.contains(box.to_unit(x)) if model.excluded else np.ones(len(x), bool)
+            found[role] = Comparison(len(available), rows, simulated, predicted, errors, claimed)
+    return found
+
+
+def score(model: Surrogate, checks: Comparison) -> list[Score]:
+    """The worst output comes first."""
+    scores = [
+        Score(name, errors.max(), np.sqrt(np.mean(errors**2)), int(checks.rows[errors.argmax()]))
+        for name, errors in zip(model.outputs, checks.errors.T, strict=True)
+    ]
+    return sorted(scores, key=lambda entry: -entry.worst)
+
+
+def find_breach(comparisons: dict[Role, Comparison], claimed_error: float) -> Breach | None:
+    """Imported rows have no say, for or against: another solver may have made them."""
+    simulated = [comparison for role, comparison in comparisons.items() if role != Role.IMPORTED]
+    rows = np.concatenate([c.rows[c.claimed] for c in simulated])
+    errors = np.concatenate([c.errors[c.claimed].max(axis=1) for c in simulated])
+    count = int(np.sum(errors > claimed_error))
+    return Breach(count, np.nanmax(errors), int(rows[np.nanargmax(errors)])) if count else None
+
+
+def draw_parity(model: Surrogate, comparisons: dict[Role, Comparison], name: str) -> charts.Chart:
+    """A good model's parity plot is a bare diagonal, so the errors are drawn beside it."""
+    column, title = list(model.outputs).index(name), charts.label(name, model.outputs[name].unit)
+
+    def draw(figure: Figure) -> None:
+        parity, error = figure.subplots(1, 2, width_ratios=(2, 3))
+        for role, comparison in comparisons.items():
+            simulated, predicted = comparison.simulated[:, column], comparison.predicted[:, column]
+            signed = np.copysign(comparison.errors[:, column], predicted - simulated)
+            charts.dots(parity, simulated, predicted, label=role.value, **_STYLES[role])
+            charts.dots(error, simulated, signed, **_STYLES[role])
+        values = np.concatenate([np.r_[c.simulated[:, column], c.predicted[:, column]] for c in comparisons.values()])
+        ends = np.nanmin(values), np.nanmax(values)
+        parity.plot(ends, ends, color="black", linewidth=0.6, zorder=1)
+        if bound := model.claimed_error:
+            error.axhline(bound, color=charts.BLUE, linestyle="--", linewidth=1, label="claimed error")
+            error.axhline(-bound, color=charts.BLUE, linestyle="--", linewidth=1)
+        parity.set(xlabel=f"simulated {title}", ylabel="predicted")
+        error.set(xlabel=f"simulated {title}", ylabel="relative error")
+        parity.locator_params(nbins=5)
+        error.yaxis.set_major_formatter(FuncFormatter(lambda value, _: percent(value)))
+        if ends[0] > 0 and ends[1] > 100 * ends[0]:
+            for axis in (parity.xaxis, parity.yaxis, error.xaxis):
+                charts.make_logarithmic(axis)
+        charts.add_legend(figure)
+
+    return charts.chart(f"Predicted against simulated {name}, and the relative error", (9.5, 3.2), draw)

@@ -1,0 +1,87 @@
+"""Put a campaign's report together."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+
+from simjury.engine.campaign.assessment import margin
+from simjury.engine.surrogate.datasheet import caveat_sentences, claim_sentence
+from simjury.engine.surrogate.model import Surrogate
+from simjury.engine.surrogate.region import REACH
+from simjury.pages.charts import Chart
+from simjury.pages.convergence import draw_convergence
+from simjury.pages.failures import draw_failures, group_causes
+from simjury.pages.parity import Breach, Comparison, Role, Score, compare, draw_parity, find_breach, score
+from simjury.pages.rendering import render
+from simjury.pages.response import Response, study_response
+from simjury.pages.snapshot import Snapshot
+from simjury.pages.workers import PAUSE, build_timeline, draw_timeline
+
+_MOST_CHARTED = 6  # outputs; the tables hold them all
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """The parts of a report that need a model."""
+
+    claim: str
+    caveats: list[str]
+    margin: float
+    comparisons: dict[Role, Comparison]
+    scores: list[Score]
+    breach: Breach | None
+    parity: list[Chart]
+    response: Response
+
+
+def render_report(snapshot: Snapshot, name: str) -> bytes:
+    table, model = snapshot.simulations, snapshot.model
+    causes, timeline = group_causes(table, snapshot.inputs), build_timeline(table)
+    return render(
+        "report.html",
+        name=name,
+        snapshot=snapshot,
+        status=snapshot.status,
+        model=model,
+        findings=model and _examine(snapshot, model),
+        roles=Role,
+        statuses=Counter(table["status"]),
+        imported=Counter(snapshot.imported["status"]),
+        convergence=snapshot.history and draw_convergence(snapshot.history, snapshot.status.tolerance),
+        causes=causes,
+        failure_map=causes and draw_failures(table, snapshot.inputs),
+        reach=REACH,
+        timeline=timeline,
+        timeline_chart=timeline and draw_timeline(timeline),
+        pause=PAUSE,
+        settings=_settings(snapshot),
+    )
+
+
+def _examine(snapshot: Snapshot, model: Surrogate) -> Findings:
+    assert model.claim, "a model is delivered with its claim"
+    comparisons = compare(snapshot, model)
+    scores = score(model, comparisons[Role.CHECK])
+    worst = {entry.name for entry in scores[:_MOST_CHARTED]}
+    charted = [name for name in model.outputs if name in worst]
+    return Findings(
+        claim_sentence(model),
+        caveat_sentences(model),
+        margin(model.claim.checks),
+        comparisons,
+        scores,
+        find_breach(comparisons, model.claim.error),
+        [draw_parity(model, comparisons, name) for name in charted],
+        study_response(model, charted),
+    )
+
+
+def _settings(snapshot: Snapshot) -> dict[str, str]:
+    """The config's keys, but for the inputs and outputs, which have tables of their own."""
+    return {
+        f"{table}.{key}": json.dumps(value, ensure_ascii=False)
+        for table, values in snapshot.config.items()
+        if table not in ("inputs", "outputs")
+        for key, value in values.items()
+        if value is not None
+    }

@@ -1,0 +1,96 @@
+"""How the model responds to its inputs: their importance, and slices along them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from simjury.engine.analysis.importance import total_indices
+from simjury.engine.surrogate.datasheet import claimed_interval
+from simjury.engine.surrogate.model import Surrogate
+from simjury.engine.variables import Box
+from simjury.pages import charts
+
+_WORK = 4e9  # multiplications that the importance may take, roughly
+_STEPS = np.linspace(0, 1, 101)
+_MOST_PANELS, _PANELS_ACROSS = 32, 4
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    samples: int
+    importance: np.ndarray  # (inputs, outputs); NaN if the failing region leaves too little
+    anchor: dict[str, float]  # the point that all slices pass through
+    is_centre: bool
+    inputs_sliced: int
+    slices: list[charts.Chart]
+
+    @property
+    def has_importance(self) -> bool:
+        return bool(np.isfinite(self.importance).all())
+
+
+def study_response(model: Surrogate, names: list[str]) -> Response:
+    """Each output in `names` is sliced along as many of its most important inputs as there is room for."""
+    region, inputs, samples = model.excluded, len(model.inputs), _affordable_samples(model)
+    importance = total_indices(model.ensemble.mean, inputs, region.contains if region else None, samples)
+    anchor = centre = np.full(inputs, 0.5)
+    if region and region.contains(centre[None])[0]:
+        anchor = region.succeeded[np.linalg.norm(region.succeeded - centre, axis=1).argmin()]
+    count = min(inputs, _MOST_PANELS // len(names) // _PANELS_ACROSS * _PANELS_ACROSS)
+    slices = []
+    for name in names:
+        ranking = np.argsort(-importance[:, list(model.outputs).index(name)], kind="stable")
+        slices.append(_draw_slices(model, name, anchor, sorted(ranking[:count])))
+    point = dict(zip(model.inputs, Box(model.inputs.values()).from_unit(anchor), strict=True))
+    return Response(samples, importance, point, anchor is centre, count, slices)
+
+
+def _affordable_samples(model: Surrogate) -> int:
+    each = sum(kernel.size for kernel in model.ensemble.kernels)
+    each += 3 * model.excluded.succeeded.size if model.excluded and len(model.inputs) > 8 else 0  # no tree helps there
+    return 2 ** int(np.clip(np.log2(_WORK / each / (len(model.inputs) + 1)), 8, 13))
+
+
+def _draw_slices(model: Surrogate, name: str, anchor: np.ndarray, columns: list[int]) -> charts.Chart:
+    across = min(len(columns), _PANELS_ACROSS)
+    down = -(-len(columns) // across)
+
+    def draw(figure: Figure) -> None:
+        grid = figure.subplots(down, across, sharey=True, squeeze=False)
+        for axes, column in zip(grid.flat, columns, strict=False):
+            _draw_slice(axes, model, name, anchor, column)
+        for axes in grid.flat[len(columns) :]:
+            axes.remove()
+        figure.supylabel(charts.label(name, model.outputs[name].unit), fontsize="medium")
+        charts.add_legend(figure)
+
+    return charts.chart(f"{name} along one input at a time", (9.5 if across > 2 else 7, 0.4 + 2.1 * down), draw)
+
+
+def _draw_slice(axes: Axes, model: Surrogate, name: str, anchor: np.ndarray, column: int) -> None:
+    unit = np.tile(anchor, (len(_STEPS), 1))
+    unit[:, column] = _STEPS
+    x = Box(model.inputs.values()).from_unit(unit)[:, column]
+    y = model.ensemble.mean(unit)[:, list(model.outputs).index(name)]
+    failing = model.excluded.contains(unit) if model.excluded else np.zeros(len(x), bool)
+    y[failing] = np.nan
+    axes.plot(x, y, color=charts.BLUE, label="prediction")
+    if model.claim and model.claim.error < 1:
+        low, high = claimed_interval(y, model.claim.error, model.outputs[name].floor, np)
+        axes.fill_between(x, low, high, color=charts.BLUE, alpha=0.2, linewidth=0, label="claimed error")
+    if failing.any():
+        shading: dict[str, Any] = {
+            "color": charts.RED,
+            "alpha": 0.12,
+            "linewidth": 0,
+            "transform": axes.get_xaxis_transform(),
+        }
+        axes.fill_between(x, 0, 1, where=np.convolve(failing, [1, 1, 1], "same") > 0, label="solver fails", **shading)
+    key, variable = list(model.inputs.items())[column]
+    axes.set(xlabel=charts.label(key, variable.unit), xlim=(variable.min, variable.max))
+    axes.locator_params(nbins=4)
+    if variable.scale == "log":
+        charts.make_logarithmic(axes.xaxis)

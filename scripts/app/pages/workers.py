@@ -1,0 +1,115 @@
+"""How busy the workers were, on a clock that stops during long pauses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+
+from simjury.pages import charts
+from simjury.pages.rendering import time_unit
+from simjury.pages.snapshot import Rows
+
+PAUSE = 300.0  # seconds in which nothing ran, beyond which the gap is cut out
+_BINS, _MOST_LANES, _MOST_MARKS = 800, 128, 200
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """One entry for each simulation that ran. Times are seconds from the first start, with the pauses cut out."""
+
+    start: np.ndarray
+    seconds: np.ndarray
+    worker: np.ndarray
+    ok: np.ndarray
+    cuts: np.ndarray  # when each pause was
+    paused: float  # how long they were together
+    capacity: float  # worker-seconds on offer; between two pauses the pool is as large as its highest slot shows
+
+    @property
+    def span(self) -> float:
+        return float((self.start + self.seconds).max())
+
+    @property
+    def slots(self) -> int:
+        return int(self.worker.max()) + 1
+
+    @property
+    def use(self) -> float:
+        return float(self.seconds.sum()) / self.capacity
+
+    @property
+    def median(self) -> float:
+        return float(np.median(self.seconds))
+
+    def occupancy(self, chosen: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """The mean number of the `chosen` simulations that were running, between each two of the times `edges`."""
+
+        def elapsed_since(times: np.ndarray) -> np.ndarray:
+            times = np.sort(times)
+            before = np.searchsorted(times, edges)
+            return before * edges - np.r_[0, np.cumsum(times)][before]
+
+        start = self.start[chosen]
+        return np.diff(elapsed_since(start) - elapsed_since(start + self.seconds[chosen])) / np.diff(edges)
+
+
+def build_timeline(table: Rows) -> Timeline | None:
+    """None until a simulation has taken some time."""
+    ran = np.flatnonzero((table["worker"] >= 0) & np.isfinite(table["started"]) & (table["seconds"] > 0))
+    if not len(ran):
+        return None
+    rows = ran[np.argsort(table["started"][ran])]
+    start, seconds, worker = (
+        table["started"][rows] - table["started"][rows[0]],
+        table["seconds"][rows],
+        table["worker"][rows],
+    )
+    gap = np.r_[0, start[1:] - np.maximum.accumulate(start + seconds)[:-1]]
+    pause = np.where(gap > PAUSE, gap, 0)
+    start = start - np.cumsum(pause)
+    firsts = np.r_[0, np.flatnonzero(pause)]
+    lengths = np.maximum.reduceat(start + seconds, firsts) - start[firsts]
+    capacity = float(lengths @ (np.maximum.reduceat(worker, firsts) + 1))
+    return Timeline(
+        start, seconds, worker, table["status"][rows] == "ok", start[firsts[1:]], float(pause.sum()), capacity
+    )
+
+
+def draw_timeline(timeline: Timeline) -> charts.Chart:
+    """Time is binned, and a large pool's workers share lanes, so the chart's size is bounded."""
+    unit, length = time_unit(timeline.span)
+    edges, every = np.linspace(0, timeline.span, _BINS + 1), -(-timeline.slots // _MOST_LANES)
+    lane, sizes = timeline.worker // every, np.bincount(np.arange(timeline.slots) // every)
+    good, bad = (
+        np.array([timeline.occupancy(outcome & (lane == number), edges) for number in range(len(sizes))])
+        for outcome in (timeline.ok, ~timeline.ok)
+    )
+    ink = sum(
+        (busy / sizes[:, None])[..., None] * (1 - np.array(to_rgb(colour)))
+        for busy, colour in ((good, charts.BLUE), (bad, charts.RED))
+    )
+
+    def draw(figure: Figure) -> None:
+        total, lanes = figure.subplots(2, 1, sharex=True)
+        times, below, style = edges / length, good.sum(axis=0), {"fill": True, "linewidth": 0}
+        total.stairs(below, times, color=charts.BLUE, label="succeeded", **style)
+        if not timeline.ok.all():
+            above = below + bad.sum(axis=0)
+            total.stairs(above, times, baseline=below, color=charts.RED, label="failed or timed out", **style)
+        extent = (0, times[-1], -0.5, len(sizes) * every - 0.5)
+        lanes.imshow(np.clip(1 - ink, 0, 1), aspect="auto", origin="lower", extent=extent, interpolation="nearest")
+        if len(cuts := charts.thin(timeline.cuts, _MOST_MARKS) / length):
+            for axes in (total, lanes):
+                marks = {"colors": charts.ORANGE, "linestyles": "--", "transform": axes.get_xaxis_transform()}
+                axes.vlines(cuts, 0, 1, label="pause, cut out", **marks)
+        if timeline.slots <= 32:
+            lanes.hlines(np.arange(timeline.slots - 1) + 0.5, 0, times[-1], colors="white", linewidth=1)
+        total.set(ylabel="busy workers", ylim=(0, 1.05 * timeline.slots))
+        lanes.set(ylabel="worker", xlabel=f"time{' without the pauses' if len(cuts) else ''} ({unit})")
+        lanes.grid(False)
+        for axes in (total, lanes):
+            axes.locator_params("y", integer=True, min_n_ticks=1, nbins=5)
+        charts.add_legend(figure)
+
+    return charts.chart("When each worker was simulating", (9.5, 3.8), draw)

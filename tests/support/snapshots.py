@@ -1,0 +1,56 @@
+"""Campaigns made up for the report, in any size and with known errors."""
+
+from dataclasses import asdict
+
+import numpy as np
+from surrogates import points_in
+
+from simjury.engine.campaign.status import State, Status
+from simjury.engine.variables import Box
+from simjury.pages.snapshot import Rows, Snapshot
+
+CHECKS, LATER = 32, 4
+
+
+def made_up_rows(model, count, workers=4):
+    """The solver gives what the model does, and fails where the model says so."""
+    x, rng = points_in(model, count), np.random.default_rng(3)
+    failed = model.excluded.contains(Box(model.inputs.values()).to_unit(x)) if model.excluded else np.zeros(count, bool)
+    y = np.where(failed[:, None], np.nan, model.evaluate(x))
+    row = np.arange(count)
+    return {
+        **dict(zip(model.inputs, x.T, strict=True)),
+        **dict(zip(model.outputs, y.T, strict=True)),
+        "status": np.where(failed, "failed", "ok").astype(object),
+        "failure": np.array([f"diverged at step {n}" if failed[n] else "" for n in row], object),
+        "log": np.where(failed, "residual 1e+30", "").astype(object),
+        "seconds": rng.uniform(6, 10, count),
+        "started": 1.7e9 + 10.0 * (row // workers),
+        "worker": row % workers,
+    }
+
+
+def snapshot_of(model, columns, imported=None, state=State.CONVERGED, delivered=True):
+    """Of the good rows, the last `LATER` are new to the model, and the `CHECKS` before them are its checks."""
+    ok = np.flatnonzero(columns["status"] == "ok")
+    checked = ok[-CHECKS - LATER : -LATER].tolist()
+    last = {"number": 2, "trained_on": len(ok) - CHECKS - LATER, "members": len(model.ensemble), "checks": CHECKS}
+    last |= {"observed_error": model.claim.observed_error, "claimed_error": model.claim.error, "fully_checked": True}
+    first = last | {"number": 1, "observed_error": 0.2, "claimed_error": 0.9, "fully_checked": False}
+    record = {
+        "config": {
+            "problem": {"python": "model.py:simulate"},
+            "inputs": {name: asdict(variable) for name, variable in model.inputs.items()},
+            "outputs": {name: asdict(variable) for name, variable in model.outputs.items()},
+            "campaign": {"tolerance": model.tolerance, "batch": None},
+        },
+        "versions": [{"python": "3.11.9", "simjury": "0.1.0"}],
+        "checkpoint": {
+            "history": [first, last] if delivered else [],
+            "checked": checked,
+            "trained": {"stop": checked[0] if checked else 0, "missed": []},
+        },
+    }
+    done = int(np.sum(columns["status"] != "pending"))
+    status = Status(state, 2, done, done - len(ok), 10**6, tolerance=model.tolerance)
+    return Snapshot(7, status, record, "1a2b", Rows(columns), Rows(imported or {}), model if delivered else None)
