@@ -20,7 +20,7 @@ _MOST_PANELS, _PANELS_ACROSS = 32, 4
 
 @dataclass(frozen=True, eq=False)
 class Response:
-    samples: int
+    noise: float  # of an index, as a rough share of its value
     importance: np.ndarray  # (inputs, outputs); NaN if the failing region leaves too little
     anchor: dict[str, float]  # the point that all slices pass through
     is_centre: bool
@@ -36,6 +36,7 @@ def study_response(model: Surrogate, names: list[str]) -> Response:
     """Each output in `names` is sliced along as many of its most important inputs as there is room for."""
     region, inputs, samples = model.excluded, len(model.inputs), _affordable_samples(model)
     importance = total_indices(model.ensemble.mean, inputs, region.contains if region else None, samples)
+    noise = 2 / np.sqrt(max(1, samples * (1 - (region.share if region else 0))))
     anchor = centre = np.full(inputs, 0.5)
     if region and region.contains(centre[None])[0]:
         anchor = region.succeeded[np.linalg.norm(region.succeeded - centre, axis=1).argmin()]
@@ -45,13 +46,13 @@ def study_response(model: Surrogate, names: list[str]) -> Response:
         ranking = np.argsort(-importance[:, list(model.outputs).index(name)], kind="stable")
         slices.append(_draw_slices(model, name, anchor, sorted(ranking[:count])))
     point = dict(zip(model.inputs, Box(model.inputs.values()).from_unit(anchor), strict=True))
-    return Response(samples, importance, point, anchor is centre, count, slices)
+    return Response(noise, importance, point, anchor is centre, count, slices)
 
 
 def _affordable_samples(model: Surrogate) -> int:
     each = sum(kernel.size for kernel in model.ensemble.kernels)
     each += 3 * model.excluded.succeeded.size if model.excluded and len(model.inputs) > 8 else 0  # no tree helps there
-    return 2 ** int(np.clip(np.log2(_WORK / each / (len(model.inputs) + 1)), 8, 13))
+    return 2 ** int(np.clip(np.log2(_WORK / each / (len(model.inputs) + 1)), 9, 13))
 
 
 def _draw_slices(model: Surrogate, name: str, anchor: np.ndarray, columns: list[int]) -> charts.Chart:
