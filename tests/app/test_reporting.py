@@ -1,77 +1,111 @@
 import subprocess
 import sys
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from snapshots import made_up_rows, snapshot_of
-from surrogates import random_surrogate
+from campaigns import make_config, make_setup, nearly_flat, steps
 
 from simjury import SimjuryError
 from simjury.api.reporting import report
-from simjury.engine.campaign.status import DELIVERED, TABLE, State
-from simjury.engine.store.table import Table
-from simjury.engine.store.writer import StoreWriter
-from simjury.engine.variables import Input, Output
+from simjury.engine.campaign.imports import Existing
+from simjury.engine.campaign.ledger import Ledger
+from simjury.engine.problem import Result
+from simjury.engine.variables import Output
 from simjury.pages import snapshot as snapshot_module
+from simjury.pages.parity import Role, compare
 from simjury.pages.snapshot import take_snapshot
 
-MODEL = random_surrogate({"x": Input(0, 1)}, {"y": Output()})
+CONFIG = replace(make_config(budget=90), outputs={"y": Output(), "curve": Output(shape=(3,))})
 
 
-@pytest.fixture
-def writer(tmp_path, monkeypatch):
+def fails_in_a_corner(x1, x2):
+    if x1 > 0.7 and x2 > 2:
+        return Result({}, 1.0, failure="no convergence", log="residual 1e+30")
+    return Result({**nearly_flat(x1, x2).outputs, "curve": np.ones(3)}, 1.0)
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    writer = StoreWriter(tmp_path / "beam")
-    yield writer
-    writer.close()
 
 
-def commit(writer, rows, model=MODEL):
-    columns = made_up_rows(model, rows)
-    made_up, table = snapshot_of(model, columns, state=State.RUNNING), Table(model.inputs, model.outputs)
-    table.columns = {**columns, "row": np.arange(rows), "curve": np.zeros((rows, 5))}
-    writer.commit({TABLE: table}, {DELIVERED: model}, {**made_up.record, "status": asdict(made_up.status)})
+def open_ledger(existing=()):
+    return Ledger(Path("beam").absolute(), CONFIG, make_setup(CONFIG, model="pass"), existing)
 
 
-def test_a_store_with_nothing_in_it_has_a_report(writer):
-    assert report("beam") == Path("beam-report.html")
-    assert "No simulation has finished" in Path("beam-report.html").read_text("utf-8")
+def run_to_round(ledger, progress, number):
+    while len(ledger.campaign.checkpoint.history) < number:
+        next(progress)
+    ledger.commit()
 
 
-def test_a_campaign_is_running_while_it_has_a_writer_and_then_interrupted(writer):
-    commit(writer, 50)
-    running = take_snapshot(writer.root)
-    writer.close()
-    assert (running.status.state, running.model.state) == ("running", "running")
-    assert "state is interrupted" in report("beam", "page.html").read_text("utf-8")
+def page():
+    return " ".join(report("beam").read_text("utf-8").split())
 
 
-def test_rows_and_model_come_from_one_commit_though_a_new_model_arrives_meanwhile(writer, monkeypatch):
-    newer, read_model = replace(MODEL, claim=replace(MODEL.claim, error=0.005)), snapshot_module.read_model
+def test_a_campaign_has_a_report_at_every_stage():
+    with open_ledger() as ledger:
+        assert report("beam") == Path("beam-report.html")
+        progress = steps(ledger.campaign, fails_in_a_corner)
+        next(progress)
+        ledger.commit()
+        assert "No simulation has finished" in page()
+        run_to_round(ledger, progress, 1)
+        assert "state is running" in page()
+    last = page()
+    for words in ("state is interrupted", "The claim excludes", "no convergence", "residual 1e+30", "array of 3"):
+        assert words in last
+
+
+def test_the_rows_shown_as_checks_and_as_training_are_those_of_the_claim():
+    x = np.array([[0.11, 0.3], [0.42, 1.7], [0.33, 0.9]])
+    existing = Existing(x, np.array([[nearly_flat(*point).outputs["y"]] for point in x]), trusted=True)
+    with open_ledger([existing]) as ledger:
+        progress = steps(ledger.campaign, fails_in_a_corner, shuffle=np.random.default_rng(0))
+        for number in (1, 2, 3):
+            run_to_round(ledger, progress, number)
+            taken = take_snapshot(Path("beam"))
+            found, last = compare(taken, taken.model), ledger.campaign.checkpoint.history[-1]
+            assert found[Role.CHECK].errors.max() == pytest.approx(last.observed_error, rel=1e-9)
+            assert found[Role.CHECK].available == last.checks
+            assert found[Role.TRAINED].available + found[Role.IMPORTED].available == last.trained_on
+
+
+def test_a_campaign_of_failures_alone_shows_why_it_stopped():
+    with pytest.raises(SimjuryError, match="all failed"), open_ledger() as ledger:
+        list(steps(ledger.campaign, lambda **_: Result({}, failure="no licence")))
+    assert "simulations all failed" in page()
+
+
+def test_rows_and_model_come_from_one_commit_though_a_new_model_arrives_meanwhile(monkeypatch):
+    read_model = snapshot_module.read_model
 
     def overtaken(*arguments):
         monkeypatch.setattr(snapshot_module, "read_model", read_model)
-        commit(writer, 70, newer)
+        run_to_round(ledger, progress, 2)
         return read_model(*arguments)
 
-    commit(writer, 50)
-    monkeypatch.setattr(snapshot_module, "read_model", overtaken)
-    taken = take_snapshot(writer.root)
-    assert (len(taken.simulations["x"]), taken.status.simulations) == (70, 70)
-    assert taken.model.claimed_error == taken.history[-1]["claimed_error"] == 0.005
+    with open_ledger() as ledger:
+        progress = steps(ledger.campaign, fails_in_a_corner)
+        run_to_round(ledger, progress, 1)
+        monkeypatch.setattr(snapshot_module, "read_model", overtaken)
+        taken = take_snapshot(Path("beam"))
+    assert len(taken.simulations["x1"]) == len(ledger.campaign.table)
+    assert taken.model.claimed_error == taken.checkpoint.history[1].claimed_error
 
 
-def test_mistakes_are_named(writer):
+def test_mistakes_are_named():
     with pytest.raises(SimjuryError, match="not a simjury store"):
         report(".")
-    with pytest.raises(SimjuryError, match="inside the store"):
+    with open_ledger(), pytest.raises(SimjuryError, match="inside the store"):
         report("beam", "beam/zarr.json")
 
 
-def test_reporting_imports_neither_ray_nor_jax_nor_gmsh(writer):
-    commit(writer, 50)
+def test_reporting_imports_neither_ray_nor_jax_nor_gmsh():
+    with open_ledger() as ledger:
+        run_to_round(ledger, steps(ledger.campaign, fails_in_a_corner), 1)
     script = """
 import sys
 from simjury.api.reporting import report
@@ -79,4 +113,3 @@ report("beam")
 assert not {"ray", "jax", "gmsh"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-W", "error::RuntimeWarning", "-c", script], check=True)
-    assert "at most 1.23%" in Path("beam-report.html").read_text("utf-8")

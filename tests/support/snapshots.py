@@ -5,9 +5,9 @@ from dataclasses import asdict
 import numpy as np
 from surrogates import points_in
 
+from simjury.engine.campaign.checkpoint import Checkpoint, Round, Rows
 from simjury.engine.campaign.status import State, Status
-from simjury.engine.variables import Box
-from simjury.pages.snapshot import Rows, Snapshot
+from simjury.pages.snapshot import Columns, Snapshot
 
 CHECKS, LATER = 32, 4
 
@@ -15,7 +15,7 @@ CHECKS, LATER = 32, 4
 def made_up_rows(model, count, workers=4):
     """The solver gives what the model does, and fails where the model says so."""
     x, rng = points_in(model, count), np.random.default_rng(3)
-    failed = model.excluded.contains(Box(model.inputs.values()).to_unit(x)) if model.excluded else np.zeros(count, bool)
+    failed = model.excludes(x)
     y = np.where(failed[:, None], np.nan, model.evaluate(x))
     row = np.arange(count)
     return {
@@ -34,9 +34,10 @@ def snapshot_of(model, columns, imported=None, state=State.CONVERGED, delivered=
     """Of the good rows, the last `LATER` are new to the model, and the `CHECKS` before them are its checks."""
     ok = np.flatnonzero(columns["status"] == "ok")
     checked = ok[-CHECKS - LATER : -LATER].tolist()
-    last = {"number": 2, "trained_on": len(ok) - CHECKS - LATER, "members": len(model.ensemble), "checks": CHECKS}
-    last |= {"observed_error": model.claim.observed_error, "claimed_error": model.claim.error, "fully_checked": True}
-    first = last | {"number": 1, "observed_error": 0.2, "claimed_error": 0.9, "fully_checked": False}
+    claim, trained = model.claim, Rows(checked[0] if checked else 0)
+    last = Round(2, len(ok) - CHECKS - LATER, len(model.ensemble), CHECKS, claim.observed_error, claim.error, True)
+    history = (Round(1, 16, 5, 16, 0.2, 0.9, False), last) if delivered else ()
+    checkpoint = Checkpoint(2, history=history, trained=trained, checked=tuple(checked))
     record = {
         "config": {
             "problem": {"python": "model.py:simulate"},
@@ -45,12 +46,11 @@ def snapshot_of(model, columns, imported=None, state=State.CONVERGED, delivered=
             "campaign": {"tolerance": model.tolerance, "batch": None},
         },
         "versions": [{"python": "3.11.9", "simjury": "0.1.0"}],
-        "checkpoint": {
-            "history": [first, last] if delivered else [],
-            "checked": checked,
-            "trained": {"stop": checked[0] if checked else 0, "missed": []},
-        },
+        "solver": {"version": "1a2b"},
+        "files": {"model.py": "0f" * 32},
     }
     done = int(np.sum(columns["status"] != "pending"))
-    status = Status(state, 2, done, done - len(ok), 10**6, tolerance=model.tolerance)
-    return Snapshot(7, status, record, "1a2b", Rows(columns), Rows(imported or {}), model if delivered else None)
+    status = Status(state, 2, done, done - len(ok), budget=10**6, tolerance=model.tolerance)
+    return Snapshot(
+        7, status, record, checkpoint, Columns(columns), Columns(imported or {}), model if delivered else None
+    )

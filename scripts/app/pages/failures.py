@@ -8,17 +8,19 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.figure import Figure
 
+from simjury.engine.store.table import RowStatus
 from simjury.engine.variables import Input
 from simjury.pages import charts
-from simjury.pages.snapshot import Rows
+from simjury.pages.snapshot import Columns
 
 _NUMBER = re.compile(r"[-+]?\d+\.?\d*(?:[eE][-+]?\d+)?")
 _MOST_DOTS = 2000
+_FAILED = RowStatus.FAILED, RowStatus.TIMEOUT
 
 
 @dataclass(frozen=True)
 class Cause:
-    """Rows whose messages differ only in their numbers. The message, point and log are the first one's."""
+    """Columns whose messages differ only in their numbers. The message, point and log are the first one's."""
 
     rows: list[int]
     message: str
@@ -26,10 +28,10 @@ class Cause:
     log: str
 
 
-def group_causes(table: Rows, inputs: Mapping[str, Input]) -> list[Cause]:
+def group_causes(table: Columns, inputs: Mapping[str, Input]) -> list[Cause]:
     """The commonest comes first."""
     groups = defaultdict(list)
-    for row in table.having("failed", "timeout").tolist():
+    for row in table.having(*_FAILED).tolist():
         groups[_NUMBER.sub("0", table["failure"][row])].append(row)
     return [
         Cause(rows, table["failure"][rows[0]], {name: table[name][rows[0]] for name in inputs}, table["log"][rows[0]])
@@ -37,9 +39,9 @@ def group_causes(table: Rows, inputs: Mapping[str, Input]) -> list[Cause]:
     ]
 
 
-def telling_inputs(table: Rows, inputs: Mapping[str, Input]) -> list[str]:
+def telling_inputs(table: Columns, inputs: Mapping[str, Input]) -> list[str]:
     """The inputs, by how far failures and successes differ along each: the Kolmogorov-Smirnov distance."""
-    groups = table.having("ok"), table.having("failed", "timeout")
+    groups = table.having(RowStatus.OK), table.having(*_FAILED)
 
     def distance(name: str) -> float:
         values = np.sort(table[name])
@@ -49,13 +51,13 @@ def telling_inputs(table: Rows, inputs: Mapping[str, Input]) -> list[str]:
     return sorted(inputs, key=distance, reverse=True)
 
 
-def draw_failures(table: Rows, inputs: Mapping[str, Input]) -> charts.Chart:
+def draw_failures(table: Columns, inputs: Mapping[str, Input]) -> charts.Chart:
     """On the two most telling inputs. A single input is drawn against the row."""
     names = telling_inputs(table, inputs)[:2]
     styles = {
-        "ok": {"marker": "o", "ms": 3.5, "mew": 0, "color": charts.GREY, "label": "succeeded"},
-        "failed": {"marker": "x", "ms": 4.5, "color": charts.RED, "label": "failed"},
-        "timeout": {"marker": "+", "ms": 6, "color": charts.PURPLE, "label": "timed out"},
+        RowStatus.OK: {"marker": "o", "ms": 3.5, "mew": 0, "color": charts.GREY, "label": "succeeded"},
+        RowStatus.FAILED: {"marker": "x", "ms": 4.5, "color": charts.RED, "label": "failed"},
+        RowStatus.TIMEOUT: {"marker": "+", "ms": 6, "color": charts.PURPLE, "label": "timed out"},
     }
 
     def draw(figure: Figure) -> None:

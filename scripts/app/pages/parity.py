@@ -7,9 +7,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
+from simjury.engine.store.table import RowStatus
 from simjury.engine.surrogate.datasheet import percent
 from simjury.engine.surrogate.model import Surrogate
-from simjury.engine.variables import Box, floors, relative_error
+from simjury.engine.variables import floors, relative_error
 from simjury.pages import charts
 from simjury.pages.snapshot import Snapshot
 
@@ -66,21 +67,21 @@ class Breach:
 
 def compare(snapshot: Snapshot, model: Surrogate) -> dict[Role, Comparison]:
     """Roles with no rows are left out."""
-    checked, trained, simulations = snapshot.checked, snapshot.trained, snapshot.simulations
+    checked, trained, simulations = np.array(snapshot.checkpoint.checked, int), snapshot.trained, snapshot.simulations
     groups = {
-        Role.IMPORTED: (snapshot.imported, snapshot.imported.having("ok")),
+        Role.IMPORTED: (snapshot.imported, snapshot.imported.having(RowStatus.OK)),
         Role.TRAINED: (simulations, trained),
-        Role.LATER: (simulations, np.setdiff1d(simulations.having("ok"), np.r_[checked, trained])),
+        Role.LATER: (simulations, np.setdiff1d(simulations.having(RowStatus.OK), np.r_[checked, trained])),
         Role.CHECK: (simulations, checked),
     }
-    box, found = Box(model.inputs.values()), {}
+    found = {}
     for role, (table, available) in groups.items():
         if len(rows := available if role == Role.CHECK else charts.thin(available, _MOST_ROWS)):
             x, simulated = table.matrix(model.inputs, rows), table.matrix(model.outputs, rows)
             predicted = model.evaluate(x)
             with np.errstate(divide="ignore", invalid="ignore"):  # a late row may be zero, and have no floor
                 errors = relative_error(predicted, simulated, floors(model.outputs))
-            claimed = ~model.excluded.contains(box.to_unit(x)) if model.excluded else np.ones(len(x), bool)
+            claimed = ~model.excludes(x)
             found[role] = Comparison(len(available), rows, simulated, predicted, errors, claimed)
     return found
 

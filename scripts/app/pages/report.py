@@ -35,7 +35,7 @@ class Findings:
 
 
 def render_report(snapshot: Snapshot, name: str) -> bytes:
-    table, model = snapshot.simulations, snapshot.model
+    table, model, history = snapshot.simulations, snapshot.model, snapshot.checkpoint.history
     causes, timeline = group_causes(table, snapshot.inputs), build_timeline(table)
     return render(
         "report.html",
@@ -43,11 +43,12 @@ def render_report(snapshot: Snapshot, name: str) -> bytes:
         snapshot=snapshot,
         status=snapshot.status,
         model=model,
+        history=history,
         findings=model and _examine(snapshot, model),
         roles=Role,
         statuses=Counter(table["status"]),
         imported=Counter(snapshot.imported["status"]),
-        convergence=snapshot.history and draw_convergence(snapshot.history, snapshot.status.tolerance),
+        convergence=history and draw_convergence(history, snapshot.status.tolerance),
         causes=causes,
         failure_map=causes and draw_failures(table, snapshot.inputs),
         reach=REACH,
@@ -77,11 +78,11 @@ def _examine(snapshot: Snapshot, model: Surrogate) -> Findings:
 
 
 def _settings(snapshot: Snapshot) -> dict[str, str]:
-    """The config's keys, but for the inputs and outputs, which have tables of their own."""
+    """The config's keys as its file has them, but for the inputs and outputs, which are shown elsewhere."""
     return {
-        f"{table}.{key}": json.dumps(value, ensure_ascii=False)
+        f"{'problem' if table == 'run' else table}.{key}": json.dumps(value, ensure_ascii=False)
         for table, values in snapshot.config.items()
         if table not in ("inputs", "outputs")
         for key, value in values.items()
-        if value is not None
+        if value not in (None, "", [])
     }

@@ -7,26 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from simjury.engine.campaign.status import DELIVERED, TABLE, State, Status, read_status
+from simjury.engine.campaign.checkpoint import Checkpoint
+from simjury.engine.campaign.status import DELIVERED, IMPORTED, TABLE, State, Status, read_status
 from simjury.engine.store.marker import Marker, read_marker
 from simjury.engine.store.models import read_model
 from simjury.engine.store.reader import read_table
+from simjury.engine.store.table import RowStatus
 from simjury.engine.surrogate.model import Surrogate
 from simjury.engine.variables import Input, Output
 
-_IMPORTED = "imported"
-
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    """A table's columns. A row's id is its position. A table that does not exist yet has no columns."""
+class Columns:
+    """A table's scalar columns. A row's id is its position. A table that does not exist yet has no columns."""
 
     columns: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.columns[name] if self.columns else np.empty(0)
 
-    def having(self, *statuses: str) -> np.ndarray:
+    def having(self, *statuses: RowStatus) -> np.ndarray:
         return np.flatnonzero(np.isin(self["status"], statuses))
 
     def matrix(self, names: Iterable[str], rows: np.ndarray) -> np.ndarray:
@@ -38,9 +38,9 @@ class Snapshot:
     commit: int
     status: Status
     record: Mapping[str, Any]  # the marker's; empty before the first proposals
-    solver_version: str
-    simulations: Rows
-    imported: Rows
+    checkpoint: Checkpoint
+    simulations: Columns
+    imported: Columns
     model: Surrogate | None
 
     @property
@@ -59,18 +59,10 @@ class Snapshot:
         return self.record.get("config", {})
 
     @property
-    def history(self) -> list[Mapping[str, Any]]:
-        return self.record["checkpoint"]["history"] if self.record else []
-
-    @property
-    def checked(self) -> np.ndarray:
-        """The rows behind the model's claim."""
-        return np.array(self.record["checkpoint"]["checked"], int)
-
-    @property
     def trained(self) -> np.ndarray:
-        trained, ok = self.record["checkpoint"]["trained"], self.simulations.having("ok")
-        return np.setdiff1d(ok[ok < trained["stop"]], trained["missed"])
+        """The simulations that the model learnt from."""
+        ok = self.simulations.having(RowStatus.OK)
+        return ok[self.checkpoint.trained.mask(len(self.simulations["status"]))[ok]]
 
 
 def take_snapshot(root: Path) -> Snapshot:
@@ -83,15 +75,15 @@ def take_snapshot(root: Path) -> Snapshot:
         marker.commit,
         replace(status, state=state),
         marker.record,
-        marker.tables[TABLE].solver_version if TABLE in marker.tables else "",
-        _read_rows(root, marker, TABLE),
-        _read_rows(root, marker, _IMPORTED),
+        Checkpoint.from_json(marker.record["checkpoint"]) if marker.record else Checkpoint(),
+        _read_columns(root, marker, TABLE),
+        _read_columns(root, marker, IMPORTED),
         model and replace(model, state=state.value, tolerance=status.tolerance),
     )
 
 
 def _marker_and_model(root: Path) -> tuple[Marker, Surrogate | None]:
-    """Committed rows never change, but a model's file goes when the next is delivered. Then both are read again."""
+    """Results stay in the store, but a model's file goes when the next is delivered. Then both are read again."""
     while True:
         marker = read_marker(root)
         if DELIVERED not in marker.models:
@@ -101,6 +93,6 @@ def _marker_and_model(root: Path) -> tuple[Marker, Surrogate | None]:
             return marker, model
 
 
-def _read_rows(root: Path, marker: Marker, table: str) -> Rows:
+def _read_columns(root: Path, marker: Marker, table: str) -> Columns:
     columns = read_table(root, marker, table) if table in marker.tables else {}
-    return Rows({name: column.values for name, column in columns.items() if column.values.ndim == 1})
+    return Columns({name: column.values for name, column in columns.items() if column.values.ndim == 1})

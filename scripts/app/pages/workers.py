@@ -6,9 +6,10 @@ import numpy as np
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
+from simjury.engine.store.table import RowStatus
 from simjury.pages import charts
 from simjury.pages.rendering import time_unit
-from simjury.pages.snapshot import Rows
+from simjury.pages.snapshot import Columns
 
 PAUSE = 300.0  # seconds in which nothing ran, beyond which the gap is cut out
 _BINS, _MOST_LANES, _MOST_MARKS = 800, 128, 200
@@ -54,7 +55,7 @@ class Timeline:
         return np.diff(elapsed_since(start) - elapsed_since(start + self.seconds[chosen])) / np.diff(edges)
 
 
-def build_timeline(table: Rows) -> Timeline | None:
+def build_timeline(table: Columns) -> Timeline | None:
     """None until a simulation has taken some time."""
     ran = np.flatnonzero((table["worker"] >= 0) & np.isfinite(table["started"]) & (table["seconds"] > 0))
     if not len(ran):
@@ -72,7 +73,7 @@ def build_timeline(table: Rows) -> Timeline | None:
     lengths = np.maximum.reduceat(start + seconds, firsts) - start[firsts]
     capacity = float(lengths @ (np.maximum.reduceat(worker, firsts) + 1))
     return Timeline(
-        start, seconds, worker, table["status"][rows] == "ok", start[firsts[1:]], float(pause.sum()), capacity
+        start, seconds, worker, table["status"][rows] == RowStatus.OK, start[firsts[1:]], float(pause.sum()), capacity
     )
 
 

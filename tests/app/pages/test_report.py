@@ -81,7 +81,8 @@ def test_the_method_is_the_one_in_the_manual(page):
 def test_each_good_row_has_one_role_and_a_missed_row_is_not_training():
     snapshot = snapshot_of(MODEL, made_up_rows(MODEL, 100))
     ok = snapshot.simulations.having("ok").tolist()
-    snapshot.record["checkpoint"]["trained"]["missed"] = [ok[3]]
+    checkpoint = replace(snapshot.checkpoint, trained=snapshot.checkpoint.trained.without([ok[3]]))
+    snapshot = replace(snapshot, checkpoint=checkpoint)
     assert {role: comparison.rows.tolist() for role, comparison in compare(snapshot, MODEL).items()} == {
         Role.TRAINED: ok[:3] + ok[4 : -CHECKS - LATER],
         Role.CHECK: ok[-CHECKS - LATER : -LATER],
