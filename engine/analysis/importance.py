@@ -11,6 +11,7 @@ each other, so the indices may also add up to less than 1.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import qmc
@@ -19,30 +20,42 @@ _FEWEST_POINTS = 32
 _REDRAWS = 24  # a point that finds no partner by then lies on a sliver, along which f hardly changes
 
 
+@dataclass(frozen=True, eq=False)
+class Importance:
+    """Both are (inputs, outputs)."""
+
+    indices: np.ndarray
+    standard_errors: np.ndarray  # as for independent samples; the quasi-random ones mostly do better
+
+
 def total_indices(
     function: Callable[[np.ndarray], np.ndarray],
     inputs: int,
     excluded: Callable[[np.ndarray], np.ndarray] | None = None,
     samples: int = 4096,
     seed: int = 0,
-) -> np.ndarray:
-    """The indices (inputs, outputs) of `function`, which maps points of the unit cube to (points, outputs).
+) -> Importance | None:
+    """The indices of `function`, which maps points of the unit cube to (points, outputs).
 
-    `samples` is a power of two, and costs `inputs + 1` evaluations each. A constant output has indices of zero. All are
-    NaN if `excluded` leaves too few points.
+    `samples` is a power of two, and costs `inputs + 1` evaluations each. A constant output has indices of zero.
+    There is no answer if `excluded` leaves too few points.
     """
     rng = np.random.default_rng(seed)
     base, fresh = np.hsplit(qmc.Sobol(2 * inputs, rng=rng).random(samples), 2)
     if excluded:
         kept = ~excluded(base)
         base, fresh = base[kept], fresh[kept]
-    y = function(base)
     if len(base) < _FEWEST_POINTS:
-        return np.full((inputs, y.shape[1]), np.nan)
-    partners = (_partners(base, column, fresh[:, column], excluded, rng) for column in range(inputs))
-    remaining = np.array([np.mean((function(moved) - y) ** 2, axis=0) / 2 for moved in partners])
-    varies = np.ptp(y, axis=0) > 1e-13 * np.abs(y).max(axis=0)
-    return np.divide(remaining, y.var(axis=0), out=np.zeros_like(remaining), where=varies)
+        return None
+    y = function(base)
+    variance = np.where(np.ptp(y, axis=0) > 1e-13 * np.abs(y).max(axis=0), y.var(axis=0), np.inf)
+    spread = (y - y.mean(axis=0)) ** 2 / variance
+    indices, errors = np.empty((2, inputs, y.shape[1]))
+    for column in range(inputs):
+        terms = (function(_partners(base, column, fresh[:, column], excluded, rng)) - y) ** 2 / (2 * variance)
+        indices[column] = terms.mean(axis=0)
+        errors[column] = np.std(terms - indices[column] * spread, axis=0) / np.sqrt(len(y))  # the variance errs too
+    return Importance(indices, errors)
 
 
 def _partners(

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from simjury.engine.analysis.importance import total_indices
+from simjury.engine.analysis.importance import Importance, total_indices
 from simjury.engine.surrogate.datasheet import claimed_interval
 from simjury.engine.surrogate.model import Surrogate
 from simjury.engine.variables import Box
@@ -20,33 +20,28 @@ _MOST_PANELS, _PANELS_ACROSS = 32, 4
 
 @dataclass(frozen=True, eq=False)
 class Response:
-    noise: float  # of an index, as a rough share of its value
-    importance: np.ndarray  # (inputs, outputs); NaN if the failing region leaves too little
+    importance: Importance | None
     anchor: dict[str, float]  # the point that all slices pass through
     is_centre: bool
     inputs_sliced: int
     slices: list[charts.Chart]
-
-    @property
-    def has_importance(self) -> bool:
-        return bool(np.isfinite(self.importance).all())
 
 
 def study_response(model: Surrogate, names: list[str]) -> Response:
     """Each output in `names` is sliced along as many of its most important inputs as there is room for."""
     region, inputs, samples = model.excluded, len(model.inputs), _affordable_samples(model)
     importance = total_indices(model.ensemble.mean, inputs, region.contains if region else None, samples)
-    noise = 2 / np.sqrt(max(1, samples * (1 - (region.share if region else 0))))
     anchor = centre = np.full(inputs, 0.5)
     if region and region.contains(centre[None])[0]:
         anchor = region.succeeded[np.linalg.norm(region.succeeded - centre, axis=1).argmin()]
     count = min(inputs, _MOST_PANELS // len(names) // _PANELS_ACROSS * _PANELS_ACROSS)
     slices = []
     for name in names:
-        ranking = np.argsort(-importance[:, list(model.outputs).index(name)], kind="stable")
+        shares = importance.indices[:, list(model.outputs).index(name)] if importance else np.zeros(inputs)
+        ranking = np.argsort(-shares, kind="stable")
         slices.append(_draw_slices(model, name, anchor, sorted(ranking[:count])))
     point = dict(zip(model.inputs, Box(model.inputs.values()).from_unit(anchor), strict=True))
-    return Response(noise, importance, point, anchor is centre, count, slices)
+    return Response(importance, point, anchor is centre, count, slices)
 
 
 def _affordable_samples(model: Surrogate) -> int:
@@ -56,8 +51,8 @@ def _affordable_samples(model: Surrogate) -> int:
 
 
 def _draw_slices(model: Surrogate, name: str, anchor: np.ndarray, columns: list[int]) -> charts.Chart:
-    across = min(len(columns), _PANELS_ACROSS)
-    down = -(-len(columns) // across)
+    down = -(-len(columns) // _PANELS_ACROSS)
+    across = -(-len(columns) // down)
 
     def draw(figure: Figure) -> None:
         grid = figure.subplots(down, across, sharey=True, squeeze=False)
