@@ -68,6 +68,7 @@ class Box:
         ranges = list(inputs)
         self.low = np.array([r.min for r in ranges], dtype=float)
         self.high = np.array([r.max for r in ranges], dtype=float)
+        self.accepted = self.low - 1e-12 * np.abs(self.low), self.high + 1e-12 * np.abs(self.high)
         self.log = np.array([r.scale == "log" for r in ranges])
 
     def _linear(self, points: np.ndarray) -> np.ndarray:
@@ -85,4 +86,4 @@ class Box:
 
     def outside(self, points: np.ndarray) -> np.ndarray:
         """Which values lie outside their range by more than round-off."""
-        return (points < self.low - 1e-12 * np.abs(self.low)) | (points > self.high + 1e-12 * np.abs(self.high))
+        return (points < self.accepted[0]) | (points > self.accepted[1])

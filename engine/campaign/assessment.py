@@ -54,7 +54,7 @@ def put_on_trial(model: Surrogate, candidate: Candidate, table: Table, arrived: 
     estimate = max(float(np.max(worst + np.sqrt(typical * candidate.disagreement))), _ROUND_OFF)
     model = _with_failures(model, x[known & unseen & ~table.ok], x[known & table.ok])
     if count := int(own.sum()):
-        model = replace(model, claim=Claim(_margin(count) * estimate, float(worst.max()), len(checks)))
+        model = replace(model, claim=Claim(_margin(count) * estimate, float(worst.max()), len(checks), _margin(count)))
     return Trial(model, tuple(checks.tolist()), count, awaited, estimate)
 
 

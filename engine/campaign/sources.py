@@ -52,8 +52,8 @@ def _stored_results(root: Path) -> pd.DataFrame:
     """The good rows of all tables, with a column for each quantity that was held fixed."""
     marker, frames = read_marker(root), []
     for name, extent in marker.tables.items():
-        columns = read_table(root, marker, name)
-        frame = pd.DataFrame({key: column.values for key, column in columns.items() if column.values.ndim == 1})
+        columns = read_table(root, marker, name, arrays=False)
+        frame = pd.DataFrame({key: column.values for key, column in columns.items()})
         verified = marker.record["checkpoint"]["verified"] if name == IMPORTED else extent.rows
         frames.append(frame[(frame["status"] == RowStatus.OK) & (frame["row"] < verified)])
     if not frames:

@@ -20,7 +20,7 @@ class Column:
     attributes: Mapping[str, Any]
 
 
-def read_table(root: Path, marker: Marker, name: str) -> dict[str, Column]:
+def read_table(root: Path, marker: Marker, name: str, arrays: bool = True) -> dict[str, Column]:
     """Rows past the marker are cut off, and results that it does not cover are blanked."""
     if name not in marker.tables:
         raise SimjuryError(f"{root} has no table '{name}'; {suggest(name, marker.tables)}")
@@ -32,6 +32,8 @@ def read_table(root: Path, marker: Marker, name: str) -> dict[str, Column]:
         listed: Any = group.attrs.asdict()
         for key in listed["columns"]:
             array: Any = group[key]
+            if array.ndim > 1 and not arrays:
+                continue
             if not _is_whole(array, folder / key, extent.rows):
                 raise KeyError(f"rows of '{key}' are missing")
             values = array[: extent.rows]

@@ -1,24 +1,12 @@
 """What travels with a model: its ranges, its units, and its claim in the same words everywhere."""
 
 from dataclasses import asdict
-from decimal import ROUND_CEILING, Context, Decimal
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
+from simjury.engine.percent import percent, percent_at_most
 from simjury.engine.surrogate.formulas import Array
 from simjury.engine.surrogate.model import Surrogate
-from simjury.engine.variables import Box
-
-
-def percent(fraction: float) -> str:
-    return f"{float(f'{100 * fraction:.3g}'):g}%"
-
-
-def percent_at_most(bound: float) -> str:
-    """Rounded up, so that the words never promise more than the number."""
-    return f"{float(Context(3, ROUND_CEILING).multiply(Decimal(f'{bound:.14g}'), 100)):g}%"
 
 
 def claim_sentence(model: Surrogate) -> str:
@@ -43,11 +31,6 @@ def claimed_interval(predicted: Array, error: Array, floor: Array, xp: ModuleTyp
         xp.minimum(xp.minimum(near, far), predicted - error * floor),
         xp.maximum(xp.maximum(near, far), predicted + error * floor),
     )
-
-
-def accepted_range(box: Box) -> tuple[np.ndarray, np.ndarray]:
-    """The bounds with the round-off that `Box.outside` forgives."""
-    return box.low - 1e-12 * np.abs(box.low), box.high + 1e-12 * np.abs(box.high)
 
 
 def metadata(model: Surrogate) -> dict[str, Any]:

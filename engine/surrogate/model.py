@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simjury.engine.errors import SimjuryError
+from simjury.engine.percent import percent_at_most
 from simjury.engine.surrogate.ensemble import Ensemble
 from simjury.engine.surrogate.formulas import Link
 from simjury.engine.surrogate.region import FailingRegion
@@ -32,6 +33,7 @@ class Claim:
     error: float
     observed_error: float  # the worst among the checks
     checks: int  # simulations that the model had not seen
+    margin: float = 1.0  # the factor in `error` that allows for how few they are
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,9 @@ class Surrogate:
         """What a user must know beside the claimed error, as sentences without the full stop."""
         found = []
         if self.state not in ("converged", "complete"):
-            claim = "it has no claim" if self.claim is None else f"its claimed error is {100 * self.claim.error:.3g}%"
+            claim = (
+                "it has no claim" if self.claim is None else f"its claimed error is {percent_at_most(self.claim.error)}"
+            )
             found.append(f"this model has not converged (its campaign's state is {self.state}); {claim}")
         if self.excluded:
             found.append(

@@ -12,7 +12,7 @@ import numpy as np
 from onnx import TensorProto, checker, helper
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.surrogate.datasheet import accepted_range, as_text, metadata
+from simjury.engine.surrogate.datasheet import as_text, metadata
 from simjury.engine.surrogate.ensemble import Ensemble
 from simjury.engine.surrogate.formulas import ACTIVATIONS, Link, warp
 from simjury.engine.surrogate.model import FLAG, Surrogate
@@ -63,7 +63,7 @@ def _to_unit(xp: Graph, box: Box, points: Symbol) -> Symbol:
 
 
 def _outside(xp: Graph, box: Box, points: Symbol) -> Symbol:
-    low, high = accepted_range(box)
+    low, high = box.accepted
     within = xp.node("And", xp.node("GreaterOrEqual", points, low), xp.node("LessOrEqual", points, high))
     count = xp.node("ReduceSum", xp.node("Cast", within, to=TensorProto.DOUBLE), _integers(1), keepdims=0)
     return xp.node("Less", count, len(low))

@@ -3,8 +3,11 @@
 Each function mirrors a command, and imports only what it needs.
 """
 
+from simjury.api.exporting import export
 from simjury.api.reading import load, open_store, predict, status
+from simjury.api.reporting import report
 from simjury.api.running import run
+from simjury.api.scaffolding import new
 from simjury.api.simulating import simulate
 from simjury.engine.campaign.status import State, Status
 from simjury.engine.errors import RunInterrupted, SimjuryError
@@ -14,9 +17,12 @@ __all__ = [
     "SimjuryError",
     "State",
     "Status",
+    "export",
     "load",
+    "new",
     "open_store",
     "predict",
+    "report",
     "run",
     "simulate",
     "status",

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 import sys
 import warnings
@@ -11,7 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
-from simjury.api import reading, running, simulating
+from simjury.api import exporting, reading, reporting, running, scaffolding, simulating
 from simjury.engine.errors import RunInterrupted, SimjuryError
 from simjury.progress import describe, show_progress
 
@@ -28,7 +29,20 @@ _RESUME_SIGNALS = (signal.SIGTERM, signal.SIGUSR1)
 Config = Annotated[str, typer.Argument(metavar="CONFIG", help="A TOML file, or a bundled name: pentagon, cantilever.")]
 Points = Annotated[str, typer.Argument(metavar="POINTS.csv", help="A table with a column for each input; - is stdin.")]
 Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a config key.")]
-Workers = Annotated[int | None, typer.Option(metavar="N", help="Simulations at once; by default one a CPU.")]
+Model = Annotated[str, typer.Argument(metavar="MODEL", help="A store, or a model file.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default, in this folder.")]
+Workers = Annotated[int | None, typer.Option(metavar="N", help="Simulations at once; by default they fill the CPUs.")]
+
+
+@app.command()
+def new(
+    name: Annotated[Path, typer.Argument(metavar="NAME", help="The folder to make.")],
+    kind: Annotated[str, typer.Option(metavar="|".join(scaffolding.KINDS))] = "python",
+) -> None:
+    """Write a working problem to start from."""
+    config = scaffolding.new(name, kind)
+    typer.echo(config)
+    typer.echo(f"next: {shlex.join(['simjury', 'run', str(config), '--store', str(name / 'store')])}", err=True)
 
 
 @app.command()
@@ -79,12 +93,24 @@ def simulate(config: Config, points: Points, overrides: Overrides = None, worker
 
 @app.command()
 def predict(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="A store, or a model file.")],
+    model: Model,
     points: Points,
     extrapolate: Annotated[bool, typer.Option("--extrapolate", help="Allow points outside the box.")] = False,
 ) -> None:
     """Evaluate a surrogate at each row."""
     reading.predict(model, points, extrapolate=extrapolate).to_csv(sys.stdout, index=False)
+
+
+@app.command()
+def report(store: Annotated[Path, typer.Argument(metavar="DIR")], output: Output = None) -> None:
+    """Write one HTML page on a campaign, running or not, and print its path."""
+    typer.echo(reporting.report(store, output))
+
+
+@app.command()
+def export(model: Model, format: Annotated[str, typer.Option(metavar="npz|onnx|html")], output: Output = None) -> None:
+    """Write a surrogate to a file of its own, and print its path."""
+    typer.echo(exporting.export(model, format, output))
 
 
 class _Signalled(BaseException):

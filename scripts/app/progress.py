@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from simjury.engine.campaign.status import Status
+from simjury.engine.percent import percent_at_most
 
 _LOG_INTERVAL = 30.0  # seconds between lines within one round
 
 
 def describe(status: Status) -> str:
     failed = f" ({status.failed} failed)" if status.failed else ""
-    claim = "none yet" if status.claimed_error is None else f"{100 * status.claimed_error:.3g}%"
+    claim = "none yet" if status.claimed_error is None else percent_at_most(status.claimed_error)
     tolerance = f", tolerance {100 * status.tolerance:.3g}%" if status.tolerance else ""
     excluded = f", excluding {100 * status.excluded:.2g}% of the box" if status.excluded else ""
     return f"round {status.round}, {status.simulations} simulations{failed}, claimed error {claim}{tolerance}{excluded}"

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from simjury.engine.surrogate.datasheet import (
-    accepted_range,
     caveat_sentences,
     claim_sentence,
     claimed_interval,
@@ -24,7 +23,7 @@ def render_calculator(model: Surrogate, name: str) -> bytes:
     ensemble, region = model.ensemble, model.excluded
     numbers = {
         **metadata(model),
-        "accepted": np.transpose(accepted_range(Box(model.inputs.values()))).tolist(),
+        "accepted": np.transpose(Box(model.inputs.values()).accepted).tolist(),
         "kernels": [_pack(kernel) for kernel in ensemble.kernels],
         "bend": _pack(ensemble.bend),
         "link": np.hstack(ensemble.link).tolist(),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure
 
 from simjury.engine.campaign.checkpoint import Round
-from simjury.engine.surrogate.datasheet import percent
+from simjury.engine.percent import percent
 from simjury.pages.charts import BLUE, GREEN, ORANGE, Chart, add_legend, chart, make_logarithmic
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
+from simjury.engine.percent import percent
 from simjury.engine.store.table import RowStatus
-from simjury.engine.surrogate.datasheet import percent
 from simjury.engine.surrogate.model import Surrogate
 from simjury.engine.variables import floors, relative_error
 from simjury.pages import charts

@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from simjury.engine.surrogate.datasheet import percent, percent_at_most
+from simjury.engine.percent import percent, percent_at_most
 
 
 def render(template: str, **values: Any) -> bytes:

@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from dataclasses import dataclass
 
-from simjury.engine.campaign.assessment import margin
 from simjury.engine.surrogate.datasheet import caveat_sentences, claim_sentence
 from simjury.engine.surrogate.model import Surrogate
 from simjury.engine.surrogate.region import REACH
@@ -26,7 +25,6 @@ class Findings:
 
     claim: str
     caveats: list[str]
-    margin: float
     comparisons: dict[Role, Comparison]
     scores: list[Score]
     breach: Breach | None
@@ -68,7 +66,6 @@ def _examine(snapshot: Snapshot, model: Surrogate) -> Findings:
     return Findings(
         claim_sentence(model),
         caveat_sentences(model),
-        margin(model.claim.checks),
         comparisons,
         scores,
         find_breach(comparisons, model.claim.error),

@@ -94,5 +94,5 @@ def _marker_and_model(root: Path) -> tuple[Marker, Surrogate | None]:
 
 
 def _read_columns(root: Path, marker: Marker, table: str) -> Columns:
-    columns = read_table(root, marker, table) if table in marker.tables else {}
-    return Columns({name: column.values for name, column in columns.items() if column.values.ndim == 1})
+    columns = read_table(root, marker, table, arrays=False) if table in marker.tables else {}
+    return Columns({name: column.values for name, column in columns.items()})

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from simjury.engine.surrogate.datasheet import claimed_interval, percent_at_most
+from simjury.engine.percent import percent_at_most
+from simjury.engine.surrogate.datasheet import claimed_interval
 from simjury.engine.variables import relative_error
 
 
