@@ -46,7 +46,9 @@ class Schedule:
         """What follows a model that was trained on `seen` of the `rows` proposed so far."""
         if rows >= self.ceiling and rows - seen <= rows // 10:
             return Step(max(0, self.settings.budget - rows), self.settings.budget, last=True)
-        return self._reach(rows, seen + (self.settings.batch or self._usual(seen)), least=seen + 1)
+        # Models are trained one after another, so a long lag stays full only if each brings as many points.
+        batch = self.settings.batch or max(self._usual(seen), 0 if self.by_arrival else self.settings.lag or 0)
+        return self._reach(rows, seen + batch, least=seen + 1)
 
     def _reach(self, rows: int, horizon: int, least: int) -> Step:
         lag = 0 if self.by_arrival else self._usual(horizon) if self.settings.lag is None else self.settings.lag

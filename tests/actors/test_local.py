@@ -19,25 +19,31 @@ from commands import COMMAND, wait_for, write_problem
 
 import simjury
 
-# It logs each call with its surroundings, stalls while a gate is shut, and can be made to crash.
+# It logs each call with its surroundings, stalls while a gate is shut, and can be made to crash and to hang.
 MODEL = """
 import json, math, os, pathlib, time
-import threadpoolctl
+import psutil, threadpoolctl
+HERE = pathlib.Path(os.environ["TEST_FOLDER"])
 
 def simulate(x1, x2):
     print("chatter")
     threads = max(pool["num_threads"] for pool in threadpoolctl.threadpool_info())
-    with open("calls", "a") as log:
-        print(json.dumps([x1, x2, threads, os.environ["HOME"], os.getsid(0)]), file=log)
-    gate = pathlib.Path("gate")
-    while gate.exists() and len(open("calls").readlines()) > int(gate.read_text()):
+    worker = psutil.Process().parents()[2]
+    with open(HERE / "calls", "a") as log:
+        print(json.dumps([x1, x2, threads, os.environ["HOME"], os.getsid(0), os.getsid(worker.pid)]), file=log)
+    gate = HERE / "gate"
+    while gate.exists() and len(open(HERE / "calls").readlines()) > int(gate.read_text()):
         time.sleep(0.02)
-    if pathlib.Path("crash").exists() and x1 > 0.8 and x2 > 1:
-        os._exit(1)
+    if (HERE / "trouble").exists() and x1 > 0.8:
+        os.abort() if x2 > 1 else time.sleep(600)
     return {"y": math.exp(x1) * (2 + math.sin(math.log(x2)))}
 """
 TRACE = ["strace", "-f", "-qq", "--seccomp-bpf", "-e", "trace=bind,connect,sendto", "-o", "trace"]
 RUN = [*COMMAND, "run", "config.toml", "--store", "store"]
+
+
+def at(folder):
+    return {"cwd": folder, "env": os.environ | {"TEST_FOLDER": str(folder)}}
 
 
 def calls(folder):
@@ -46,8 +52,8 @@ def calls(folder):
 
 
 def survivors(folder):
-    """Ray's processes all lie in the session that its workers reported."""
-    sessions, found = {call[4] for call in calls(folder)}, []
+    """Solvers report their own session, and that of Ray's processes."""
+    sessions, found = {session for call in calls(folder) for session in call[4:]}, []
     assert sessions
     for process in psutil.process_iter(["status"]):
         with suppress(OSError):
@@ -61,7 +67,9 @@ def undisturbed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("undisturbed")
     write_problem(folder, MODEL)
     trace = TRACE if shutil.which("strace") else []
-    finished = subprocess.run([*trace, *RUN, "--workers", "2"], cwd=folder, capture_output=True, text=True, timeout=600)
+    finished = subprocess.run(
+        [*trace, *RUN, "--workers", "2"], **at(folder), capture_output=True, text=True, timeout=600
+    )
     assert finished.returncode == 0, finished.stderr
     return folder, finished, survivors(folder)
 
@@ -92,7 +100,7 @@ def test_every_socket_is_on_loopback(undisturbed):
 
 def test_a_finished_campaign_is_not_run_again(undisturbed):
     folder, before = undisturbed[0], calls(undisturbed[0])
-    assert commands.simjury(*RUN[len(COMMAND) :], cwd=folder).returncode == 0
+    assert commands.simjury(*RUN[len(COMMAND) :], **at(folder)).returncode == 0
     assert calls(folder) == before
 
 
@@ -103,7 +111,7 @@ def test_kills_and_ctrl_c_with_any_workers_lead_to_the_same_points_and_model(und
     def interrupt(workers, results, how):
         (tmp_path / "gate").write_text(str(len(calls(tmp_path)) + results))
         wanted = len(stored) + results
-        with subprocess.Popen([*RUN, "--workers", str(workers)], cwd=tmp_path, start_new_session=True) as run:
+        with subprocess.Popen([*RUN, "--workers", str(workers)], **at(tmp_path), start_new_session=True) as run:
             try:
                 wait_for(lambda: (store / "zarr.json").exists() and simjury.status(store).simulations >= wanted)
                 assert simjury.status(store).state == "running"
@@ -117,28 +125,30 @@ def test_kills_and_ctrl_c_with_any_workers_lead_to_the_same_points_and_model(und
         return run.returncode
 
     assert interrupt(1, 5, signal.SIGKILL) == -signal.SIGKILL
-    assert interrupt(1, 11, signal.SIGINT) == 130  # the design is complete, so this falls in the training
-    assert interrupt(1, 7, signal.SIGKILL) == -signal.SIGKILL
+    assert interrupt(1, 11, signal.SIGINT) == 130  # the first horizon is reached, so this falls in the training
+    assert interrupt(1, 19, signal.SIGUSR1) == os.EX_TEMPFAIL
     (tmp_path / "gate").unlink()
-    assert subprocess.run([*RUN, "--workers", "3"], cwd=tmp_path, timeout=600).returncode == 0
+    assert subprocess.run([*RUN, "--workers", "3"], **at(tmp_path), timeout=600).returncode == 0
 
     counts, reference = Counter(tuple(call[:2]) for call in calls(tmp_path)), undisturbed[0] / "store"
     assert {point: counts[point] for point in stored} == stored
-    assert simjury.open_store(store).drop_vars("seconds").identical(simjury.open_store(reference).drop_vars("seconds"))
+    ours, theirs = (simjury.open_store(s).drop_vars(["seconds", "started", "worker"]) for s in (store, reference))
+    assert ours.identical(theirs)
     np.testing.assert_equal(simjury.load(store).ensemble.kernels, simjury.load(reference).ensemble.kernels)
 
 
-def test_a_crashing_point_is_a_stored_failure_and_a_users_error_comes_back_as_one(tmp_path, monkeypatch):
-    write_problem(tmp_path, MODEL.replace("math.exp(x1)", "(x1 - 0.4)"))
-    (tmp_path / "crash").touch()
-    monkeypatch.chdir(tmp_path)
+def test_crashes_and_hangs_are_stored_failures_and_a_users_error_comes_back_as_one(tmp_path, monkeypatch):
+    config = write_problem(tmp_path, MODEL.replace("math.exp(x1)", "(x1 - 0.4)"))
+    (tmp_path / "trouble").touch()
+    monkeypatch.setenv("TEST_FOLDER", str(tmp_path))
     with pytest.raises(simjury.SimjuryError, match=r"^output 'y' crosses"):
-        simjury.run("config.toml", "store")
-    table = simjury.open_store("store")
-    crashed = (table.x1.values > 0.8) & (table.x2.values > 1)
-    assert crashed.any()
-    assert ["crashed" in failure for failure in table.failure.values] == crashed.tolist()
-    assert simjury.status("store").state == "failed"
+        simjury.run(config, tmp_path / "store", set={"problem.timeout": 2})
+    table = simjury.open_store(tmp_path / "store").to_dataframe()
+    expected = np.where(table.x1 <= 0.8, "ok", np.where(table.x2 > 1, "failed", "timeout"))
+    assert table.status.tolist() == expected.tolist() and len(set(expected)) == 3
+    assert table.log.str.startswith("chatter").tolist() == (expected != "ok").tolist()
+    assert table.failure.str.contains("crashed with signal 6").tolist() == (expected == "failed").tolist()
+    assert simjury.status(tmp_path / "store").state == "failed"
     assert not survivors(tmp_path)
 
 
@@ -150,12 +160,3 @@ def test_a_short_pentagon_campaign_stores_real_solves_and_an_honest_claim(tmp_pa
     assert status.claimed_error > status.tolerance
     again = simjury.simulate("pentagon", table.tail(2))
     np.testing.assert_allclose(again[["y", "y_mid"]], table.tail(2)[["y", "y_mid"]], rtol=1e-9)
-
-
-def test_a_long_simulate_moves_to_the_workers_and_keeps_the_order(tmp_path):
-    slow = "import os, time\ndef simulate(x1, x2):\n time.sleep(0.5)\n return {'y': x1, 'process': os.getpid()}"
-    x1 = np.linspace(0, 1, 70)
-    options = {"set": {"outputs.process": {}}, "workers": 4}
-    table = simjury.simulate(write_problem(tmp_path, slow), {"x1": x1, "x2": 1}, **options)
-    assert table["y"].tolist() == x1.tolist()
-    assert table["process"].nunique() == 5

@@ -3,11 +3,8 @@ import os
 import re
 
 import pytest
-from campaigns import finish, make_config
+from campaigns import make_config, run_in_store
 from commands import simjury, write_problem
-
-from simjury.engine.campaign.ledger import Ledger
-from simjury.engine.problem import Solver
 
 TRACED = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
 
@@ -15,9 +12,7 @@ TRACED = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("user")
-    with Ledger(folder / "store", make_config(tolerance=0.01), Solver()) as ledger:
-        finish(ledger.campaign)
-        ledger.commit()
+    run_in_store(folder / "store", make_config(tolerance=0.01))
     (folder / "points.csv").write_text("id;X2 (mm);x1\nA;1;0,5\nB;10;1\n")
     (folder / "outside.csv").write_text("x1,x2\n0.5,1\n0.5,11\n")
     (folder / "deep.csv").write_text("a_b,w_b,L0_b,L1_b\n0.5,1,0.2,3\n1.2,1,0.2,3\n")
@@ -38,7 +33,7 @@ def test_predict_prints_the_inputs_and_then_the_outputs(folder):
 
 def test_status_gives_fractions_as_json(folder):
     status = json.loads(simjury("status", "store", "--json", cwd=folder).stdout)
-    assert (status["state"], status["simulations"], status["failed"]) == ("converged", 48, 0)
+    assert (status["state"], status["simulations"], status["failed"]) == ("converged", 64, 0)
     assert 0 < status["claimed_error"] <= status["tolerance"] == 0.01
 
 
@@ -71,6 +66,11 @@ def test_a_solvers_chatter_and_failures_stay_out_of_the_results(folder, tmp_path
         ("predict store outside.csv", "row 2 (line 3): x2 = 11 is outside"),
         ("predict store absent.csv", "absent.csv: No such file"),
         ("predict points.csv store", "not a simjury model"),
+        ("run pentagon --store new --import points.csv", "no column 'a_b'"),
+        ("run pentagon --store new --reuse store", "the problem has changed"),
+        ("run pentagon --store new --set problem.cores=4000", "problem.cores = 4000"),
+        ("export store --format xlsx", "no export format"),
+        ("new store", "already exists"),
         ("status new", "not a simjury store"),
     ],
 )
@@ -82,7 +82,7 @@ def test_a_mistake_gets_one_line_and_exit_code_2_before_anything_starts(folder, 
     assert not (folder / "new").exists()
 
 
-@pytest.mark.parametrize("command", ["--help", "status store", "predict store points.csv"])
+@pytest.mark.parametrize("command", ["--help", "status store", "predict store points.csv", "export store --format npz"])
 def test_light_commands_import_nothing_heavy(folder, command):
     finished = simjury(*command.split(), cwd=folder, env=TRACED)
     imported = set(re.findall(r"\| +(\w+)", finished.stderr))

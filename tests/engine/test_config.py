@@ -3,12 +3,18 @@ from commands import CONFIG, write_problem
 
 from simjury import SimjuryError
 from simjury.engine.config import bundled_configs, load_config
+from simjury.engine.solver.sandbox import Sandbox
+
+
+def load_problem(source, overrides=()):
+    config = load_config(source, overrides)
+    return config.problem.find()(config.problem.settings, config.inputs, config.outputs)
 
 
 @pytest.mark.parametrize("name", sorted(bundled_configs()))
 def test_bundled_configs_suit_their_problem(name):
     config = load_config(name)
-    assert len(config.inputs) + len(config.load_problem().solver.fixed) == 6
+    assert len(config.inputs) + len(load_problem(name).solver.fixed) == 6
 
 
 def test_overrides_are_toml_values_or_bare_words():
@@ -32,18 +38,22 @@ def test_overrides_are_toml_values_or_bare_words():
         ("inputs.nu={min=0.1,max=0.2}", "problem.nu is an input too"),
         ("inputs.depth={min=1}", "inputs.depth.max is missing"),
         ("outputs.K={}", "outputs.K: the cantilever has no such quantity"),
-        ("outputs.status={}", "the store uses this name"),
+        ("outputs.status={}", "simjury uses this name"),
         ("outputs.a/b={}", "must be a letter"),
         ("campaign.tolerance=5", "0.01 is 1%"),
         ("campaign.budget=true", "campaign.budget should be a valid integer"),
         ("campaign.budget=3", "budget must lie between"),
         ("campaign.seed.x=1", "'seed' is not a table"),
+        ("problem.timout=5", "problem.timout: unknown key; did you mean 'timeout'"),
+        ("problem.timeout=0", "timeout must be above 0"),
+        ("problem.retry_on=(", "not a regular expression"),
+        ("problem.python=a.py:f", "needs one of"),
         ("campaign", "key=value"),
     ],
 )
 def test_a_mistake_gets_one_line_that_names_the_key(override, message):
     with pytest.raises(SimjuryError) as error:
-        load_config("pentagon", [override]).load_problem()
+        load_problem("pentagon", [override])
     assert message in str(error.value)
     assert "\n" not in str(error.value)
 
@@ -51,7 +61,8 @@ def test_a_mistake_gets_one_line_that_names_the_key(override, message):
 def test_a_python_file_is_relative_to_a_config_saved_on_windows(tmp_path):
     path = write_problem(tmp_path, "def simulate(x1, x2): return {'y': x1 + x2}")
     path.write_bytes(CONFIG.replace("\n", "\r\n").encode("utf-8-sig"))
-    assert load_config(path).load_problem().simulate({"x1": 1, "x2": 2}) == {"y": 3}
+    with Sandbox(load_config(path).freeze()) as sandbox:
+        assert sandbox.simulate({"x1": 1, "x2": 2}).outputs == {"y": 3}
 
 
 @pytest.mark.parametrize(
@@ -65,4 +76,4 @@ def test_a_python_file_is_relative_to_a_config_saved_on_windows(tmp_path):
 )
 def test_a_broken_python_file_is_explained(tmp_path, source, message):
     with pytest.raises(SimjuryError, match=message):
-        load_config(write_problem(tmp_path, source)).load_problem()
+        Sandbox(load_config(write_problem(tmp_path, source)).freeze()).start()

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from simjury.engine.campaign.ledger import Ledger
 from simjury.engine.campaign.query import cross_examine
 from simjury.engine.campaign.settings import CampaignSettings, Config
 from simjury.engine.campaign.stages import Fit
@@ -70,6 +71,14 @@ def finish(campaign, **options):
     for _ in steps(campaign, **options):
         pass
     return campaign
+
+
+def run_in_store(root, config, setup=None, existing=(), **options):
+    with Ledger(root, config, setup or make_setup(config), existing) as ledger:
+        for _ in steps(ledger.campaign, **options):
+            ledger.commit()
+        ledger.commit()
+    return ledger.campaign
 
 
 def assert_same_outcome(first, second):

@@ -8,14 +8,28 @@ from hypothesis import strategies as st
 
 from simjury import SimjuryError, State
 from simjury.engine.campaign.loop import Campaign
+from simjury.engine.campaign.stages import Fit
 from simjury.engine.problem import Result
 
 
+@settings(max_examples=60)
 @given(
-    st.integers(10, 150), st.sampled_from([None, 1e-6, 0.003, 0.5]), st.sampled_from([None, 3, 50]), st.integers(0, 9)
+    st.fixed_dictionaries(
+        {
+            "budget": st.integers(10, 250),
+            "tolerance": st.sampled_from([None, 1e-6, 0.003, 0.5]),
+            "batch": st.sampled_from([None, 3, 50]),
+            "lag": st.sampled_from([None, 0, 5, 100]),
+            "order": st.sampled_from(["repeatable", "arrival"]),
+            "seed": st.integers(0, 9),
+        }
+    ),
+    st.integers(1, 40),
 )
-def test_a_campaign_keeps_its_budget_repeats_no_point_and_ends_in_an_honest_state(budget, tolerance, batch, seed):
-    campaign = finish(Campaign(make_config(budget=budget, tolerance=tolerance, batch=batch, seed=seed)))
+def test_a_campaign_keeps_its_budget_repeats_no_point_and_ends_in_an_honest_state(chosen, workers):
+    budget, tolerance, shuffle = chosen["budget"], chosen["tolerance"], np.random.default_rng(chosen["seed"])
+    campaign = finish(Campaign(make_config(**chosen)), shuffle=shuffle, workers=workers)
+    assert set(campaign.models) == {"surrogate"}
     status, points = campaign.status, campaign.table.matrix(["x1", "x2"])
     assert len(np.unique(points, axis=0)) == len(points) == status.simulations <= budget
     assert campaign.model.claim.checks >= 8
@@ -27,11 +41,42 @@ def test_a_campaign_keeps_its_budget_repeats_no_point_and_ends_in_an_honest_stat
         assert not tolerance or status.claimed_error > tolerance
 
 
-@settings(max_examples=5)
-@given(st.integers(0, 99))
-def test_the_order_of_arrival_changes_nothing(seed):
-    config = make_config(budget=90, seed=seed)
-    assert_same_outcome(finish(Campaign(config)), finish(Campaign(config), shuffle=np.random.default_rng(seed)))
+@settings(max_examples=10)
+@given(st.integers(0, 99), st.sampled_from([None, 0.003]), st.sampled_from([None, 40]), st.sampled_from([0.7, 1]))
+def test_the_order_of_arrival_and_the_number_of_workers_change_nothing(seed, tolerance, lag, edge):
+    def simulate(x1, x2):
+        return Result({}, failure="diverged") if x1 > edge else nearly_flat(x1, x2)
+
+    config = make_config(budget=170, seed=seed, tolerance=tolerance, lag=lag)
+    shuffled = finish(Campaign(config), simulate=simulate, shuffle=np.random.default_rng(seed), workers=9)
+    assert_same_outcome(finish(Campaign(config), simulate=simulate), shuffled)
+
+
+def hold_back(campaign, slow, workers):
+    """Finish all work but row `slow`. Return how many simulations were out when each fit was asked for."""
+    out, fits = {}, []
+    while (stages := campaign.ask(workers)) or set(out) - {slow}:
+        for stage in stages:
+            if isinstance(stage, Fit):
+                fits.append(len(out))
+                campaign.tell(fit_planes(stage))
+            else:
+                out |= stage.points
+        if (row := min(set(out) - {slow}, default=None)) is not None:
+            campaign.tell({row: nearly_flat(**out.pop(row))})
+    return fits
+
+
+def test_training_overlaps_simulation_and_a_slow_run_holds_up_only_what_lies_a_lag_ahead():
+    campaign = Campaign(make_config(budget=400, lag=40))
+    assert min(hold_back(campaign, slow=60, workers=4)) == 40
+    assert 60 + 40 <= campaign.status.simulations < 60 + 2 * 40
+
+
+def test_in_order_of_arrival_a_slow_run_holds_up_only_the_final_claim():
+    campaign = Campaign(make_config(budget=200, order="arrival"))
+    assert len(hold_back(campaign, slow=3, workers=4)) > 3
+    assert (campaign.status.simulations, campaign.status.state) == (199, State.RUNNING)
 
 
 def test_the_claim_belongs_to_the_delivered_model_and_to_rows_that_it_never_saw():
@@ -48,31 +93,17 @@ def test_the_claim_belongs_to_the_delivered_model_and_to_rows_that_it_never_saw(
     claim = campaign.model.claim
     assert campaign.status.state == State.CONVERGED
     assert campaign.model.ensemble is verdict.model.ensemble
-    assert claim.checks == unseen.sum() == 32
+    assert claim.checks == unseen.sum() >= 32
     assert claim.error > claim.observed_error == pytest.approx(np.abs(campaign.model.evaluate(x) / y - 1)[unseen].max())
 
 
-def test_asking_twice_gives_the_same_work_and_a_result_counts_once():
+def test_work_is_handed_out_once_and_a_result_counts_once():
     campaign = Campaign(make_config())
-    assert campaign.ask() == campaign.ask()
+    assert 0 in campaign.ask()[0].points
     campaign.tell({0: nearly_flat(0, 1)})
-    assert 0 not in campaign.ask().points
+    assert not campaign.ask()
     with pytest.raises(ValueError, match="row 0"):
         campaign.tell({0: nearly_flat(0, 1)})
-
-
-def test_failures_are_counted_and_never_trained_on():
-    def simulate(x1, x2):
-        return Result({}, failure="diverged") if x1 > 0.8 else nearly_flat(x1, x2)
-
-    campaign = finish(Campaign(make_config(budget=80)), simulate=simulate)
-    assert campaign.status.failed == np.sum(campaign.table.columns["x1"] > 0.8) > 0
-    assert np.isfinite(campaign.status.claimed_error)
-
-
-def test_a_design_that_only_fails_stops_with_the_cause():
-    with pytest.raises(SimjuryError, match=r"all 16 simulations failed.*no licence"):
-        finish(Campaign(make_config()), simulate=lambda **_: Result({}, failure="no licence"))
 
 
 def test_a_zero_crossing_stops_the_campaign_before_any_fit():

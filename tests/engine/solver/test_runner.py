@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from simjury.engine.problem import run_simulation
+from simjury.engine.solver.runner import run_simulation
 from simjury.engine.variables import Output
 
 

@@ -1,0 +1,73 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from campaigns import finish, fit_planes, make_config, make_setup, nearly_flat, run_in_store
+
+import simjury
+from simjury import SimjuryError, State
+from simjury.engine.campaign.imports import Existing
+from simjury.engine.campaign.loop import Campaign
+from simjury.engine.campaign.sources import read_import, read_reuse
+from simjury.engine.variables import Input
+
+CONFIG = make_config(tolerance=0.01, budget=200)
+X = np.random.default_rng(0).uniform([0, 0.1], [1, 10], (100, 2))
+Y = nearly_flat(*X.T).outputs["y"][:, None]
+
+
+def test_imported_results_train_the_model_after_spot_checks_and_never_check_it():
+    campaign, fits = Campaign(CONFIG), []
+    campaign.adopt(Existing(X, Y.round(3)))
+    finish(campaign, fit=lambda stage: fits.append(stage) or fit_planes(stage))
+    origins, points = campaign.table.columns["origin"], campaign.table.matrix(CONFIG.inputs)
+    repeats = (points[:, None] == X).all(axis=2).any(axis=1)
+    assert campaign.status.state == State.CONVERGED
+    assert (origins == "spot-check").tolist() == repeats.tolist() and repeats.sum() == 5
+    assert {*map(tuple, X)} <= {*map(tuple, fits[0].x)} and len(fits[0].x) == 108
+    assert not repeats[list(campaign.checkpoint.checked)].any()
+    assert len(campaign.checkpoint.checked) == campaign.model.claim.checks >= 32
+
+
+def test_results_of_another_solver_are_rejected_and_the_campaign_can_go_on(tmp_path):
+    for _ in range(2):
+        with pytest.raises(SimjuryError, match=r"do not match this solver.*x1 = .* they give y = "):
+            run_in_store(tmp_path, CONFIG, existing=[Existing(X, 1.02 * Y)])
+    assert set(simjury.open_store(tmp_path, "imported").status.values) == {"rejected"}
+    without = run_in_store(tmp_path, CONFIG)
+    assert (without.status.state, without.status.imported) == (State.CONVERGED, 0)
+    assert run_in_store(tmp_path, CONFIG, existing=[Existing(X, Y)]).status.imported == 95
+
+
+def test_the_same_import_again_changes_nothing(tmp_path):
+    first, again = (run_in_store(tmp_path, CONFIG, existing=[Existing(X, Y)]).status for _ in range(2))
+    assert first == again == simjury.status(tmp_path)
+    assert first.imported == 100
+
+
+def test_a_spreadsheets_rows_that_do_not_apply_are_counted_and_left_out(tmp_path):
+    (tmp_path / "old.csv").write_text(
+        "Runs of May\n\nX1;x2 (mm);Y;nu\n0,5;1;10,5;0,3\n2;1;12;0,3\n0,7;1;;0,3\n0;1;9;0,2\n"
+    )
+    setup = make_setup(CONFIG, fixed={"nu": 0.3})
+    with pytest.warns(UserWarning, match=r"3 of 4 rows are left out \(2 lie outside.*1 have an empty"):
+        existing = read_import(tmp_path / "old.csv", CONFIG, setup)
+    assert (existing.x.tolist(), existing.y.tolist(), existing.trusted) == ([[0.5, 1]], [[10.5]], False)
+    with pytest.raises(SimjuryError, match="row 2: y = 'ten' is not"):
+        read_import({"x1": 0, "x2": 1, "y": ["1", "ten"]}, CONFIG, setup)
+    with pytest.raises(SimjuryError, match="no column 'y'"):
+        read_import({"x1": 0, "x2": 1}, CONFIG, setup)
+
+
+def test_a_new_box_reuses_the_results_inside_it_but_new_physics_does_not(tmp_path):
+    old = run_in_store(tmp_path / "old", CONFIG, make_setup(CONFIG, model="k = 1")).table
+    narrower = replace(CONFIG, inputs={**CONFIG.inputs, "x1": Input(0, 0.5)})
+    setup = make_setup(narrower, model="k = 1")
+    with pytest.warns(UserWarning, match="left out"):
+        existing = read_reuse(tmp_path / "old", narrower, setup)
+    new = run_in_store(tmp_path / "new", narrower, setup, existing=[existing])
+    assert new.status.imported == np.sum(old.columns["x1"] <= 0.5) > 0
+    assert new.status.state == State.CONVERGED and "spot-check" not in new.table.columns["origin"]
+    with pytest.raises(SimjuryError, match=r"was 'k = 1', now 'k = 2'.*--import"):
+        read_reuse(tmp_path / "old", CONFIG, make_setup(CONFIG, model="k = 2"))
+    assert not read_import(tmp_path / "old", CONFIG, make_setup(CONFIG, model="k = 2")).trusted
