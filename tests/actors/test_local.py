@@ -117,8 +117,7 @@ def test_kills_and_ctrl_c_with_any_workers_lead_to_the_same_points_and_model(und
                 assert simjury.status(store).state == "running"
             finally:
                 os.killpg(run.pid, how)
-        wait_for(lambda: not survivors(tmp_path), seconds=10)
-        assert simjury.status(store).state == "interrupted"
+        wait_for(lambda: not survivors(tmp_path) and simjury.status(store).state == "interrupted", seconds=10)
         table, counts = simjury.open_store(store), Counter(tuple(call[:2]) for call in calls(tmp_path))
         for point in zip(table.x1.values, table.x2.values, strict=True):
             stored.setdefault(point, counts[point])

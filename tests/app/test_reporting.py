@@ -17,7 +17,7 @@ from simjury.pages import snapshot as snapshot_module
 from simjury.pages.parity import Role, compare
 from simjury.pages.snapshot import take_snapshot
 
-CONFIG = replace(make_config(budget=90), outputs={"y": Output(), "curve": Output(shape=(3,))})
+CONFIG = replace(make_config(budget=160), outputs={"y": Output(), "curve": Output(shape=(3,))})
 
 
 def fails_in_a_corner(x1, x2):
