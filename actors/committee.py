@@ -8,6 +8,7 @@ from ray.exceptions import RayError
 
 from simjury.actors.errors import raise_if_users
 from simjury.engine.campaign.stages import Fit, Verdict
+from simjury.engine.committee.settings import GPU_FLAGS
 from simjury.engine.errors import SimjuryError
 from simjury.engine.solver.parallel import available_cpus
 from simjury.engine.solver.sandbox import thread_limits
@@ -20,6 +21,7 @@ class CommitteeActor:
     def __init__(self, gpu: bool) -> None:
         os.environ.update(thread_limits(1))
         os.environ.update({"XLA_PYTHON_CLIENT_PREALLOCATE": "false"} if gpu else {"JAX_PLATFORMS": "cpu"})
+        os.environ["XLA_FLAGS"] = f"{GPU_FLAGS} {os.environ.get('XLA_FLAGS', '')}"
         import jax  # only in this process, and only once the device is settled
 
         from simjury.engine.campaign.fitting import run_fit

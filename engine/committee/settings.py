@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+# Each new size of table is compiled anew, and on a GPU these two steps took far longer than the training.
+# Tuning by the clock could also choose other kernels, and so other round-off, in the next run.
+GPU_FLAGS = "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false"
+
 
 @dataclass(frozen=True)
 class CommitteeSettings:

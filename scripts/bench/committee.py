@@ -25,9 +25,10 @@ from functions import curves
 from simjury.engine.campaign.design import scatter
 from simjury.engine.committee.committee import Committee
 from simjury.engine.committee.scaling import scale_data
-from simjury.engine.committee.settings import CommitteeSettings
+from simjury.engine.committee.settings import GPU_FLAGS, CommitteeSettings
 from simjury.engine.committee.training import choose_recipe, train_committee, train_members
 
+os.environ.setdefault("XLA_FLAGS", GPU_FLAGS)
 jax.config.update("jax_cpu_enable_async_dispatch", False)
 
 
@@ -105,7 +106,7 @@ def bench_default(_members, _steps, threads):
 
 
 if __name__ == "__main__":
-    benches = {"step": (bench_step, 2000, 20), "pool": (bench_pool, 20_000, 5), "default": (bench_default, 0, 0)}
+    benches = {"step": (bench_step, 20_000, 10), "pool": (bench_pool, 20_000, 5), "default": (bench_default, 0, 0)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("bench", choices=benches)
     parser.add_argument("--members", type=int)
