@@ -1,100 +1,46 @@
-"""Find the separate local maxima of disagreement (Liu et al., Eq. 4) in the closed unit cube.
+"""Choose where to simulate next: where a trained committee is most likely to be wrong."""
 
-The paper scans a fixed grid, which grows exponentially with the inputs. Here a scattered pool only gives the
-starts, and a pattern search climbs from them. It needs no gradient, since Eq. 3b has kinks, and it slides
-along faces into corners.
-"""
-
-from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from simjury.engine.campaign.design import Avoid, corners, scatter, unseen
 from simjury.engine.campaign.failures import learn_region
+from simjury.engine.campaign.maxima import Score, find_queries
 from simjury.engine.campaign.stages import Fit, Verdict
 from simjury.engine.surrogate.ensemble import Ensemble
 from simjury.engine.surrogate.model import Surrogate
-from simjury.engine.variables import Box
+from simjury.engine.variables import Box, floors, relative_error
 
-Score = Callable[[np.ndarray], np.ndarray]  # of points as rows
-
-_POOL = 8192
-_CLIMBS = 16
-_WILD = 1e6  # stands for a disagreement that overflowed, or was taken about a mean of zero
+_BEND_EVERY = 6
+_FEW_MEMBERS = slice(4)  # enough for the shape of the mean
 
 
 def cross_examine(stage: Fit, ensemble: Ensemble, disagreement: Score, rng: np.random.Generator) -> Verdict:
-    """The verdict on a trained committee: its model, and its queries outside the failing region."""
+    """The committee's model, and its queries outside the failing region.
+
+    Most go to maxima of disagreement, as in Liu et al. But smooth members all round off an unsampled summit or
+    ridge alike, and agree on it. So every sixth query goes to where the model bends most between known points.
+    """
     box = Box(stage.inputs.values())
     succeeded, failed, pending = map(box.to_unit, (stage.x, stage.failed, stage.pending))
     region = learn_region(failed, succeeded)
     known, avoid = np.vstack([succeeded, failed]), region.contains if region else None
-    queries, peak = find_queries(disagreement, known, stage.queries, rng, pending, avoid)
+    places = np.arange(0, stage.queries - 1, _BEND_EVERY) + 1
+    queries, peak = find_queries(disagreement, known, stage.queries - len(places), rng, pending, avoid)
+    bend = partial(_bend, ensemble, KDTree(known), floors(stage.outputs))
+    bends, _ = find_queries(bend, known, len(places), rng, pending, avoid, effort=2, taken=queries)
+    queries = np.insert(queries, places - np.arange(len(places)), bends, axis=0)
     return Verdict(Surrogate(stage.inputs, stage.outputs, ensemble, excluded=region), box.from_unit(queries), peak)
 
 
-def find_queries(
-    score: Score,
-    known: np.ndarray,
-    count: int,
-    rng: np.random.Generator,
-    pending: np.ndarray | None = None,
-    avoid: Avoid | None = None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """`count` new points in the order in which to simulate them, and each output's highest score.
+def _bend(ensemble: Ensemble, known: KDTree, floor: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """How far the model lies from its own chords, one along each input, that span the gap to the nearest row."""
 
-    `score` gives (points, outputs). The first query is the highest maximum that is not `known`. A point's worth
-    then falls with its nearness to earlier queries, so each peak is visited once before any is visited again.
-    `pending` points count as earlier queries. The score is zero where `avoid` says so.
-    """
-    dimensions = known.shape[1]
-    highest, pending = [], known[:0] if pending is None else pending
+    def mean(unit: np.ndarray) -> np.ndarray:
+        return ensemble.members(unit, _FEW_MEMBERS).mean(axis=0).T
 
-    def height(points: np.ndarray) -> np.ndarray:
-        scores = np.nan_to_num(score(points), nan=_WILD).clip(max=_WILD)
-        if avoid:
-            scores[avoid(points)] = 0
-        highest.append(scores.max(axis=0))
-        return scores.max(axis=1)
-
-    pool = np.vstack([scatter(dimensions, max(_POOL, 8 * count), rng), corners(dimensions, _POOL // 2, rng)])
-    pool = np.unique(pool, axis=0)
-    heights = height(pool)
-    distance, neighbours = KDTree(pool).query(pool, k=min(2 * dimensions + 2, 12) + 1, eps=1.0)
-    peaks = np.flatnonzero(heights >= heights[neighbours].max(axis=1))
-    peaks = peaks[np.argsort(-heights[peaks], kind="stable")][: max(64, 2 * count)]
-    tops, top_heights = _climb(height, pool[peaks], heights[peaks], distance[peaks, -1] / dimensions**0.5)
-
-    weighed = np.vstack([tops, pool])
-    fresh = unseen(weighed, np.vstack([known, pending]))
-    points, worth = weighed[fresh], np.r_[top_heights, heights][fresh] + 1e-300
-    # The committee is pinned at the known points, so a peak is about as wide as the gap that it stands in.
-    gaps = KDTree(known)
-
-    def discount(point: np.ndarray) -> np.ndarray:
-        reach = max(gaps.query(point, eps=0.5)[0], 0.3 * len(known) ** (-1 / dimensions))
-        return -np.expm1(-np.sum((points - point) ** 2, axis=1) / reach**2)
-
-    for point in pending:
-        worth *= discount(point)
-    chosen = []
-    for _ in range(count):
-        chosen.append(best := worth.argmax())
-        worth *= discount(points[best])
-        worth[chosen] = -1
-    return points[chosen], np.max(highest, axis=0)
-
-
-def _climb(height: Score, points: np.ndarray, heights: np.ndarray, step: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    count, dimensions = points.shape
-    moves, each = np.vstack([np.eye(dimensions), -np.eye(dimensions)]), np.arange(count)
-    for _ in range(_CLIMBS + dimensions):
-        trials = np.clip(points[:, None] + step[:, None, None] * moves, 0, 1)
-        trial_heights = height(trials.reshape(-1, dimensions)).reshape(count, -1)
-        best = trial_heights.argmax(axis=1)
-        higher = trial_heights[each, best] > heights
-        points = np.where(higher[:, None], trials[each, best], points)
-        heights = np.where(higher, trial_heights[each, best], heights)
-        step = np.where(higher, step, step / 2)
-    return points, heights
+    centre, gap = mean(points), known.query(points, eps=0.2)[0]
+    steps = np.minimum(gap[:, None], np.minimum(points, 1 - points))
+    chords = ((mean(points + steps * axis) + mean(points - steps * axis)) / 2 for axis in np.eye(points.shape[1]))
+    return np.sum([relative_error(chord, centre, floor) for chord in chords], axis=0)

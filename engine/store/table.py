@@ -21,7 +21,7 @@ class RowStatus(StrEnum):
 
 class Origin(StrEnum):
     DESIGN = "design"  # simulated at a space-filling point
-    QUERY = "query"  # simulated at a maximum of disagreement
+    QUERY = "query"  # simulated where the committee was likely to be wrong
     SPOT_CHECK = "spot-check"  # simulated at an imported point
     IMPORTED = "imported"  # simulated elsewhere
     MEASURED = "measured"  # not simulated at all

@@ -29,6 +29,10 @@ def bump(u):
     return 1 + u[:, 1] ** 2 + 1.5 / (1 + np.sum((u - [0.3, 0.7, 0.45]) ** 2, axis=1) / 0.2**2)
 
 
+def spike(u):
+    return 2 + np.sin(2 * u[:, 0] + u[:, 1]) + 2 * np.exp(-np.sum((u - [0.62, 0.31]) ** 2, axis=1) / 0.08**2)
+
+
 def crease(u):
     return 2 + np.maximum(u[:, 0] * (1 + u[:, 1]), np.cos(2 * u[:, 1]))
 
@@ -68,6 +72,7 @@ class Function:
 FUNCTIONS = {
     "borehole": Function(borehole, 8, 0.01),
     "bump": Function(bump, 3, 0.03),
+    "spike": Function(spike, 2, 0.01),
     "crease": Function(crease, 2, 0.01),
     "crossing": Function(crossing, 4, 0.02, floor=0.2),
     "resonance": Function(resonance, 2, 0.005),

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,7 +7,10 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist, pdist
 
 from simjury.engine.campaign.design import fill_space, scatter
-from simjury.engine.campaign.query import find_queries
+from simjury.engine.campaign.maxima import find_queries
+from simjury.engine.campaign.query import cross_examine
+from simjury.engine.campaign.stages import Fit
+from simjury.engine.variables import Input, Output
 
 
 def test_separate_maxima_are_found_in_order_inside_on_a_face_and_at_a_corner():
@@ -28,3 +33,15 @@ def test_points_are_new_even_when_the_maximum_is_known_or_the_score_is_flat(dime
     assert len(everything) == 1 + 2 * count
     assert pdist(everything).min() > 1e-7
     assert 0 <= everything.min() <= everything.max() <= 1
+
+
+def test_a_summit_on_which_all_members_agree_is_among_the_first_queries():
+    def members(unit, _=None):
+        return (1 + unit[:, 0] + 1 / (1 + np.sum((unit - [0.4, 0.6]) ** 2, axis=1) / 0.01))[None, None]
+
+    x, nothing = scatter(2, 16, seed=0), np.empty((0, 2))
+    inputs = dict.fromkeys("ab", Input(0, 1))
+    stage = Fit(inputs, {"y": Output()}, x, members(x)[0].T, nothing, nothing, None, (0,), queries=12)
+    verdict = cross_examine(stage, SimpleNamespace(members=members), lambda u: u[:, :1], np.random.default_rng(0))
+    assert len(np.unique(verdict.queries, axis=0)) == 12
+    assert cdist(verdict.queries[:2], [[0.4, 0.6]]).min() < 0.04
