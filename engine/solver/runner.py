@@ -40,6 +40,7 @@ def serve(requests: Connection, folder: Path) -> None:
 class Runner:
     def __init__(self, folder: Path) -> None:
         self._folder, self._attempts, self._homes = folder, 0, [folder]
+        self._links: dict[str, Any] | None = None
 
     def load(self, setup: Setup) -> Solver:
         self._setup, self._home = setup, setup.files.unpack(self._folder / "frozen")
@@ -62,22 +63,33 @@ class Runner:
         getattr(self._problem, "prepare", lambda: None)()
 
     def simulate(self, point: Point) -> Result:
-        self._attempts += 1
-        scratch, files = self._folder / str(self._attempts), self._setup.files
         try:
-            shares = getattr(self._problem, "shares_files", False)
-            self._homes = [self._home, files.link(scratch, self._home) if shares else files.unpack(scratch)]
-            os.chdir(self._homes[1])
-            result = run_simulation(self._problem, point, self._setup.outputs)
-            if not result.failure:
-                return result
-            # A solver that ran out of space may have had none left to say so.
-            full = f" ({DISK_FULL})" if shutil.disk_usage(self._folder).free < 2**20 else ""
-            return replace(result, failure=self.relative(result.failure) + full, log=self.relative(result.log))
+            scratch = self._enter_a_fresh_folder()
         except OSError as error:
             return Result({}, failure=f"cannot set up a folder in {self._folder.parent}: {error.strerror}")
-        finally:
+        result = run_simulation(self._problem, point, self._setup.outputs)
+        if result.failure:
+            # A solver that ran out of space may have had none left to say so.
+            full = f" ({DISK_FULL})" if shutil.disk_usage(self._folder).free < 2**20 else ""
+            result = replace(result, failure=self.relative(result.failure) + full, log=self.relative(result.log))
+        # A folder of links that is as it was serves again. Making one costs more than a quick function does.
+        if self._links is None or _survey(scratch) != self._links:
+            self._links = None
             shutil.rmtree(scratch, ignore_errors=True)
+        return result
+
+    def _enter_a_fresh_folder(self) -> Path:
+        if self._links is None:
+            self._attempts += 1
+            self._scratch = scratch = self._folder / str(self._attempts)
+            if getattr(self._problem, "shares_files", False):
+                home = self._setup.files.link(scratch, self._home)
+                self._links = _survey(scratch)
+            else:
+                home = self._setup.files.unpack(scratch)
+            self._homes = [self._home, home]
+        os.chdir(self._homes[1])
+        return self._scratch
 
     def relative(self, text: str) -> str:
         """Without the temporary folders, which mean nothing to a user."""
@@ -124,6 +136,13 @@ def _read_outputs(returned: Any, outputs: Mapping[str, Output]) -> dict[str, Any
             raise SolverFailure(f"'{name}' is not finite")
         values[name] = value if output.shape else float(value)
     return values
+
+
+def _survey(folder: os.PathLike[str]) -> dict[str, Any] | None:
+    """A tree of names, with whether each is a link."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        return {e.name: _survey(e) if e.is_dir(follow_symlinks=False) else e.is_symlink() for e in entries}
+    return None
 
 
 def _ask(command: Iterable[str]) -> str:
