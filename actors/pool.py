@@ -1,6 +1,7 @@
 """Keep workers busy, replace those that die, and follow the size of the cluster."""
 
 import heapq
+import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -12,12 +13,14 @@ from ray.exceptions import RayError
 
 from simjury.actors.errors import raise_if_users
 from simjury.actors.job import Job
-from simjury.actors.worker import SLICE, Delivery, Worker
+from simjury.actors.worker import Delivery, Worker
 from simjury.engine.errors import SimjuryError
 from simjury.engine.problem import Point, Result
 from simjury.engine.solver.parallel import MOST_WORKERS
 
 SURVEY = 2.0  # seconds between looks at the cluster's nodes
+_SLICE = 0.2  # seconds of quick simulations that go in one message
+_QUICK = 1.0  # seconds; beside a longer run, the wait for the next point does not matter
 _FALSE_STARTS = 20  # workers that may die, beyond two a slot, with no result in between
 
 
@@ -26,6 +29,7 @@ class _Slot:
     number: int
     actor: Any
     rows: set[int] = field(default_factory=set)
+    seconds: float = math.inf  # of its last runs
     portion: int = 1  # points a message
 
 
@@ -37,7 +41,7 @@ class Pool:
         self._points: dict[int, Point] = {}
         self._queue: list[int] = []  # a heap: the lowest row is the one that the loop needs first
         self._slots: dict[int, _Slot] = {}
-        self._idle: list[_Slot] = []
+        self._free: list[_Slot] = []  # those with no call out
         self.calls: dict[Any, _Slot] = {}  # by the references to wait for
         self._size, self._surveyed, self._deaths = 0, 0.0, 0
         if not self.size:
@@ -62,16 +66,23 @@ class Pool:
             heapq.heappush(self._queue, row)
 
     def dispatch(self) -> None:
-        """Start the workers that there is room and work for, and hand points to the idle ones."""
+        """Start the workers that there is room and work for, and hand out points."""
         while len(self._slots) < min(self.size, len(self._points)):
             number = next(number for number in count() if number not in self._slots)
             actor = Worker.options(num_cpus=self._run.cores).remote(self._setup, self._job.environment)  # type: ignore[attr-defined]
             self._slots[number] = self.calls[actor.start.remote()] = _Slot(number, actor)
-        while self._idle and self._queue:
-            slot = self._idle.pop()
-            portion = min(slot.portion, -(-len(self._queue) // len(self._slots)))
-            slot.rows = {heapq.heappop(self._queue) for _ in range(portion)}
-            self.calls[slot.actor.exchange.remote({row: self._points[row] for row in sorted(slot.rows)})] = slot
+        free, self._free = sorted(self._free, key=lambda slot: len(slot.rows)), []
+        for slot in free:
+            # Points wait at a worker only if its runs are quick, and there are enough for all.
+            spare = len(self._queue) // len(self._slots) if slot.seconds < _QUICK else 0
+            portion = max(min(slot.portion, spare), bool(self._queue and not slot.rows))
+            rows = [heapq.heappop(self._queue) for _ in range(portion)]
+            slot.rows.update(rows)
+            if slot.rows:
+                points, patience = {row: self._points[row] for row in rows}, _SLICE + 2 * min(slot.seconds, _QUICK)
+                self.calls[slot.actor.exchange.remote(points, patience)] = slot
+            else:
+                self._free.append(slot)
 
     def collect(self, call: Any) -> dict[int, Result]:
         """The results of one of `calls` that is ready."""
@@ -88,17 +99,17 @@ class Pool:
         for row in delivery.results:
             del self._points[row]
         if delivery.results:
-            slowest = max(result.seconds for result in delivery.results.values())
-            slot.portion, self._deaths = max(1, min(int(SLICE / (slowest + 2e-4)), 4 * len(delivery.results))), 0
-        if slot.rows:
-            self.calls[slot.actor.exchange.remote({})] = slot
-        else:
-            self._idle.append(slot)
+            slot.seconds, self._deaths = max(result.seconds for result in delivery.results.values()), 0
+            fitting = min(int(_SLICE / (slot.seconds + 2e-4)), 4 * len(delivery.results))
+            slot.portion = max(fitting, 1 if slot.rows else 2)
+        if delivery.returned:
+            slot.seconds = math.inf
+        self._free.append(slot)
         return {row: replace(result, worker=slot.number) for row, result in delivery.results.items()}
 
     def close(self) -> None:
         """Return once the idle workers' processes and folders are gone. The others go when their actors do."""
-        if closing := [slot.actor.close.remote() for slot in self._idle]:
+        if closing := [slot.actor.close.remote() for slot in self._free]:
             ray.wait(closing, num_returns=len(closing), timeout=10)
 
     def _lose(self, slot: _Slot, error: RayError) -> None:

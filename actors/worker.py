@@ -10,8 +10,6 @@ from simjury.engine.problem import Point, Result
 from simjury.engine.solver.sandbox import Sandbox
 from simjury.engine.solver.setup import Setup
 
-SLICE = 0.2  # seconds for which a worker may keep results and points to itself
-
 
 @dataclass(frozen=True)
 class Delivery:
@@ -29,15 +27,16 @@ class Worker:
         self._sandbox.start(prepare=True)
         return Delivery({}, [])
 
-    def exchange(self, points: Mapping[int, Point]) -> Delivery:
-        """Simulate `points`. Quick ones come several at a time, and an unexpectedly slow one must not hold them up.
+    def exchange(self, points: Mapping[int, Point], patience: float) -> Delivery:
+        """Add `points` to the runs, and return as the last one starts, so that more can come before it ends.
 
-        So this returns after `SLICE` if it has something to hand over, while that run goes on. Call it again.
+        An unexpectedly slow run must not hold up the others: after `patience` seconds they are handed over,
+        done or not. While a run is left, call again.
         """
         runs = self._runs
         runs |= {row: self._thread.submit(self._sandbox.simulate, point) for row, point in points.items()}
-        wait(list(runs.values())[-1:], SLICE if len(runs) > 1 else None)
-        returned = [row for row in reversed(runs) if runs[row].cancel()]
+        late = wait(list(runs.values())[-2:][:1], patience if len(runs) > 1 else None).not_done
+        returned = [row for row in reversed(runs) if late and runs[row].cancel()]
         for row in returned:
             del runs[row]
         return Delivery({row: runs.pop(row).result() for row in list(runs) if runs[row].done()}, returned)

@@ -3,10 +3,11 @@
 The worst error at the committee's queries (Liu et al.'s E_c, for the mean) is no bound: the true worst lay up to
 2.8 times higher. For each output the claim is therefore
 
-    (1 + 10 / n) (worst + sqrt(typical x disagreement))
+    (1 + (10 + f) / n) (worst + sqrt(typical x disagreement))
 
 with the worst error on any row that the model has not seen, the root-mean-square error at the n points that it chose
-itself, and the committee's greatest disagreement in the box.
+itself (f more of which failed), and the committee's greatest disagreement in the box.
+
 The root stands for the peak that the checks missed: disagreement shows how far the error could rise, and the
 checks show how much of that is real. The form and the margin are empirical. They were chosen on some 450 models of
 eight test functions, to cover 99 in 100 with room to spare; scripts/bench/claims.py tests them on other functions.
@@ -31,11 +32,12 @@ class Trial:
     checks: tuple[int, ...]  # rows
     own: int  # how many of them it chose itself
     awaited: int  # its own points that are not yet in
+    failed: int = 0  # its own points that gave nothing
     estimate: float = np.inf  # the claim before its margin; from other models' points, if need be
 
     def hope(self, checks: int) -> float:
         """What the claim would be after so many checks like these."""
-        return _margin(max(checks, self.own)) * self.estimate
+        return _margin(max(checks, self.own), self.failed) * self.estimate
 
 
 def put_on_trial(model: Surrogate, candidate: Candidate, table: Table, arrived: Rows) -> Trial:
@@ -53,13 +55,16 @@ def put_on_trial(model: Surrogate, candidate: Candidate, table: Table, arrived: 
     worst, typical = errors.max(axis=0), np.sqrt(np.mean(errors[own if own.any() else ~own] ** 2, axis=0))
     estimate = max(float(np.max(worst + np.sqrt(typical * candidate.disagreement))), _ROUND_OFF)
     model = _with_failures(model, x[known & unseen & ~table.ok], x[known & table.ok])
+    failed = int(np.sum(chosen & known & ~table.ok))
     if count := int(own.sum()):
-        model = replace(model, claim=Claim(_margin(count) * estimate, float(worst.max()), len(checks), _margin(count)))
-    return Trial(model, tuple(checks.tolist()), count, awaited, estimate)
+        margin = _margin(count, failed)
+        model = replace(model, claim=Claim(margin * estimate, float(worst.max()), len(checks), margin))
+    return Trial(model, tuple(checks.tolist()), count, awaited, failed, estimate)
 
 
-def _margin(checks: int) -> float:
-    return 1 + 10 / checks
+def _margin(checks: int, failed: int) -> float:
+    """Each check that failed leaves a suspected peak unobserved, right beside ground that the claim covers."""
+    return 1 + (10 + failed) / checks
 
 
 def _with_failures(model: Surrogate, failed: np.ndarray, succeeded: np.ndarray) -> Surrogate:
