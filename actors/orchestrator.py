@@ -20,7 +20,7 @@ class Orchestrator:
         with Ledger(job.store, job.config, job.setup, job.existing) as ledger, closing(Pool(job)) as pool:
             while True:
                 stages = ledger.campaign.ask(pool.size)
-                ledger.commit()  # proposals are stored before they are dispatched
+                ledger.commit(pool.remark)  # proposals are stored before they are dispatched
                 for stage in stages:
                     if isinstance(stage, Fit):
                         trainer.submit(stage, pool.size)
@@ -33,9 +33,9 @@ class Orchestrator:
 
 def _await_news(campaign: Campaign, pool: Pool, trainer: Trainer) -> None:
     """Tell the campaign all that is ready, once anything is. Workers get their next points before the commit."""
-    told = False
+    told, remark = False, pool.remark
     pool.dispatch()
-    while not told:
+    while not told and pool.remark == remark:
         calls = [*pool.calls, *filter(None, [trainer.call])]
         if not calls:  # the cluster has no room just now
             time.sleep(SURVEY)

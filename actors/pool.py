@@ -43,18 +43,22 @@ class Pool:
         self._slots: dict[int, _Slot] = {}
         self._free: list[_Slot] = []  # those with no call out
         self.calls: dict[Any, _Slot] = {}  # by the references to wait for
-        self._size, self._surveyed, self._deaths = 0, 0.0, 0
-        if not self.size:
-            raise SimjuryError(f"no node of the cluster has {self._run.cores} CPUs; add one, or lower problem.cores")
+        self._room, self._size, self._surveyed, self._deaths = 0, 0, -math.inf, 0
 
     @property
     def size(self) -> int:
         """How many simulations may run at once, as things stand."""
         if time.monotonic() > self._surveyed + SURVEY:
-            room = (int(node["Resources"].get("CPU", 0)) // self._run.cores for node in ray.nodes() if node["Alive"])
-            self._size = min(self._job.workers or sum(room), self._run.max_concurrent or MOST_WORKERS, MOST_WORKERS)
+            cpus = (int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"])
+            self._room = sum(count // self._run.cores for count in cpus)
+            self._size = min(self._job.workers or self._room, self._run.max_concurrent or MOST_WORKERS, MOST_WORKERS)
             self._surveyed = time.monotonic()
         return self._size
+
+    @property
+    def remark(self) -> str:
+        """Why nothing runs, if that is so."""
+        return "" if self._room else f"waiting for a node with {self._run.cores} or more CPUs"
 
     @property
     def busy(self) -> bool:
@@ -116,7 +120,7 @@ class Pool:
         ray.kill(self._slots.pop(slot.number).actor)
         for row in slot.rows:
             heapq.heappush(self._queue, row)
-        self._deaths, self._surveyed = self._deaths + 1, 0.0
+        self._deaths, self._surveyed = self._deaths + 1, -math.inf
         if self._deaths > _FALSE_STARTS + 2 * self._size:
             raise SimjuryError(
                 f"{self._deaths} workers in a row died; see that every node has this simjury and enough memory, "

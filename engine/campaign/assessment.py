@@ -34,10 +34,11 @@ class Trial:
     awaited: int  # its own points that are not yet in
     failed: int = 0  # its own points that gave nothing
     estimate: float = np.inf  # the claim before its margin; from other models' points, if need be
+    least: float = 0.0  # the worst error on its own training rows
 
     def hope(self, checks: int) -> float:
         """What the claim would be after so many checks like these."""
-        return _margin(max(checks, self.own), self.failed) * self.estimate
+        return max(_margin(max(checks, self.own), self.failed) * self.estimate, self.least)
 
 
 def put_on_trial(model: Surrogate, candidate: Candidate, table: Table, arrived: Rows) -> Trial:
@@ -54,12 +55,15 @@ def put_on_trial(model: Surrogate, candidate: Candidate, table: Table, arrived: 
     errors = relative_error(model.evaluate(x[checks]), y[checks], floors(model.outputs))
     worst, typical = errors.max(axis=0), np.sqrt(np.mean(errors[own if own.any() else ~own] ** 2, axis=0))
     estimate = max(float(np.max(worst + np.sqrt(typical * candidate.disagreement))), _ROUND_OFF)
+    # The rows that it trained on cannot support a claim, but one that it misses by more refutes it.
+    learnt = table.ok & candidate.seen.mask(len(table))
+    least = float(relative_error(model.evaluate(x[learnt]), y[learnt], floors(model.outputs)).max(initial=0))
     model = _with_failures(model, x[known & unseen & ~table.ok], x[known & table.ok])
     failed = int(np.sum(chosen & known & ~table.ok))
     if count := int(own.sum()):
         margin = _margin(count, failed)
-        model = replace(model, claim=Claim(margin * estimate, float(worst.max()), len(checks), margin))
-    return Trial(model, tuple(checks.tolist()), count, awaited, failed, estimate)
+        model = replace(model, claim=Claim(max(margin * estimate, least), float(worst.max()), len(checks), margin))
+    return Trial(model, tuple(checks.tolist()), count, awaited, failed, estimate, least)
 
 
 def _margin(checks: int, failed: int) -> float:

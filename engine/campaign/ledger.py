@@ -48,11 +48,12 @@ class Ledger:
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         with closing(self._writer):
             if isinstance(error, SimjuryError):
-                self.commit(failure=str(error).partition("; its log ends")[0])
+                self.commit(str(error).partition("; its log ends")[0], failed=True)
 
-    def commit(self, failure: str = "") -> None:
+    def commit(self, message: str = "", failed: bool = False) -> None:
         campaign = self.campaign
-        status = replace(campaign.status, state=State.FAILED, message=failure) if failure else campaign.status
+        status = campaign.status
+        status = replace(status, state=State.FAILED if failed else status.state, message=message)
         record = {**self._facts, "status": asdict(status), "checkpoint": campaign.checkpoint.to_json()}
         tables = {TABLE: campaign.table, IMPORTED: campaign.imports.table}
         self._writer.commit({name: table for name, table in tables.items() if len(table)}, campaign.models, record)

@@ -34,7 +34,7 @@ class Status:
     claimed_error: float | None = None
     tolerance: float | None = None
     excluded: float = 0.0  # the share of the box that the claim leaves out, because the solver fails there
-    message: str = ""  # why it failed
+    message: str = ""  # why it failed, or what it waits for
 
     @property
     def succeeded(self) -> bool:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from simjury.engine.campaign.status import Status
+from simjury.engine.campaign.status import State, Status
 from simjury.engine.percent import percent_at_most
 
 _LOG_INTERVAL = 30.0  # seconds between lines within one round
@@ -16,7 +16,8 @@ def describe(status: Status) -> str:
     claim = "none yet" if status.claimed_error is None else percent_at_most(status.claimed_error)
     tolerance = f", tolerance {100 * status.tolerance:.3g}%" if status.tolerance else ""
     excluded = f", excluding {100 * status.excluded:.2g}% of the box" if status.excluded else ""
-    return f"round {status.round}, {status.simulations} simulations{failed}, claimed error {claim}{tolerance}{excluded}"
+    wait = f"; {status.message}" if status.message and status.state == State.RUNNING else ""
+    return f"round {status.round}, {status.simulations} simulations{failed}, claimed error {claim}{tolerance}{excluded}{wait}"
 
 
 @contextmanager
@@ -35,9 +36,9 @@ def show_progress() -> Iterator[Callable[[Status], None]]:
 
 class _Log:
     def __init__(self) -> None:
-        self._round, self._time = -1, 0.0
+        self._shown, self._time = (-1, ""), 0.0
 
     def __call__(self, status: Status) -> None:
-        if status.round != self._round or time.monotonic() > self._time + _LOG_INTERVAL:
-            self._round, self._time = status.round, time.monotonic()
+        if (status.round, status.message) != self._shown or time.monotonic() > self._time + _LOG_INTERVAL:
+            self._shown, self._time = (status.round, status.message), time.monotonic()
             print(describe(status), file=sys.stderr, flush=True)

@@ -37,7 +37,7 @@ def pentagon(u):
     return np.array([list(vars(stress_intensity(Beam(*point))).values()) for point in BOX.from_unit(u)])
 
 
-PROBLEMS = {name: f for name, f in FUNCTIONS.items() if name != "diverging"}
+PROBLEMS = {name: f for name, f in FUNCTIONS.items() if name not in ("diverging", "noisy")}
 PROBLEMS["pentagon"] = Function(pentagon, 4, 0.005, outputs=2)
 
 

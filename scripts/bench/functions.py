@@ -57,6 +57,11 @@ def diverging(u):
     return np.where(u[:, 0] + u[:, 2] > 1.37, np.nan, column(u))
 
 
+def noisy(u):
+    """The crease, with a solver whose results scatter by 1%."""
+    return crease(u) * np.random.default_rng(u[:1].view(np.uint32).ravel()).normal(1, 0.01, len(u))
+
+
 @dataclass(frozen=True)
 class Function:
     evaluate: Callable[[np.ndarray], np.ndarray]
@@ -78,4 +83,5 @@ FUNCTIONS = {
     "resonance": Function(resonance, 2, 0.005),
     "column": Function(column, 5, 0.005),
     "diverging": Function(diverging, 5, 0.005),
+    "noisy": Function(noisy, 2, 0.01),
 }

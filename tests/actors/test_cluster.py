@@ -13,7 +13,7 @@ from faults import KINDS, run_faults
 
 import simjury
 
-# Each run notes where it is, and how many others are under way.
+# Each run leaves a mark while it is under way, and notes its node and its threads.
 MODEL = """
 import json, os, pathlib, time
 HERE = pathlib.Path({folder!r})
@@ -54,24 +54,29 @@ def test_a_wrong_token_or_address_gets_one_line(cluster, tmp_path):
 
 def test_the_pool_grows_with_the_cluster_up_to_its_cap_and_needs_no_shared_file(cluster, tmp_path):
     config = write_problem(tmp_path, MODEL.format(folder=str(tmp_path)))
+    store = tmp_path / "store"
     (tmp_path / "gate").touch()
-    limits = ["--set", "problem.cores=2", "--set", "problem.max_concurrent=2"]
-    command = [*COMMAND, "run", config, "--store", tmp_path / "store", "--address", cluster.address, *SMALL, *limits]
+    limits = ["--set", "problem.cores=3", "--set", "problem.max_concurrent=2"]
+    command = [*COMMAND, "run", config, "--store", store, "--address", cluster.address, *SMALL, *limits]
     with subprocess.Popen(command, env=cluster.user_environment) as run:
         try:
-            wait_for(lambda: list(tmp_path.glob("*.running")))
+            wait_for(lambda: (store / "zarr.json").exists() and "waiting for a node" in simjury.status(store).message)
             (tmp_path / "model.py").unlink()
-            node = cluster.add_node(6)
+            nodes = [cluster.add_node(3)]
+            wait_for(lambda: list(tmp_path.glob("*.running")))
+            nodes.append(cluster.add_node(6))
             wait_for(lambda: len(list(tmp_path.glob("*.running"))) == 2)
-        finally:
             (tmp_path / "gate").unlink()
-        assert run.wait(300) == 0
-    cluster.kill(node)
+            assert run.wait(300) == 0
+        finally:
+            run.kill()
+    for node in nodes:
+        cluster.kill(node)
     assert {tuple(json.loads(line)) for line in (tmp_path / "calls").read_text().splitlines()} == {
-        ("0", "2"),
-        ("1", "2"),
+        ("1", "3"),
+        ("2", "3"),
     }
-    assert np.unique(simjury.open_store(tmp_path / "store").worker).tolist() == [0, 1]
+    assert np.unique(simjury.open_store(store).worker).tolist() == [0, 1]
 
 
 def test_the_death_of_each_part_loses_nothing_repeats_nothing_and_leaves_no_orphan(cluster, tmp_path):

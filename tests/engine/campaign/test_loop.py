@@ -120,6 +120,15 @@ def test_noise_above_the_tolerance_is_not_called_converged():
     assert campaign.status.state == State.BUDGET_SPENT
 
 
+def test_an_outlier_among_the_training_rows_refutes_a_lower_claim():
+    campaign = Campaign(make_config(tolerance=0.05, budget=200))
+    first = campaign.ask()[0].points
+    campaign.tell({row: Result({"y": 8.0 if row == 0 else 10.0}) for row in first})
+    finish(campaign, simulate=lambda **_: Result({"y": 10.0}))
+    assert campaign.status.state == State.BUDGET_SPENT
+    assert campaign.model.claim.observed_error < 0.05 < 0.2 < campaign.status.claimed_error
+
+
 def test_the_real_committee_converges_and_its_claim_covers_the_true_worst_error():
     campaign, ratios = claims(FUNCTIONS["resonance"], seed=0)
     assert campaign.status.state == State.CONVERGED
