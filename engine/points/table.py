@@ -84,8 +84,9 @@ def _to_numbers(table: Points, may_be_empty: Collection[str], doubtful: str = ",
         numbers[names] = text.where(valid, "nan").to_numpy(float).reshape(-1, len(names))
     numbers = numbers.astype(float)
     finite = np.isfinite(numbers.to_numpy())
-    if may_be_empty:
-        finite |= table.frame.isna().to_numpy() & numbers.columns.isin(may_be_empty)
+    for name in may_be_empty:
+        cells = table.frame[name]
+        finite[:, numbers.columns.get_loc(name)] |= cells.isna() | (cells.astype(str).str.strip().str.lower() == "nan")
     if not finite.all():
         row, column = np.argwhere(~finite)[0]
         cell = table.frame.iloc[row, column]

@@ -17,7 +17,8 @@ def describe(status: Status) -> str:
     tolerance = f", tolerance {100 * status.tolerance:.3g}%" if status.tolerance else ""
     excluded = f", excluding {100 * status.excluded:.2g}% of the box" if status.excluded else ""
     wait = f"; {status.message}" if status.message and status.state == State.RUNNING else ""
-    return f"round {status.round}, {status.simulations} simulations{failed}, claimed error {claim}{tolerance}{excluded}{wait}"
+    work = f"round {status.round}, {status.simulations} simulations{failed}"
+    return f"{work}, claimed error {claim}{tolerance}{excluded}{wait}"
 
 
 @contextmanager

@@ -47,10 +47,10 @@ def test_the_same_import_again_changes_nothing(tmp_path):
 
 def test_a_spreadsheets_rows_that_do_not_apply_are_counted_and_left_out(tmp_path):
     (tmp_path / "old.csv").write_text(
-        "Runs of May\n\nX1;x2 (mm);Y;nu\n0,5;1;10,5;0,3\n2;1;12;0,3\n0,7;1;;0,3\n0;1;9;0,2\n"
+        "Runs of May\n\nX1;x2 (mm);Y;nu\n0,5;1;10,5;0,3\n2;1;12;0,3\n0,7;1;;0,3\n0;1;9;0,2\n0;2;NaN;0,3\n"
     )
     setup = make_setup(CONFIG, fixed={"nu": 0.3})
-    with pytest.warns(UserWarning, match=r"3 of 4 rows are left out \(2 lie outside.*1 have an empty"):
+    with pytest.warns(UserWarning, match=r"4 of 5 rows are left out \(2 lie outside.*2 have an empty"):
         existing = read_import(tmp_path / "old.csv", CONFIG, setup)
     assert (existing.x.tolist(), existing.y.tolist(), existing.trusted) == ([[0.5, 1]], [[10.5]], False)
     with pytest.raises(SimjuryError, match="row 2: y = 'ten' is not"):
