@@ -75,9 +75,9 @@ def plain_trainer(members, steps):
 
 
 def bench_step(members, steps, _threads):
-    # Ours includes drawing the members, checking their fit and copying them to the host.
-    ours, _ = timed(lambda: train_tiled(members, steps)[1], repeats=3)
-    plain, _ = timed(plain_trainer(members, steps), repeats=3)
+    # What two steps take is subtracted from each, and with it the set-up.
+    ours = np.subtract(*(timed(lambda n=n: train_tiled(members, n)[1], repeats=2)[0] for n in (steps + 2, 2)))
+    plain = np.subtract(*(timed(plain_trainer(members, n), repeats=2)[0] for n in (steps + 2, 2)))
     per_step = 1e6 / (members * steps)
     print(f"a member's step: {ours * per_step:.3g} us, plain vmap {plain * per_step:.3g} us, {plain / ours:.2f} times")
 
