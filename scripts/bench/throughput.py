@@ -81,7 +81,7 @@ def bench_overhead():
 
 
 def bench_busy():
-    for settings in ({}, {"campaign.lag": 256}, {"campaign.order": "arrival"}):
+    for settings in ({"campaign.order": "arrival"}, {"campaign.lag": 256}, {}):
         started, seconds, rounds = campaign(LOG_NORMAL, 16, {"campaign.budget": 2000} | settings)
         share = seconds.sum() / (16 * (np.max(started + seconds) - started.min()))
         print(f"{settings or 'defaults'}: {share:.1%} busy over {len(seconds)} simulations and {rounds.max()} fits")
