@@ -44,7 +44,9 @@ class Schedule:
 
     def after(self, rows: int, seen: int) -> Step:
         """What follows a model that was trained on `seen` of the `rows` proposed so far."""
-        if rows >= self.ceiling and rows - seen <= rows // 10:
+        # In order of arrival, another model would take about as many rows to train as this one did.
+        ending = rows + (rows - seen if self.by_arrival else 0) >= self.ceiling
+        if ending and (total := max(rows, self.ceiling)) - seen <= self._forgone(total):
             return Step(max(0, self.settings.budget - rows), self.settings.budget, last=True)
         # Models are trained one after another, so a long lag stays full only if each brings as many points.
         batch = self.settings.batch or max(self._usual(seen), 0 if self.by_arrival else self.settings.lag or 0)
@@ -53,9 +55,13 @@ class Schedule:
     def _reach(self, rows: int, horizon: int, least: int) -> Step:
         lag = 0 if self.by_arrival else self._usual(horizon) if self.settings.lag is None else self.settings.lag
         total = max(rows, least, min(horizon + lag, self.ceiling))
-        if total >= self.ceiling:  # the last model waits for nearly all
-            horizon = max(least, total - min(total if self.by_arrival else lag, total // 10))
+        if total >= self.ceiling:  # the last model waits for most
+            horizon = max(least, total - min(total if self.by_arrival else lag, self._forgone(total)))
         return Step(total - rows, horizon)
+
+    def _forgone(self, rows: int) -> int:
+        """How many rows the last model may do without. It is more where the user has put busy workers first."""
+        return rows // (4 if self.by_arrival or self.settings.lag else 10)
 
     def _usual(self, rows: int) -> int:
         return min(max(USUAL_BATCH, rows // 7), 1000)
