@@ -240,9 +240,11 @@ class Campaign:
         return len(taken)
 
     def _feed(self, workers: int) -> None:
-        """Give each idle worker a point, as far as there are some to spare."""
-        table, now = self.table, self.checkpoint
-        count = min(workers - len(table.pending), self._schedule.ceiling - len(table))
+        """Keep a few points queued beyond the workers' own, since a proposal must be stored before it can run."""
+        table, now, few = self.table, self.checkpoint, workers // 4 + 1
+        if len(table.pending) > workers + few:
+            return
+        count = min(workers + 2 * few - len(table.pending), self._schedule.ceiling - len(table))
         if now.round:
             self._propose(min(count, len(now.reserve) - self._schedule.checks * bool(now.latest)))
         elif (count := min(count, now.horizon + self._schedule.lookahead(workers) - len(table))) > 0:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from simjury.engine.campaign.settings import FEWEST_CHECKS, CampaignSettings
 
 USUAL_BATCH = 16
-_ROWS_A_WORKER = 16  # in order of arrival: how far the workers may run ahead while one model trains
+_ROWS_A_WORKER = 24  # in order of arrival: how far the workers may run ahead while one model trains
 
 
 @dataclass(frozen=True)
