@@ -9,7 +9,7 @@ from ray.exceptions import RayError
 from simjury.actors.errors import raise_if_users
 from simjury.engine.campaign.stages import Fit, Verdict
 from simjury.engine.committee.settings import GPU_FLAGS
-from simjury.engine.errors import SimjuryError
+from simjury.engine.errors import SimjuryError, last_words
 from simjury.engine.solver.parallel import available_cpus
 from simjury.engine.solver.sandbox import thread_limits
 
@@ -50,7 +50,7 @@ class Trainer:
         except RayError as error:
             raise_if_users(error)
             if self._attempts == _ATTEMPTS:
-                cause = " ".join(str(error).split())[-500:]
+                cause = last_words(error)
                 raise SimjuryError(f"the committee's process died {_ATTEMPTS} times in one fit: {cause}") from error
             ray.kill(self._actor)
             self._start()

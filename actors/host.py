@@ -15,7 +15,7 @@ from pathlib import Path
 from simjury.actors.errors import raise_if_users
 from simjury.actors.job import Job
 from simjury.actors.launch import end_session
-from simjury.engine.errors import RunInterrupted, SimjuryError
+from simjury.engine.errors import RunInterrupted, SimjuryError, last_words
 from simjury.engine.store.marker import count_commits
 
 _FRUITLESS_STARTS = 5
@@ -82,7 +82,7 @@ def _orchestrate(job: Job) -> None:
                 raise
             fruitless = 0 if count_commits(job.store) > before + 1 else fruitless + 1
             if fruitless == _FRUITLESS_STARTS:
-                raise RunInterrupted(f"the orchestrator keeps dying: {' '.join(str(error).split())[-500:]}") from error
+                raise RunInterrupted(f"the orchestrator keeps dying: {last_words(error)}") from error
             ray.kill(orchestrator)
 
 

@@ -15,7 +15,7 @@ import psutil
 
 from simjury.actors.isolation import cluster_environment, make_private_folder, private_environment
 from simjury.actors.job import Job
-from simjury.engine.errors import RunInterrupted
+from simjury.engine.errors import RunInterrupted, last_words
 
 
 def run_job(job: Job, tick: Callable[[], None]) -> None:
@@ -47,7 +47,7 @@ def run_job(job: Job, tick: Callable[[], None]) -> None:
             outcome = here.recv()
         except (EOFError, ConnectionError):
             log.seek(0)
-            outcome = RunInterrupted(f"Ray's driver died, or lost its cluster: {' '.join(log.read().split())[-500:]}")
+            outcome = RunInterrupted(f"Ray's driver died, or lost its cluster: {last_words(log.read())}")
         finally:
             end_session(host.pid, folder)
             host.wait()

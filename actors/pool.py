@@ -14,7 +14,7 @@ from ray.exceptions import RayError
 from simjury.actors.errors import raise_if_users
 from simjury.actors.job import Job
 from simjury.actors.worker import Delivery, Worker
-from simjury.engine.errors import SimjuryError
+from simjury.engine.errors import SimjuryError, last_words
 from simjury.engine.problem import Point, Result
 from simjury.engine.solver.parallel import MOST_WORKERS
 
@@ -124,5 +124,5 @@ class Pool:
         if self._deaths > _FALSE_STARTS + 2 * self._size:
             raise SimjuryError(
                 f"{self._deaths} workers in a row died; see that every node has this simjury and enough memory, "
-                f"and resume. The last: {' '.join(str(error).split())[-500:]}"
+                f"and resume. The last: {last_words(error)}"
             )

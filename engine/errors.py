@@ -32,6 +32,11 @@ def describe_exception(error: BaseException) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split()):.500}{place}{hint}"
 
 
+def last_words(said: object) -> str:
+    """The end of a long message or a log, as one line."""
+    return " ".join(str(said).split())[-500:]
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the likely name, or else all of them."""
     names = list(known)

@@ -16,7 +16,7 @@ from dataclasses import replace
 from multiprocessing import Pipe
 from typing import Any, Self
 
-from simjury.engine.errors import SimjuryError
+from simjury.engine.errors import SimjuryError, last_words
 from simjury.engine.problem import Point, Result, Solver
 from simjury.engine.solver.guardian import STOP_SIGNALS
 from simjury.engine.solver.runner import DISK_FULL
@@ -88,7 +88,7 @@ class Sandbox:
                 code = ended.code or 0
                 if not _from_outside(-code):
                     break
-        raise SimjuryError(f"loading the problem {_describe_exit(code)}: {' '.join(self._said.split())[-500:]}")
+        raise SimjuryError(f"loading the problem {_describe_exit(code)}: {last_words(self._said)}")
 
     def first_invalid(self, points: Sequence[Point]) -> tuple[int, str] | None:
         """The index of the first point that is not physically valid, and why."""
