@@ -6,10 +6,10 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from difflib import get_close_matches
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
+from simjury.engine.bundled import bundled_configs
 from simjury.engine.campaign.settings import CampaignSettings, Config
 from simjury.engine.committee.settings import CommitteeSettings
 from simjury.engine.errors import SimjuryError, suggest
@@ -26,11 +26,6 @@ _TABLES = ("problem", "inputs", "outputs", "campaign", "committee")
 _KINDS = ("python", "command", "name")
 _MOST_INPUTS, _MOST_OUTPUTS, _MOST_BYTES = 32, 256, 2**20
 _NAME = re.compile(r"[^\W\d_][\w.-]{0,63}")  # safe as a file name and in a spreadsheet's header
-
-
-def bundled_configs() -> dict[str, Path]:
-    entries = files("simjury.configs").iterdir()
-    return {entry.name.removesuffix(".toml"): Path(str(entry)) for entry in entries if entry.name.endswith(".toml")}
 
 
 def load_config(source: str | os.PathLike[str], overrides: Overrides = ()) -> Config:

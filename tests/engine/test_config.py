@@ -2,7 +2,8 @@ import pytest
 from commands import CONFIG, write_problem
 
 from simjury import SimjuryError
-from simjury.engine.config import bundled_configs, load_config
+from simjury.engine.bundled import bundled_configs
+from simjury.engine.config import load_config
 from simjury.engine.solver.sandbox import Sandbox
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simjury.api import PathLike
+from simjury.engine.bundled import bundled_models
 from simjury.engine.campaign.status import DELIVERED, TABLE, Status, read_status
 from simjury.engine.errors import SimjuryError
-from simjury.engine.store.marker import FORMAT, read_marker
+from simjury.engine.store.marker import FORMAT, has_marker, read_marker
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +26,7 @@ def status(store: PathLike) -> Status:
 
 
 def load(model: PathLike) -> Surrogate:
-    """The surrogate in a store or in a model file. From a campaign that has not finished, it is the latest."""
+    """The surrogate in a store, in a model file, or of a bundled name. An unfinished campaign gives its latest."""
     surrogate = read_surrogate(model)
     for caveat in surrogate.caveats:
         warnings.warn(f"{model}: {caveat}", RuntimeWarning, stacklevel=2)
@@ -37,11 +38,16 @@ def read_surrogate(model: PathLike) -> Surrogate:
     from simjury.engine.store.models import read_model
     from simjury.engine.surrogate.model import Surrogate
 
-    path = Path(model)
+    path, bundled = Path(model), bundled_models()
     if path.is_file():
         return Surrogate.read(path)
+    if str(model) in bundled and not has_marker(path):
+        return Surrogate.read(bundled[str(model)])
     if not path.exists():
-        raise SimjuryError(f"{model}: no such store or model file; `simjury run CONFIG --store {model}` makes one")
+        raise SimjuryError(
+            f"{model}: no such store or model file; `simjury run CONFIG --store {model}` makes one, "
+            f"and the bundled models are {', '.join(bundled)}"
+        )
     progress, marker = read_status(path), read_marker(path)
     if DELIVERED not in marker.models:
         raise SimjuryError(f"{model} has no model yet (its state is {progress.state}); let `simjury run` get further")

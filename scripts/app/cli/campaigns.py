@@ -1,40 +1,23 @@
-"""The command line. Results go to standard output, and everything else to standard error."""
+"""`new`, `run` and `status`."""
 
 import json
 import os
 import shlex
 import signal
-import sys
-import warnings
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from simjury.api import exporting, reading, reporting, running, scaffolding, simulating
-from simjury.engine.errors import RunInterrupted, SimjuryError
+from simjury.api import reading, running, scaffolding
+from simjury.cli.options import Config, Overrides, Workers
+from simjury.engine.errors import RunInterrupted
 from simjury.progress import describe, show_progress
-
-app = typer.Typer(
-    help="Turn an expensive simulation into a fast surrogate whose worst-case error has been checked.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
 
 _RESUME_SIGNALS = (signal.SIGTERM, signal.SIGUSR1)
 
-Config = Annotated[str, typer.Argument(metavar="CONFIG", help="A TOML file, or a bundled name: pentagon, cantilever.")]
-Points = Annotated[str, typer.Argument(metavar="POINTS.csv", help="A table with a column for each input; - is stdin.")]
-Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a config key.")]
-Model = Annotated[str, typer.Argument(metavar="MODEL", help="A store, or a model file.")]
-Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default, in this folder.")]
-Workers = Annotated[int | None, typer.Option(metavar="N", help="Simulations at once; by default they fill the CPUs.")]
 
-
-@app.command()
 def new(
     name: Annotated[Path, typer.Argument(metavar="NAME", help="The folder to make.")],
     kind: Annotated[str, typer.Option(metavar="|".join(scaffolding.KINDS))] = "python",
@@ -45,7 +28,6 @@ def new(
     typer.echo(f"next: {shlex.join(['simjury', 'run', str(config), '--store', str(name / 'store')])}", err=True)
 
 
-@app.command()
 def run(
     config: Config,
     store: Annotated[Path, typer.Option(metavar="DIR", help="Where results and the model are kept.")],
@@ -72,7 +54,6 @@ def run(
     raise typer.Exit(0 if final.succeeded else 1)
 
 
-@app.command()
 def status(
     store: Annotated[Path, typer.Argument(metavar="DIR")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
@@ -83,36 +64,6 @@ def status(
     typer.echo(json.dumps(fields) if as_json else "\n".join(lines))
 
 
-@app.command()
-def simulate(config: Config, points: Points, overrides: Overrides = None, workers: Workers = None) -> None:
-    """Run the solver itself at each row, with no surrogate."""
-    table = simulating.simulate(config, points, set=overrides or (), workers=workers)
-    table.select_dtypes("number").to_csv(sys.stdout, index=False)
-    raise typer.Exit(int(table.isna().any(axis=None)))
-
-
-@app.command()
-def predict(
-    model: Model,
-    points: Points,
-    extrapolate: Annotated[bool, typer.Option("--extrapolate", help="Allow points outside the box.")] = False,
-) -> None:
-    """Evaluate a surrogate at each row."""
-    reading.predict(model, points, extrapolate=extrapolate).to_csv(sys.stdout, index=False)
-
-
-@app.command()
-def report(store: Annotated[Path, typer.Argument(metavar="DIR")], output: Output = None) -> None:
-    """Write one HTML page on a campaign, running or not, and print its path."""
-    typer.echo(reporting.report(store, output))
-
-
-@app.command()
-def export(model: Model, format: Annotated[str, typer.Option(metavar="npz|onnx|html")], output: Output = None) -> None:
-    """Write a surrogate to a file of its own, and print its path."""
-    typer.echo(exporting.export(model, format, output))
-
-
 class _Signalled(BaseException):
     """Like KeyboardInterrupt, it passes every handler for errors."""
 
@@ -121,16 +72,3 @@ def _stop(number: int, _: object) -> None:
     for each in _RESUME_SIGNALS:  # a scheduler may repeat itself while we clear up
         signal.signal(each, signal.SIG_IGN)
     raise _Signalled(signal.Signals(number).name)
-
-
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    typer.echo(f"warning: {message}", err=True)
-
-
-def main() -> None:
-    warnings.showwarning = _show_warning
-    try:
-        app(prog_name="simjury")
-    except (SimjuryError, OSError) as error:
-        typer.echo(f"error: {error}", err=True)
-        sys.exit(2)

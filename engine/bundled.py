@@ -1,0 +1,16 @@
+"""The configs that come with simjury, and the models that they gave."""
+
+from importlib.resources import files
+from pathlib import Path
+
+
+def bundled_configs() -> dict[str, Path]:
+    return _by_name("*.toml")
+
+
+def bundled_models() -> dict[str, Path]:
+    return _by_name("models/*.npz")
+
+
+def _by_name(pattern: str) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(str(files("simjury.configs"))).glob(pattern))}

@@ -1,0 +1,35 @@
+"""The command line. Results go to standard output, and everything else to standard error."""
+
+import sys
+import warnings
+from typing import Any
+
+import typer
+
+from simjury.cli.campaigns import new, run, status
+from simjury.cli.models import export, predict, report
+from simjury.cli.solving import simulate
+from simjury.engine.errors import SimjuryError
+
+app = typer.Typer(
+    help="Turn an expensive simulation into a fast surrogate whose worst-case error has been checked.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (new, run, status, simulate, predict, report, export):
+    app.command()(command)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    typer.echo(f"warning: {message}", err=True)
+
+
+def main() -> None:
+    warnings.showwarning = _show_warning
+    try:
+        app(prog_name="simjury")
+    except (SimjuryError, OSError) as error:
+        typer.echo(f"error: {error}", err=True)
+        sys.exit(2)

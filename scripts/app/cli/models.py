@@ -1,0 +1,29 @@
+"""`predict`, `report` and `export`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from simjury.api import exporting, reading, reporting
+from simjury.cli.options import Model, Output, Points
+
+
+def predict(
+    model: Model,
+    points: Points,
+    extrapolate: Annotated[bool, typer.Option("--extrapolate", help="Allow points outside the box.")] = False,
+) -> None:
+    """Evaluate a surrogate at each row."""
+    reading.predict(model, points, extrapolate=extrapolate).to_csv(sys.stdout, index=False)
+
+
+def report(store: Annotated[Path, typer.Argument(metavar="DIR")], output: Output = None) -> None:
+    """Write one HTML page on a campaign, running or not, and print its path."""
+    typer.echo(reporting.report(store, output))
+
+
+def export(model: Model, format: Annotated[str, typer.Option(metavar="npz|onnx|html")], output: Output = None) -> None:
+    """Write a surrogate to a file of its own, and print its path."""
+    typer.echo(exporting.export(model, format, output))
