@@ -12,6 +12,7 @@ import numpy as np
 
 from simjury.problems.cantilever.beam import Beam
 from simjury.problems.cantilever.template import END_LINES, Intervals, Template, build_template
+from simjury.problems.fem.plane import Uniform
 from simjury.problems.fem.prisms import Prisms, Sweep
 
 STRIP = 0.05  # the share of L1 that the `strip` loading holds
@@ -25,6 +26,8 @@ _USUAL_SHAPES = {
     "nu": (0, 0.45),
 }
 _USUAL = Intervals(up=1, down=3, left=1, right=4, end=2)
+_PLANE_SHAPES = {"a_b": (0.03, 0.85), "L0_b": (0.03, 1), "L1_b": (0.7, 10)}
+_PLANE = Intervals(up=3, down=4, left=3, right=5, end=3)
 _GROWTH = 6.0  # of neighbouring intervals, for other shapes
 
 
@@ -55,8 +58,11 @@ class _Gap:
         return self.length / (1 + np.exp(-np.linspace(*self._logits, intervals + 1)))
 
 
-def mesh_beam(beam: Beam, level: int = 1) -> BeamMesh:
-    """Each `level` above 1 halves every triangle's edges and adds layers across the width."""
+def mesh_beam(beam: Beam, level: int = 1, plane: bool = False) -> BeamMesh:
+    """Each `level` above 1 halves every triangle's edges and adds layers across the width.
+
+    A `plane` mesh is the section in the plane of symmetry, under plane strain.
+    """
     a, strip = beam.a_b, STRIP * beam.L1_b
     tip = 0.6 * _smooth_min(a, 1 - a, beam.L0_b, beam.L1_b, beam.w_b)
     corner, foot = 0.2 * _smooth_min(a, beam.L0_b, beam.w_b), _smooth_min(strip, 0.3)
@@ -65,15 +71,16 @@ def mesh_beam(beam: Beam, level: int = 1) -> BeamMesh:
     def down(height: float) -> _Gap:
         return _Gap(height - a, tip, 0.25 * (height - a))
 
-    if all(low <= getattr(beam, name) <= high for name, (low, high) in _USUAL_SHAPES.items()):
-        n, layers = _USUAL, 2
+    shapes, least = (_PLANE_SHAPES, _PLANE) if plane else (_USUAL_SHAPES, _USUAL)
+    if all(low <= getattr(beam, name) <= high for name, (low, high) in shapes.items()):
+        n, layers = least, 2
     else:
         n = Intervals(
-            up=up.intervals(_USUAL.up),
-            down=down(beam.height).intervals(_USUAL.down),
-            left=left.intervals(_USUAL.left),
-            right=right.intervals(_USUAL.right),
-            end=max(_USUAL.end, math.ceil(math.log(beam.height / foot, _GROWTH))),
+            up=up.intervals(least.up),
+            down=down(beam.height).intervals(least.down),
+            left=left.intervals(least.left),
+            right=right.intervals(least.right),
+            end=max(least.end, math.ceil(math.log(beam.height / foot, _GROWTH))),
         )
         layers = 4 if beam.w_b > 100 * tip or beam.nu > 0.45 else 3
     template = build_template(n, level)
@@ -85,7 +92,7 @@ def mesh_beam(beam: Beam, level: int = 1) -> BeamMesh:
         by_load = np.r_[0, np.geomspace(foot, height, n.end + 1)]
         return template.spread @ np.r_[by_notch, by_load][template.station + at_end * len(by_notch)]
 
-    sweep = _sweep(layers + 2 * (level - 1))
+    sweep = Uniform() if plane else _sweep(layers + 2 * (level - 1))
     prisms = Prisms(
         template.section,
         sweep,

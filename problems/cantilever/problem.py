@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import MISSING, asdict, dataclass, fields
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Literal
 
 from simjury.engine.errors import SimjuryError, suggest
@@ -11,7 +12,6 @@ from simjury.engine.validation import validate
 from simjury.problems.cantilever.beam import Beam
 
 _VERSION = "cantilever 1"  # raise it when results change, so that old stores are not continued
-_OUTPUTS = ("y", "y_mid")
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,17 @@ class Settings:
 
 
 class CantileverProblem:
+    _OUTPUTS: tuple[str, ...] = ("y", "y_mid")
+    _GIVEN: Mapping[str, float] = {}  # of the beam's quantities, those that the user has no say in
+
     def __init__(self, settings: Mapping[str, Any], inputs: Collection[str], outputs: Collection[str]) -> None:
         self._settings = validate(Settings, settings, "problem")
-        defaults = {field.name: field.default for field in fields(Beam)}
-        for table, given, known in (("inputs", inputs, defaults), ("outputs", outputs, _OUTPUTS)):
+        defaults = {field.name: field.default for field in fields(Beam) if field.name not in self._GIVEN}
+        for table, given, known in (
+            ("problem", self._GIVEN.keys() & settings.keys(), defaults),
+            ("inputs", inputs, defaults),
+            ("outputs", outputs, self._OUTPUTS),
+        ):
             for name in given:
                 if name not in known:
                     raise SimjuryError(f"{table}.{name}: the cantilever has no such quantity; {suggest(name, known)}")
@@ -55,13 +62,29 @@ class CantileverProblem:
         """Load the finite elements, and build the usual template."""
         from simjury.problems.cantilever.mesh import mesh_beam
 
-        mesh_beam(Beam(0.5, 2, 0.2, 3), self._settings.mesh)
+        mesh_beam(Beam(0.5, 2, 0.2, 3), self._settings.mesh, plane=bool(self._GIVEN))
 
     def check(self, point: Mapping[str, float]) -> None:
-        Beam(**{**self.solver.fixed, **point})
+        self._beam(point)
 
     def simulate(self, point: Mapping[str, float]) -> Mapping[str, float]:
         from simjury.problems.cantilever import solver  # checking a config needs no finite elements
 
-        loading = {"indenter": solver.indenter, "strip": solver.strip}[self._settings.loading]
-        return asdict(solver.stress_intensity(Beam(**{**self.solver.fixed, **point}), loading, self._settings.mesh))
+        loading = solver.LOADINGS[self._settings.loading]
+        return asdict(solver.stress_intensity(self._beam(point), loading, self._settings.mesh))
+
+    def _beam(self, point: Mapping[str, float]) -> Beam:
+        return Beam(**{**self._GIVEN, **self.solver.fixed, **point})
+
+
+class PlaneCantileverProblem(CantileverProblem):
+    """The 2D auxiliary problem, in which b is the whole height."""
+
+    _OUTPUTS = ("y",)
+    _GIVEN = MappingProxyType({"w_b": 20.0, "theta_deg": 90.0})  # so wide that the width does not set the mesh
+
+    def simulate(self, point: Mapping[str, float]) -> Mapping[str, float]:
+        from simjury.problems.cantilever import solver
+
+        loading = solver.LOADINGS[self._settings.loading]
+        return {"y": solver.plane_stress_intensity(self._beam(point), loading, self._settings.mesh)}

@@ -1,4 +1,4 @@
-"""The stress intensity factor of a notched cantilever, from a 3D solve of half of it."""
+"""The stress intensity factor of a notched cantilever, from a 3D solve of half of it or a 2D solve."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,6 +25,9 @@ def strip(mesh: BeamMesh, force: np.ndarray, prescribed: np.ndarray) -> None:
     prescribed[mesh.template.strip, _Z] = mesh.prisms.sweep.one
 
 
+LOADINGS: dict[str, Loading] = {"indenter": indenter, "strip": strip}
+
+
 @dataclass(frozen=True)
 class StressIntensity:
     """K / (P L1 a^0.5 b^-1 w^-2) (Liu et al., Eq. 1), with K = sqrt(J E / (1 - nu^2))."""
@@ -34,7 +37,15 @@ class StressIntensity:
 
 
 def stress_intensity(beam: Beam, loading: Loading = indenter, level: int = 1) -> StressIntensity:
-    mesh = mesh_beam(beam, level)
+    return _solve(beam, mesh_beam(beam, level), loading)
+
+
+def plane_stress_intensity(beam: Beam, loading: Loading = indenter, level: int = 1) -> float:
+    """K / (p L1 a^0.5 b^-2) of a rectangular beam in plane strain, under a line force p (Liu et al., Fig. 4A)."""
+    return _solve(beam, mesh_beam(beam, level, plane=True), loading).y / beam.w_b
+
+
+def _solve(beam: Beam, mesh: BeamMesh, loading: Loading) -> StressIntensity:
     prisms, sweep = mesh.prisms, mesh.prisms.sweep
     force = np.zeros((prisms.section.size, 3, len(sweep.one)))
     prescribed = np.full_like(force, np.nan)

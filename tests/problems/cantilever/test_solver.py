@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from simjury.problems.cantilever.beam import Beam
 from simjury.problems.cantilever.mesh import mesh_beam
-from simjury.problems.cantilever.solver import indenter, stress_intensity, strip
+from simjury.problems.cantilever.solver import indenter, plane_stress_intensity, stress_intensity, strip
 
 needs_calculix = pytest.mark.skipif(not shutil.which("ccx"), reason="needs CalculiX (Debian's calculix-ccx)")
 
@@ -46,6 +46,16 @@ def test_pure_bending_matches_the_handbook(a, factor):
     result = stress_intensity(beam, end_moment)
     assert result.y / (6 * math.sqrt(math.pi)) == pytest.approx(factor, rel=0.003)
     assert result.y_mid == pytest.approx(result.y, rel=1e-6)
+    plane = plane_stress_intensity(replace(beam, w_b=20, nu=0.3), end_moment)  # any nu, in plane strain
+    assert plane / (6 * math.sqrt(math.pi)) == pytest.approx(factor, rel=0.003)
+
+
+@needs_calculix
+@pytest.mark.parametrize("shape", [(0.1, 0.1, 2), (0.6, 0.3, 4)])
+def test_the_plane_beam_agrees_with_calculix_where_nothing_varies_across_the_width(shape):
+    a, L0, L1 = shape
+    peer = calculix.stress_intensity(a, 1, L0, L1, 90, 0.0, "strip", calculix.Grid(1.1, 0.06, 1, strip_edge=0.005))
+    assert plane_stress_intensity(Beam(a, 20, L0, L1, 90, 0.0), strip) == pytest.approx(peer.y, rel=0.003)
 
 
 @needs_calculix
