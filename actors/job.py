@@ -12,9 +12,9 @@ from simjury.engine.solver.setup import Setup
 @dataclass(frozen=True)
 class Job:
     config: Config
-    setup: Setup
+    setups: tuple[Setup, ...]  # for each of the config's levels, from cheap to dear
     store: Path
-    workers: int | None  # None follows the cluster's size
+    workers: tuple[int | None, ...]  # likewise; None follows the cluster's size
     address: str | None = None  # None starts a private Ray instance
     existing: tuple[Existing, ...] = ()
     environment: Mapping[str, str] = field(default_factory=dict)  # for solvers, over that of their node

@@ -11,24 +11,33 @@ from simjury.actors.pool import SURVEY, Pool
 from simjury.engine.campaign.ledger import Ledger
 from simjury.engine.campaign.loop import Campaign
 from simjury.engine.campaign.stages import Fit
+from simjury.engine.errors import naming_fidelity
+from simjury.engine.fidelity.ladder import Level
 
 
 @ray.remote(num_cpus=0)
 class Orchestrator:
     def run(self, job: Job) -> None:
         trainer = Trainer()
-        with Ledger(job.store, job.config, job.setup, job.existing) as ledger, closing(Pool(job)) as pool:
-            while True:
-                stages = ledger.campaign.ask(pool.size)
-                ledger.commit(pool.remark)  # proposals are stored before they are dispatched
-                for stage in stages:
-                    if isinstance(stage, Fit):
-                        trainer.submit(stage, pool.size)
-                    else:
-                        pool.submit(stage.points)
-                if not (pool.busy or trainer.call):
-                    return
-                _await_news(ledger.campaign, pool, trainer)
+        with Ledger(job.store, job.config, job.setups[-1], job.existing, job.setups[:-1]) as ledger:
+            for level, workers in zip(ledger.ladder.climb(), job.workers, strict=True):
+                with closing(Pool(level.setup, workers, job.environment)) as pool:
+                    _run_level(level, ledger, pool, trainer)
+
+
+def _run_level(level: Level, ledger: Ledger, pool: Pool, trainer: Trainer) -> None:
+    with naming_fidelity(level.name):
+        while True:
+            stages = level.campaign.ask(pool.size)
+            ledger.commit(pool.remark)  # proposals are stored before they are dispatched
+            for stage in stages:
+                if isinstance(stage, Fit):
+                    trainer.submit(stage, pool.size)
+                else:
+                    pool.submit(stage.points)
+            if not (pool.busy or trainer.call):
+                return
+            _await_news(level.campaign, pool, trainer)
 
 
 def _await_news(campaign: Campaign, pool: Pool, trainer: Trainer) -> None:

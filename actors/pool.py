@@ -12,11 +12,11 @@ import ray
 from ray.exceptions import RayError
 
 from simjury.actors.errors import raise_if_users
-from simjury.actors.job import Job
 from simjury.actors.worker import Delivery, Worker
 from simjury.engine.errors import SimjuryError, last_words
 from simjury.engine.problem import Point, Result
 from simjury.engine.solver.parallel import MOST_WORKERS
+from simjury.engine.solver.setup import Setup
 
 SURVEY = 2.0  # seconds between looks at the cluster's nodes
 _SLICE = 0.2  # seconds of quick simulations that go in one message
@@ -36,8 +36,9 @@ class _Slot:
 class Pool:
     """A row stays here until its result is in. The death of a worker or a node only puts it back in the queue."""
 
-    def __init__(self, job: Job) -> None:
-        self._job, self._run, self._setup = job, job.config.problem.run, ray.put(job.setup)
+    def __init__(self, setup: Setup, workers: int | None, environment: Mapping[str, str]) -> None:
+        self._run, self._setup = setup.problem.run, ray.put(setup)
+        self._workers, self._environment = workers, environment
         self._points: dict[int, Point] = {}
         self._queue: list[int] = []  # a heap: the lowest row is the one that the loop needs first
         self._slots: dict[int, _Slot] = {}
@@ -51,7 +52,7 @@ class Pool:
         if time.monotonic() > self._surveyed + SURVEY:
             cpus = (int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"])
             self._room = sum(count // self._run.cores for count in cpus)
-            self._size = min(self._job.workers or self._room, self._run.max_concurrent or MOST_WORKERS, MOST_WORKERS)
+            self._size = min(self._workers or self._room, self._run.max_concurrent or MOST_WORKERS, MOST_WORKERS)
             self._surveyed = time.monotonic()
         return self._size
 
@@ -73,7 +74,7 @@ class Pool:
         """Start the workers that there is room and work for, and hand out points."""
         while len(self._slots) < min(self.size, len(self._points)):
             number = next(number for number in count() if number not in self._slots)
-            actor = Worker.options(num_cpus=self._run.cores).remote(self._setup, self._job.environment)  # type: ignore[attr-defined]
+            actor = Worker.options(num_cpus=self._run.cores).remote(self._setup, self._environment)  # type: ignore[attr-defined]
             self._slots[number] = self.calls[actor.start.remote()] = _Slot(number, actor)
         free, self._free = sorted(self._free, key=lambda slot: len(slot.rows)), []
         for slot in free:
@@ -115,6 +116,8 @@ class Pool:
         """Return once the idle workers' processes and folders are gone. The others go when their actors do."""
         if closing := [slot.actor.close.remote() for slot in self._free]:
             ray.wait(closing, num_returns=len(closing), timeout=10)
+        for slot in self._slots.values():  # the next fidelity needs their CPUs
+            ray.kill(slot.actor)
 
     def _lose(self, slot: _Slot, error: RayError) -> None:
         ray.kill(self._slots.pop(slot.number).actor)

@@ -4,47 +4,57 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
 from simjury.engine.bundled import bundled_configs
-from simjury.engine.campaign.settings import CampaignSettings, Config
+from simjury.engine.campaign.settings import CampaignSettings, Config, Fidelity
 from simjury.engine.committee.settings import CommitteeSettings
-from simjury.engine.errors import SimjuryError, suggest
+from simjury.engine.errors import SimjuryError, naming_fidelity, suggest
 from simjury.engine.problem import ProblemSpec, RunSettings
 from simjury.engine.store.table import BOOKKEEPING
 from simjury.engine.surrogate.model import FLAG
+from simjury.engine.surrogate.stack import Feature
 from simjury.engine.validation import validate
 from simjury.engine.variables import Input, Output
 
 Overrides = Mapping[str, Any] | Iterable[str]  # {"a.b": value}, or ["a.b=value"] as on the command line
 _Variable = TypeVar("_Variable")
 
-_TABLES = ("problem", "inputs", "outputs", "campaign", "committee")
+_TABLES = ("problem", "inputs", "outputs", "campaign", "committee", "fidelities")
 _KINDS = ("python", "command", "name")
 _MOST_INPUTS, _MOST_OUTPUTS, _MOST_BYTES = 32, 256, 2**20
+_MOST_FIDELITIES, _MOST_PLACES = 4, 8
+_FIDELITY = re.compile(r"[a-z0-9_-]{1,32}")  # part of file names, also where their case is ignored
 _NAME = re.compile(r"[^\W\d_][\w.-]{0,63}")  # safe as a file name and in a spreadsheet's header
 
 
 def load_config(source: str | os.PathLike[str], overrides: Overrides = ()) -> Config:
     """`source` is a TOML file or a bundled name."""
-    bundled = bundled_configs()
-    path = Path(source) if Path(source).is_file() else bundled.get(str(source))
-    if path is None:
-        raise SimjuryError(f"{source} is neither a file nor a bundled config; {suggest(str(source), sorted(bundled))}")
+    document, path = _read(source, Path())
     try:
-        if path.stat().st_size > _MOST_BYTES:
-            raise SimjuryError("a config may not exceed 1 MiB")
-        document = tomllib.loads(path.read_text("utf-8-sig"))
         for key, value in overrides.items() if isinstance(overrides, Mapping) else map(_parse_override, overrides):
             _assign(document, key, value)
-        return _build(document, Path(os.path.abspath(path)))  # noqa: PTH100
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise SimjuryError(f"{source} is not valid TOML in UTF-8: {error}") from error
+        return _build(document, path)
+    except RecursionError as error:
+        raise SimjuryError(f"{source}: a value is nested too deeply") from error
     except SimjuryError as error:
         raise SimjuryError(f"{source}: {error}") from error
+
+
+def _read(source: str | os.PathLike[str], folder: Path) -> tuple[dict[str, Any], Path]:
+    bundled = bundled_configs()
+    path = folder / source if (folder / source).is_file() else bundled.get(str(source))
+    if path is None:
+        raise SimjuryError(f"{source} is neither a file nor a bundled config; {suggest(str(source), sorted(bundled))}")
+    if path.stat().st_size > _MOST_BYTES:
+        raise SimjuryError(f"{source}: a config may not exceed 1 MiB")
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig")), Path(os.path.abspath(path))  # noqa: PTH100
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise SimjuryError(f"{source} is not valid TOML in UTF-8: {error}") from error
 
 
 def _parse_override(text: str) -> tuple[str, Any]:
@@ -66,11 +76,7 @@ def _assign(table: dict[str, Any], key: str, value: Any) -> None:
 
 
 def _build(document: dict[str, Any], path: Path) -> Config:
-    for name, table in document.items():
-        if name not in _TABLES:
-            raise SimjuryError(f"{name}: unknown key; {suggest(name, _TABLES)}")
-        if not isinstance(table, dict):
-            raise SimjuryError(f"{name} must be a table, [{name}]")
+    _require_tables(document, _TABLES)
     config = Config(
         _problem(dict(document.get("problem", {})), path.parent),
         _variables(Input, document, "inputs", _MOST_INPUTS),
@@ -83,7 +89,69 @@ def _build(document: dict[str, Any], path: Path) -> Config:
         raise SimjuryError(f"'{name}' is both an input and an output; rename one")
     if not config.learnt:
         raise SimjuryError("[outputs] needs one with no shape: arrays are stored, but not learnt")
-    return config
+    for name, intervals in (("grid", config.campaign.grid), ("pool", config.campaign.pool)):
+        if intervals and len(intervals) != len(config.inputs):
+            raise SimjuryError(f"campaign.{name} must list intervals for each of the {len(config.inputs)} inputs")
+    if len(listed := document.get("fidelities", {})) > _MOST_FIDELITIES:
+        raise SimjuryError(f"[fidelities] may list {_MOST_FIDELITIES}, not {len(listed)}")
+    fidelities = {}
+    for name, table in listed.items():
+        if not (_FIDELITY.fullmatch(name) and isinstance(table, dict)):
+            raise SimjuryError(f"fidelities.{name:.80}: write [fidelities.NAME], with up to 32 of a-z, 0-9, _ and -")
+        with naming_fidelity(name):
+            fidelities[name] = _fidelity(dict(table), document, config)
+    return replace(config, fidelities=fidelities)
+
+
+def _require_tables(document: dict[str, Any], known: tuple[str, ...]) -> None:
+    for name, table in document.items():
+        if name not in known:
+            raise SimjuryError(f"{name}: unknown key; {suggest(name, known)}")
+        if not isinstance(table, dict):
+            raise SimjuryError(f"{name} must be a table, [{name}{'.NAME' * (name == 'fidelities')}]")
+
+
+def _fidelity(table: dict[str, Any], document: dict[str, Any], dearest: Config) -> Fidelity:
+    """`table` changes another config, or else the dearest level's problem and variables."""
+    source, path = table.pop("config", None), dearest.path
+    _require_tables(table, (*_TABLES[:-1], "features", "config"))
+    features = table.pop("features", {})
+    if source is not None:
+        start, path = _read(str(source), path.parent)
+        if "fidelities" in start:
+            raise SimjuryError(f"{source} has fidelities of its own; list them all here, from cheap to dear")
+    elif "problem" not in table:
+        raise SimjuryError('give the cheaper `problem`, or config = "FILE.toml"')
+    else:
+        tolerance, seed = dearest.campaign.tolerance, dearest.campaign.seed
+        start = {key: document[key] for key in ("problem", "inputs", "outputs") if key == "problem" or key not in table}
+        start["campaign"] = {"seed": seed} | ({"tolerance": tolerance / 2} if tolerance else {})
+    if table.get("problem", {}).keys() & _KINDS:
+        start.pop("problem", None)
+    config = _build(_merge(start, table), path)
+    return Fidelity(config, _features(features or {name: {"output": name} for name in config.learnt}, config))
+
+
+def _merge(start: Any, changes: Any) -> Any:
+    if not (isinstance(start, dict) and isinstance(changes, dict)):
+        return changes
+    return start | {key: _merge(start.get(key), value) for key, value in changes.items()}
+
+
+def _features(table: dict[str, Any], cheap: Config) -> dict[str, Feature]:
+    features = {name: validate(Feature, entry, f"features.{name}") for name, entry in table.items()}
+    for name, feature in features.items():
+        if feature.output not in cheap.learnt:
+            raise SimjuryError(
+                f"features.{name}.output: no '{feature.output}'; {suggest(feature.output, cheap.learnt)}"
+            )
+        for key in feature.at.keys() - cheap.inputs.keys():
+            raise SimjuryError(
+                f"features.{name}.at.{key}: this fidelity has no such input; {suggest(key, cheap.inputs)}"
+            )
+    if len(features) > _MOST_OUTPUTS or len({each.place(cheap.inputs) for each in features.values()}) > _MOST_PLACES:
+        raise SimjuryError(f"there may be {_MOST_OUTPUTS} features, at {_MOST_PLACES} different places")
+    return features
 
 
 def _problem(table: dict[str, Any], folder: Path) -> ProblemSpec:

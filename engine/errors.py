@@ -1,7 +1,8 @@
 """The exceptions that users and problems are meant to see."""
 
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -21,6 +22,17 @@ class SolverFailure(Exception):
         """`log` is the solver's own, beyond what it printed. `signal` is the one that ended it, if any."""
         super().__init__(cause)
         self.log, self.signal = log, signal
+
+
+@contextmanager
+def naming_fidelity(name: str) -> Iterator[None]:
+    """Say where the keys that an error names are to be found."""
+    try:
+        yield
+    except SimjuryError as error:
+        if not name:
+            raise
+        raise type(error)(f"under fidelities.{name}: {error}") from error
 
 
 def describe_exception(error: BaseException) -> str:

@@ -1,6 +1,6 @@
 """Space-filling points in the unit cube."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import product
 
 import numpy as np
@@ -18,6 +18,12 @@ def scatter(dimensions: int, count: int, seed: int | np.random.Generator) -> np.
     """The first points of a scrambled Sobol sequence, with a share of them on the faces."""
     sobol = qmc.Sobol(dimensions, rng=seed).random_base2(max(count - 1, 1).bit_length())[:count]
     return np.clip(sobol * (1 + 2 * _OVERHANG) - _OVERHANG, 0, 1)
+
+
+def grid(intervals: Sequence[int]) -> np.ndarray:
+    """A uniform grid with so many intervals along each input. The last input varies fastest."""
+    axes = np.meshgrid(*(np.arange(count + 1) / count for count in intervals), indexing="ij")
+    return np.stack(axes, axis=-1).reshape(-1, len(intervals))
 
 
 def corners(dimensions: int, most: int, rng: np.random.Generator) -> np.ndarray:

@@ -5,11 +5,16 @@ import numpy as np
 from simjury.engine.campaign.query import cross_examine
 from simjury.engine.campaign.stages import Fit, Verdict
 from simjury.engine.committee.training import train_committee
+from simjury.engine.surrogate.stack import network_inputs
 from simjury.engine.variables import Box, floors
 
 
 def run_fit(stage: Fit, threads: int = 1) -> Verdict:
     box, rng = Box(stage.inputs.values()), np.random.default_rng(stage.seed)
+
+    def extend(unit: np.ndarray) -> np.ndarray:
+        return network_inputs(box.from_unit(unit), stage.inputs, stage.stack) if stage.stack else unit
+
     committee = train_committee(
         box.to_unit(stage.x),
         stage.y,
@@ -17,5 +22,6 @@ def run_fit(stage: Fit, threads: int = 1) -> Verdict:
         stage.committee,
         int(rng.integers(2**31)),
         threads,
+        extend if stage.stack else None,
     )
-    return cross_examine(stage, committee.ensemble(), committee.disagreement, rng)
+    return cross_examine(stage, committee.ensemble(), lambda unit: committee.disagreement(extend(unit)), rng)

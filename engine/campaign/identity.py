@@ -18,7 +18,7 @@ _MOST_SHOWN = 6
 def describe(config: Config, setup: Setup) -> dict[str, Any]:
     """The part of a store's record that says what was run. No path in it is absolute, so folders may move."""
     problem, tables = config.problem, asdict(config)
-    del tables["path"]
+    del tables["path"], tables["fidelities"]
     return {
         "config": tables | {"problem": {"name": problem.name, **problem.settings}, "run": asdict(problem.run)},
         "solver": asdict(setup.solver or Solver()),
@@ -26,8 +26,8 @@ def describe(config: Config, setup: Setup) -> dict[str, Any]:
     }
 
 
-def changed_physics(root: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any], files: FrozenFiles) -> list[str]:
-    """Phrases for the changes that could alter a result at the same point."""
+def changed_physics(kept: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any], files: FrozenFiles) -> list[str]:
+    """Phrases for the changes that could alter a result at the same point. `kept` has the stored problem's files."""
 
     def facts(record: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
         config = record["config"]
@@ -38,7 +38,7 @@ def changed_physics(root: Path, stored: Mapping[str, Any], wanted: Mapping[str, 
             for name in stored["config"][table].keys() & wanted["config"][table].keys():
                 yield f"{table}.{name}.unit", config[table][name]["unit"]
 
-    edits = files.changes_since(FrozenFiles.read(root / FILES)) if stored["files"] != wanted["files"] else ()
+    edits = files.changes_since(FrozenFiles.read(kept)) if stored["files"] != wanted["files"] else ()
     return [*edits, *_differences(dict(facts(stored)), dict(facts(wanted)))]
 
 

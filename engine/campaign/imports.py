@@ -23,6 +23,7 @@ class Existing:
     x: np.ndarray
     y: np.ndarray
     trusted: bool = False  # it comes from a store of this very problem
+    level: str = ""  # the fidelity that it is for, if not the config's own problem
 
 
 class Imports:

@@ -1,24 +1,26 @@
 """Keep a campaign in a store, and take it up again."""
 
 import platform
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from simjury.engine.campaign.checkpoint import Checkpoint
 from simjury.engine.campaign.identity import FILES, changed_physics, changed_scope, describe, list_changes
 from simjury.engine.campaign.imports import Existing
-from simjury.engine.campaign.loop import Campaign
 from simjury.engine.campaign.settings import Config
+from simjury.engine.campaign.shelves import FIDELITIES, Shelf, shelves
 from simjury.engine.campaign.status import IMPORTED, TABLE, State, Status
 from simjury.engine.errors import SimjuryError
+from simjury.engine.fidelity.ladder import Ladder, Level
 from simjury.engine.solver.setup import Setup
 from simjury.engine.store.marker import Marker
 from simjury.engine.store.models import read_model
 from simjury.engine.store.reader import read_table
+from simjury.engine.store.table import Table
 from simjury.engine.store.writer import StoreWriter
 
 _LIBRARIES = ("simjury", "numpy", "scipy", "jax", "flax", "optax", "ray", "zarr", "scikit-fem", "gmsh")
@@ -27,19 +29,28 @@ _LIBRARIES = ("simjury", "numpy", "scipy", "jax", "flax", "optax", "ray", "zarr"
 class Ledger:
     """A campaign and the writer of its store. A user's error inside the `with` block is recorded as a failure."""
 
-    def __init__(self, root: Path, config: Config, setup: Setup, existing: Iterable[Existing] = ()) -> None:
-        self._root, self._config, self._setup, self._existing = root, config, setup, existing
+    def __init__(
+        self, root: Path, config: Config, setup: Setup, existing: Iterable[Existing] = (), cheaper: Sequence[Setup] = ()
+    ) -> None:
+        self._root, self._existing, self.ladder = root, existing, Ladder(config, setup, cheaper)
+        self.campaign = self.ladder.top
 
     def __enter__(self) -> Self:
         self._writer = writer = StoreWriter(self._root)
         try:
-            self.campaign = restore(self._root, writer.marker, self._config, self._setup, self._existing)
+            restore(self._root, writer.marker, self.ladder, self._existing)
+            levels, fidelities = self.ladder.levels, self.campaign.config.fidelities
+            self._facts = {level.name: describe(level.campaign.config, level.setup) for level in levels}
+            for name, fidelity in fidelities.items():
+                self._facts[name]["features"] = {key: asdict(feature) for key, feature in fidelity.features.items()}
             versions = {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
             used = list(writer.marker.record.get("versions", []))
-            self._facts = describe(self._config, self._setup) | {"versions": used + [versions] * (versions not in used)}
-            if not _is_worth_keeping(writer.marker):
-                writer.commit({}, {}, {})
-                writer.attach(FILES, self._setup.files.to_bytes())
+            self._facts[""]["versions"] = used + [versions] * (versions not in used)
+            kept = {level.name: level for level in levels if _is_worth_keeping(Shelf(level.name).record(writer.marker))}
+            if fresh := [level for level in levels if level.name not in kept]:
+                self._write(list(kept.values()), self._record("", False) if kept else {})
+                for level in fresh:
+                    writer.attach(Shelf(level.name).name(FILES), level.setup.files.to_bytes())
         except BaseException:
             writer.close()
             raise
@@ -51,42 +62,63 @@ class Ledger:
                 self.commit(str(error).partition("; its log ends")[0], failed=True)
 
     def commit(self, message: str = "", failed: bool = False) -> None:
-        campaign = self.campaign
-        status = campaign.status
-        status = replace(status, state=State.FAILED if failed else status.state, message=message)
-        record = {**self._facts, "status": asdict(status), "checkpoint": campaign.checkpoint.to_json()}
-        tables = {TABLE: campaign.table, IMPORTED: campaign.imports.table}
-        self._writer.commit({name: table for name, table in tables.items() if len(table)}, campaign.models, record)
+        self._write(self.ladder.levels, self._record(message, failed))
+
+    def _record(self, message: str, failed: bool) -> dict[str, Any]:
+        records = {}
+        for level in self.ladder.levels:
+            status = level.campaign.status if level.name else self.ladder.status
+            status = replace(status, state=State.FAILED if failed else status.state, message=message or status.message)
+            progress = {"status": asdict(status), "checkpoint": level.campaign.checkpoint.to_json()}
+            records[level.name] = self._facts[level.name] | progress
+        return records.pop("") | {FIDELITIES: records}
+
+    def _write(self, levels: Sequence[Level], record: Mapping[str, Any]) -> None:
+        tables = {name: table for level in levels for name, table in _tables(level).items() if len(table)}
+        models = {Shelf(each.name).name(name): model for each in levels for name, model in each.campaign.models.items()}
+        self._writer.commit(tables, models, record)
 
 
-def restore(root: Path, marker: Marker, config: Config, setup: Setup, existing: Iterable[Existing] = ()) -> Campaign:
-    """The campaign as last committed, under `config`, and with the `existing` results that it lacks."""
-    campaign = Campaign(config, setup.solver)
-    if _is_worth_keeping(marker):
-        _require_the_same_campaign(root, marker, config, setup)
-        for name, table in {TABLE: campaign.table, IMPORTED: campaign.imports.table}.items():
+def restore(root: Path, marker: Marker, ladder: Ladder, existing: Iterable[Existing] = ()) -> None:
+    """Bring a new `ladder` to where its store was last committed, and add the `existing` results that it lacks."""
+    levels = {level.name: level for level in ladder.levels}
+    for shelf in shelves(marker):
+        if not _is_worth_keeping(record := shelf.record(marker)):
+            continue
+        _require_the_same_campaign(root, shelf, record, levels.get(shelf.level))
+        campaign = levels[shelf.level].campaign
+        for name, table in _tables(levels[shelf.level]).items():
             if name in marker.tables:
                 table.restore({key: column.values for key, column in read_table(root, marker, name).items()})
-        campaign.checkpoint = Checkpoint.from_json(marker.record["checkpoint"])
-        campaign.models = {name: read_model(root, marker, name) for name in marker.models}
+        campaign.checkpoint = Checkpoint.from_json(record["checkpoint"])
+        campaign.models = {name: read_model(root, marker, shelf.name(name)) for name in shelf.models(marker)}
         campaign.requeue_timeouts()
     for results in existing:
-        campaign.adopt(results)
-    return campaign
+        levels[results.level].campaign.adopt(results)
 
 
-def _is_worth_keeping(marker: Marker) -> bool:
-    """A campaign that got no result, or was stopped for having only failures, starts afresh."""
-    last = Status(**marker.record.get("status", {}))
+def _tables(level: Level) -> dict[str, Table]:
+    shelf = Shelf(level.name)
+    return {shelf.name(TABLE): level.campaign.table, shelf.name(IMPORTED): level.campaign.imports.table}
+
+
+def _is_worth_keeping(record: Mapping[str, Any]) -> bool:
+    """A level that got no result, or was stopped for having only failures, starts afresh."""
+    last = Status(**record.get("status", {}))
     return last.simulations > (last.failed if last.state == State.FAILED else 0)
 
 
-def _require_the_same_campaign(root: Path, marker: Marker, config: Config, setup: Setup) -> None:
-    wanted = describe(config, setup)
-    physics, scope = changed_physics(root, marker.record, wanted, setup.files), changed_scope(marker.record, wanted)
+def _require_the_same_campaign(root: Path, shelf: Shelf, stored: Mapping[str, Any], level: Level | None) -> None:
+    physics, scope = [], ["the config no longer lists it"]
+    if level:
+        wanted = describe(level.campaign.config, level.setup)
+        physics = changed_physics(root / shelf.name(FILES), stored, wanted, level.setup.files)
+        scope = changed_scope(stored, wanted)
     if physics or scope:
-        reuse = f"--import {root} if you know that its results still hold" if physics else f"--reuse {root}"
+        doubtful = physics and not shelf.level
+        reuse = f"--import {root} if you know that its results still hold" if doubtful else f"--reuse {root}"
+        place = f"in fidelity '{shelf.level}', " * bool(shelf.level)
         raise SimjuryError(
-            f"{root} holds a different campaign ({list_changes(physics + scope)}); "
+            f"{root} holds a different campaign ({place}{list_changes(physics + scope)}); "
             f"undo that to resume, or give a new --store, and add {reuse}"
         )

@@ -32,6 +32,7 @@ from simjury.engine.errors import SimjuryError
 from simjury.engine.problem import Result, Solver
 from simjury.engine.store.table import RowStatus, Table
 from simjury.engine.surrogate.model import Surrogate
+from simjury.engine.surrogate.stack import Stack
 from simjury.engine.variables import require_floors
 
 _FIRST_FEW = 8
@@ -44,6 +45,7 @@ class Campaign:
         self.imports = Imports(config, self.table)
         self.checkpoint = Checkpoint()
         self.models: dict[str, Surrogate] = {}
+        self.stack: Stack | None = None  # the cheaper fidelities, which later models build on
         self._schedule = Schedule(config.campaign)
         self._proposer = Proposer(self.table, self.imports.table, config.campaign.seed)
         self._rows_asked, self._fit_asked = 0, False
@@ -107,10 +109,8 @@ class Campaign:
             raise ValueError("no fit was asked for")
         latest = Candidate(self.checkpoint.round + 1, seen, tuple(outcome.disagreement.tolist()))
         self.models[latest.name], self._fit_asked = replace(outcome.model, fixed=self._solver.fixed), False
-        step = self._schedule.after(len(self.table), seen.count)
-        self._note(round=latest.round, horizon=step.horizon, due=None, latest=latest, closing=step.last)
-        self._note(reserve=self._proposer.plan(outcome))
-        self._propose(step.propose)
+        self._note(round=latest.round, due=None, latest=latest)
+        self._follow(outcome, seen)
 
     @property
     def _left(self) -> int:
@@ -134,13 +134,23 @@ class Campaign:
     def _note(self, **changes: object) -> None:
         self.checkpoint = replace(self.checkpoint, **changes)  # type: ignore[arg-type]
 
+    def _begin(self) -> None:
+        """Propose round 0."""
+        step = self._schedule.first(len(self.table), len(self.table.inputs), len(self.imports.table))
+        self._proposer.design(step.propose)
+        self._note(horizon=step.horizon)
+
+    def _follow(self, verdict: Verdict, seen: Rows) -> None:
+        """Propose the latest model's points."""
+        step = self._schedule.after(len(self.table), seen.count)
+        self._note(horizon=step.horizon, closing=step.last, reserve=self._proposer.plan(verdict))
+        self._propose(step.propose)
+
     def _advance(self) -> None:
         """Take every decision that the results allow."""
         table = self.table
         if not self.checkpoint.horizon:
-            step = self._schedule.first(len(table), len(table.inputs), len(self.imports.table))
-            self._proposer.design(step.propose)
-            self._note(horizon=step.horizon)
+            self._begin()
         self._require_a_success()
         if self.checkpoint.spot_checks:
             if any(row in table.pending for row, _ in self.checkpoint.spot_checks):
@@ -229,6 +239,7 @@ class Campaign:
             config.committee,
             seed=(self._settings.seed, self.checkpoint.round + 1),
             queries=self._proposer.queries_among(points),
+            stack=self.stack,
         )
 
     def _propose(self, count: int) -> int:

@@ -1,16 +1,19 @@
 """Find the separate local maxima of a score (Liu et al., Eq. 4) in the closed unit cube.
 
-The paper scans a fixed grid, which grows exponentially with the inputs. Here a scattered pool only gives the
-starts, and a pattern search climbs from them. It needs no gradient, since Eq. 3b has kinks, and it slides
+The paper scans a fixed grid, which grows exponentially with the inputs. In `find_queries` a scattered pool only
+gives the starts, and a pattern search climbs from them. It needs no gradient, since Eq. 3b has kinks, and it slides
 along faces into corners.
 """
 
 from collections.abc import Callable
 
 import numpy as np
+from scipy.ndimage import maximum_filter
 from scipy.spatial import KDTree
 
-from simjury.engine.campaign.design import Avoid, corners, scatter, unseen
+from simjury.engine.campaign.design import Avoid, corners, grid, scatter, unseen
+from simjury.engine.campaign.settings import FEWEST_CHECKS
+from simjury.engine.campaign.stages import Pool
 
 Score = Callable[[np.ndarray], np.ndarray]  # of points as rows
 
@@ -40,9 +43,7 @@ def find_queries(
     highest, pending = [], known[:0] if pending is None else pending
 
     def height(points: np.ndarray) -> np.ndarray:
-        scores = np.nan_to_num(score(points), nan=_WILD).clip(max=_WILD)
-        if avoid:
-            scores[avoid(points)] = 0
+        scores = _tame(score, points, avoid)
         highest.append(scores.max(axis=0))
         return scores.max(axis=1)
 
@@ -73,6 +74,28 @@ def find_queries(
         worth *= discount(points[best])
         worth[chosen] = -1
     return points[chosen], np.max(highest, axis=0)
+
+
+def scan_pool(score: Score, pool: Pool, known: np.ndarray, avoid: Avoid | None) -> tuple[np.ndarray, np.ndarray]:
+    """The paper's search: the grid's new local maxima above the threshold, highest first, and each output's peak.
+
+    The paper does not say what happens when there are hardly any. The next highest then make up the fewest checks.
+    """
+    points = grid(pool.intervals)
+    scores = _tame(score, points, avoid)
+    heights = scores.max(axis=1)
+    peaks = heights >= maximum_filter(heights.reshape(np.add(pool.intervals, 1)), size=3, mode="nearest").ravel()
+    ranked = np.lexsort((-heights, ~peaks))[: peaks.sum() + len(known) + FEWEST_CHECKS]
+    ranked = ranked[unseen(points[ranked], known)]
+    wanted = np.sum(peaks[ranked] & (heights[ranked] > pool.threshold))
+    return points[ranked[: max(wanted, FEWEST_CHECKS)]], scores.max(axis=0)
+
+
+def _tame(score: Score, points: np.ndarray, avoid: Avoid | None) -> np.ndarray:
+    scores = np.nan_to_num(score(points), nan=_WILD).clip(max=_WILD)
+    if avoid:
+        scores[avoid(points)] = 0
+    return scores
 
 
 def _climb(height: Score, points: np.ndarray, heights: np.ndarray, step: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simjury.engine.campaign.design import fill_space, unseen
+from simjury.engine.campaign.design import fill_space, grid, unseen
 from simjury.engine.campaign.stages import Verdict
 from simjury.engine.store.table import Origin, Table
 from simjury.engine.surrogate.model import Surrogate
@@ -26,6 +26,12 @@ class Proposer:
         if not len(known):
             points[:_INTERIOR] = 0.15 + 0.7 * points[:_INTERIOR]
         self._table.propose(self._box.from_unit(points), 0, [Origin.DESIGN] * count)
+
+    def grid(self, intervals: Sequence[int]) -> None:
+        """Its first rows are spread over the box, so that a solver is not given up for failing along one edge."""
+        points = np.random.default_rng(self._seed).permutation(grid(intervals))
+        points = points[unseen(points, self._known())]
+        self._table.propose(self._box.from_unit(points), 0, [Origin.DESIGN] * len(points))
 
     def queries_among(self, points: int) -> int:
         return points - points // _DESIGN_EVERY

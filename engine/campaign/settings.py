@@ -1,5 +1,6 @@
 """A whole config, as values."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,9 +10,11 @@ from simjury.engine.committee.settings import CommitteeSettings
 from simjury.engine.problem import ProblemSpec
 from simjury.engine.solver.files import freeze
 from simjury.engine.solver.setup import Setup
+from simjury.engine.surrogate.stack import Feature
 from simjury.engine.variables import Input, Output
 
 FEWEST_CHECKS = 8
+_LARGEST_POOL = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,9 @@ class CampaignSettings:
     lag: int | None = None  # rows that may still be running when the committee starts to train
     order: Literal["repeatable", "arrival"] = "repeatable"
     checks: int = 32  # unseen simulations behind a final claim
+    rule: Literal["default", "paper"] = "default"
+    grid: tuple[int, ...] | None = None  # for the paper's rule: intervals along each input of the first design
+    pool: tuple[int, ...] | None = None  # and of the grid in which it looks for queries
 
     def __post_init__(self) -> None:
         if self.tolerance is not None and not 0 < self.tolerance < 1:
@@ -40,6 +46,27 @@ class CampaignSettings:
                 raise ValueError(f"{name} must lie between {low} and {high:,}, not {value}")
         if self.initial is not None and self.initial > self.budget - FEWEST_CHECKS:
             raise ValueError(f"initial must leave {FEWEST_CHECKS} of the budget, {self.budget}, to check the model")
+        for name, most in (("grid", self.budget - FEWEST_CHECKS), ("pool", _LARGEST_POOL)):
+            if ((intervals := getattr(self, name)) is None) == (self.rule == "paper"):
+                raise ValueError(
+                    f'rule = "paper" needs {name}, a list of intervals for each input; no other rule takes it'
+                )
+            if intervals is not None and (min(intervals, default=0) < 1 or math.prod(n + 1 for n in intervals) > most):
+                raise ValueError(f"{name} needs at least one interval for each input, and at most {most:,} points")
+        if self.pool and math.prod(n + 1 for n in self.pool) < self.budget:
+            raise ValueError(f"pool must have at least as many points as the budget, {self.budget}")
+        if self.rule == "paper" and (self.initial or self.lag or self.order != "repeatable"):
+            raise ValueError(
+                'rule = "paper" starts from its grid and waits for every result; remove initial, lag and order'
+            )
+
+
+@dataclass(frozen=True)
+class Fidelity:
+    """A cheaper problem, and what the next dearer one takes from its model."""
+
+    config: "Config"
+    features: Mapping[str, Feature]
 
 
 @dataclass(frozen=True)
@@ -50,6 +77,12 @@ class Config:
     campaign: CampaignSettings = field(default_factory=CampaignSettings)
     committee: CommitteeSettings = field(default_factory=CommitteeSettings)
     path: Path = Path("config.toml")
+    fidelities: Mapping[str, Fidelity] = field(default_factory=dict)  # from cheap to dear; `problem` is the dearest
+
+    @property
+    def levels(self) -> dict[str, "Config"]:
+        """From cheap to dear. The last is this config, which has no name."""
+        return {name: fidelity.config for name, fidelity in self.fidelities.items()} | {"": self}
 
     @property
     def learnt(self) -> dict[str, Output]:

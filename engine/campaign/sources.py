@@ -2,20 +2,23 @@
 
 import os
 import warnings
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from simjury.engine.campaign.identity import changed_physics, describe, list_changes
+from simjury.engine.campaign.identity import FILES, changed_physics, describe, list_changes
 from simjury.engine.campaign.imports import Existing
 from simjury.engine.campaign.settings import Config
-from simjury.engine.campaign.status import IMPORTED
+from simjury.engine.campaign.shelves import Shelf, shelves
+from simjury.engine.campaign.status import IMPORTED, TABLE
 from simjury.engine.errors import SimjuryError
 from simjury.engine.points.table import read_points
 from simjury.engine.solver.setup import Setup
-from simjury.engine.store.marker import read_marker
+from simjury.engine.store.marker import Marker, read_marker
 from simjury.engine.store.reader import read_table
 from simjury.engine.store.table import RowStatus
 from simjury.engine.variables import Box
@@ -28,37 +31,52 @@ def read_import(source: Any, config: Config, setup: Setup) -> Existing:
     is_path = isinstance(source, str | os.PathLike)
     name = os.fspath(source) if is_path else "the imported table"
     if is_path and Path(name).is_dir():
-        return _select(_stored_results(Path(name)), name, config, setup, trusted=False)
+        if not len(frame := _stored_results(Path(name), read_marker(Path(name)), Shelf())):
+            raise SimjuryError(f"{name} holds no results")
+        return _select(frame, name, config, setup, trusted=False)
     fixed = setup.solver.fixed if setup.solver else {}
     table = read_points(source, {**config.inputs, **config.learnt}, optional=fixed, may_be_empty=config.learnt)
     return _select(table.frame, name, config, setup, trusted=False)
 
 
-def read_reuse(root: Path, config: Config, setup: Setup) -> Existing:
-    """From a store of the same physics. Its results need no spot checks."""
-    frame, record, wanted = _stored_results(root), read_marker(root).record, describe(config, setup)
-    changes = changed_physics(root, record, wanted, setup.files)
+def read_reuse(root: Path, config: Config, setups: Sequence[Setup]) -> list[Existing]:
+    """For each level, the results of the store's level that has the same physics. They need no spot checks."""
+    marker, found, refusals = read_marker(root), [], []
+    stored = {shelf: frame for shelf in shelves(marker) if len(frame := _stored_results(root, marker, shelf))}
+    for (name, own), setup in zip(config.levels.items(), setups, strict=True):
+        changes = {shelf: _changes(root, marker, shelf, own, setup) for shelf in stored}
+        if same := [shelf for shelf, listed in changes.items() if not listed]:
+            shelf = Shelf(name) if Shelf(name) in same else same[0]
+            found.append(replace(_select(stored[shelf], str(root), own, setup, trusted=True), level=name))
+        elif Shelf(name) in changes:
+            problem = f"the fidelity '{name}'" if name else "the problem"
+            refusals.append(f"--reuse {root}: {problem} has changed ({list_changes(changes[Shelf(name)])})")
+    if not found:
+        remedy = "; if you know that its results still hold, use --import, which spot-checks them"
+        raise SimjuryError(refusals[-1] + remedy if refusals else f"{root} holds no results of this problem")
+    if len(found) < len(stored):
+        for refusal in refusals:
+            warnings.warn(f"{refusal}, so its results are not used", stacklevel=3)
+    return found
+
+
+def _changes(root: Path, marker: Marker, shelf: Shelf, config: Config, setup: Setup) -> list[str]:
+    record, wanted = shelf.record(marker), describe(config, setup)
+    changes = changed_physics(root / shelf.name(FILES), record, wanted, setup.files)
     known = {*config.inputs, *wanted["solver"]["fixed"]}
-    changes += [f"{name} is no longer an input" for name in record["config"]["inputs"] if name not in known]
-    if changes:
-        raise SimjuryError(
-            f"--reuse {root}: the problem has changed ({list_changes(changes)}); if you know that its results "
-            "still hold, use --import, which spot-checks them"
-        )
-    return _select(frame, str(root), config, setup, trusted=True)
+    return changes + [f"{name} is no longer an input" for name in record["config"]["inputs"] if name not in known]
 
 
-def _stored_results(root: Path) -> pd.DataFrame:
-    """The good rows of all tables, with a column for each quantity that was held fixed."""
-    marker, frames = read_marker(root), []
-    for name, extent in marker.tables.items():
-        columns = read_table(root, marker, name, arrays=False)
-        frame = pd.DataFrame({key: column.values for key, column in columns.items()})
-        verified = marker.record["checkpoint"]["verified"] if name == IMPORTED else extent.rows
-        frames.append(frame[(frame["status"] == RowStatus.OK) & (frame["row"] < verified)])
-    if not frames:
-        raise SimjuryError(f"{root} holds no results")
-    return pd.concat(frames).assign(**marker.record["solver"]["fixed"])
+def _stored_results(root: Path, marker: Marker, shelf: Shelf) -> pd.DataFrame:
+    """The good rows of a level's tables, with a column for each quantity that was held fixed."""
+    record, frames = shelf.record(marker), []
+    for table in (TABLE, IMPORTED):
+        if extent := marker.tables.get(shelf.name(table)):
+            columns = read_table(root, marker, shelf.name(table), arrays=False)
+            frame = pd.DataFrame({key: column.values for key, column in columns.items()})
+            verified = record["checkpoint"]["verified"] if table == IMPORTED else extent.rows
+            frames.append(frame[(frame["status"] == RowStatus.OK) & (frame["row"] < verified)])
+    return pd.concat(frames).assign(**record["solver"]["fixed"]) if frames else pd.DataFrame()
 
 
 def _select(frame: pd.DataFrame, name: str, config: Config, setup: Setup, trusted: bool) -> Existing:

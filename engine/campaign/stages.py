@@ -8,6 +8,7 @@ import numpy as np
 from simjury.engine.committee.settings import CommitteeSettings
 from simjury.engine.problem import Point
 from simjury.engine.surrogate.model import Surrogate
+from simjury.engine.surrogate.stack import Stack
 from simjury.engine.variables import Input, Output
 
 
@@ -16,6 +17,12 @@ class Sample:
     """Simulate these proposals. Tell their results by row id, in any order and in any number of parts."""
 
     points: Mapping[int, Point]
+
+
+@dataclass(frozen=True)
+class Pool:
+    intervals: tuple[int, ...]  # of a grid, along each input
+    threshold: float  # of disagreement, below which a maximum is not worth a simulation
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +37,9 @@ class Fit:
     pending: np.ndarray  # points whose results come later
     committee: CommitteeSettings
     seed: tuple[int, ...]
-    queries: int
+    queries: int  # with a `pool`, the most
+    stack: Stack | None = None  # its features are further inputs
+    pool: Pool | None = None  # where the paper's rule looks for queries
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,9 +1,11 @@
 """Where a campaign stands."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
+from simjury.engine.percent import percent_at_most
 from simjury.engine.store.lease import is_being_written
 from simjury.engine.store.marker import read_marker
 
@@ -35,6 +37,15 @@ class Status:
     tolerance: float | None = None
     excluded: float = 0.0  # the share of the box that the claim leaves out, because the solver fails there
     message: str = ""  # why it failed, or what it waits for
+    fidelities: Mapping[str, int] = field(default_factory=dict)  # the simulations of each cheaper one
+
+    @property
+    def progress(self) -> str:
+        failed = f" ({self.failed} failed)" if self.failed else ""
+        claim = "none yet" if self.claimed_error is None else percent_at_most(self.claimed_error)
+        tolerance = f", tolerance {100 * self.tolerance:.3g}%" if self.tolerance else ""
+        excluded = f", excluding {100 * self.excluded:.2g}% of the box" if self.excluded else ""
+        return f"round {self.round}, {self.simulations} simulations{failed}, claimed error {claim}{tolerance}{excluded}"
 
     @property
     def succeeded(self) -> bool:

@@ -9,21 +9,30 @@ import numpy as np
 from simjury.engine.committee.network import Member, Params, to_ensemble
 from simjury.engine.committee.tiles import count_members, map_tiles, on_cpu, split_members, tile_size
 from simjury.engine.surrogate.ensemble import Ensemble
-from simjury.engine.surrogate.formulas import Link
+from simjury.engine.surrogate.formulas import Array, Link
 from simjury.engine.variables import relative_error
 
 _Summary = tuple[jax.Array, jax.Array, jax.Array]
 
 
 class Committee:
-    def __init__(self, member: Member, params: Params, link: Link, floor: np.ndarray, threads: int = 1) -> None:
+    def __init__(
+        self,
+        member: Member,
+        params: Params,
+        link: Link,
+        floor: np.ndarray,
+        threads: int = 1,
+        trend: np.ndarray | None = None,
+    ) -> None:
         self.member, self.params, self.link, self.floor, self.threads = member, params, link, floor, threads
+        self.trend = trend
 
     def __len__(self) -> int:
         return count_members(self.params)
 
     def ensemble(self) -> Ensemble:
-        return to_ensemble(self.member, self.params, self.link)
+        return to_ensemble(self.member, self.params, self.link, self.trend)
 
     def disagreement(self, unit: np.ndarray) -> np.ndarray:
         """Liu et al., Eq. 3b: the furthest member's relative distance from the mean, as (points, outputs)."""
@@ -35,7 +44,8 @@ class Committee:
         tiles = split_members(self.params, tile)
         present = (np.arange(count_members(tiles) * tile) < count).reshape(-1, tile)
         with jax.enable_x64(True):
-            committee = jax.device_put((tiles, present, Link(*(part.astype(dtype) for part in self.link))))
+            shared = jax.tree.map(lambda part: part.astype(dtype), (self.link, self.trend))
+            committee = jax.device_put((tiles, present, *shared))
         x = np.pad(2 * unit.T - 1, ((0, 0), (0, -len(unit) % points))).astype(dtype)
         chunks = np.split(x, x.shape[1] // points, axis=1)
         summary = map_tiles(partial(_summarise, self.member, *committee), chunks, self.threads, axis=1)
@@ -45,12 +55,15 @@ class Committee:
 
 
 @partial(jax.jit, static_argnums=0)
-def _summarise(member: Member, tiles: Params, present: jax.Array, link: Link, x: jax.Array) -> _Summary:
+def _summarise(
+    member: Member, tiles: Params, present: jax.Array, link: Link, trend: jax.Array | None, x: jax.Array
+) -> _Summary:
     """The sum, least and greatest of the members' predictions, a tile at a time."""
 
     def add(summary: _Summary, tile: tuple[Params, jax.Array]) -> tuple[_Summary, None]:
         (total, low, high), (params, present) = summary, tile
-        y = link.physical(jax.vmap(lambda p: member.apply({"params": p}, x))(params), jnp)
+        t: Array = jax.vmap(lambda p: member.apply({"params": p}, x))(params)
+        y = link.physical(t if trend is None else t + trend @ x, jnp)
         total += jnp.where(present[:, None, None], y, 0).sum(axis=0)
         return (total, jnp.minimum(low, y.min(axis=0)), jnp.maximum(high, y.max(axis=0))), None
 

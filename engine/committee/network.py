@@ -60,7 +60,7 @@ class Member(nn.Module):
         return inputs + sum(self.hidden) + self.outputs
 
 
-def to_ensemble(member: Member, params: Params, link: Link) -> Ensemble:
+def to_ensemble(member: Member, params: Params, link: Link, trend: np.ndarray | None = None) -> Ensemble:
     """Fold the gains and factors of a committee's members into their kernels."""
     kernels = [np.array(params[f"layer{layer}"]) for layer in range(len(member.hidden) + 1)]
     kernels = [kernel * member.factors(layer, kernel.shape[-1] - 1) for layer, kernel in enumerate(kernels)]
@@ -68,7 +68,7 @@ def to_ensemble(member: Member, params: Params, link: Link) -> Ensemble:
     if member.adaptive:
         bend = _bend(params["bend"], np)
         kernels[0][..., :-1] *= params["gain"].swapaxes(1, 2)
-    return Ensemble(tuple(kernels), bend, member.activation, link)
+    return Ensemble(tuple(kernels), bend, member.activation, link, trend)
 
 
 def _affine(kernel: jax.Array, x: jax.Array) -> jax.Array:

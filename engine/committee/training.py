@@ -11,7 +11,7 @@ import numpy as np
 from simjury.engine.committee import gauss_newton, nadam, soap
 from simjury.engine.committee.committee import Committee
 from simjury.engine.committee.network import Member, Params, to_ensemble
-from simjury.engine.committee.scaling import Data, scale_data
+from simjury.engine.committee.scaling import Data, remove_trend, scale_data
 from simjury.engine.committee.settings import CommitteeSettings
 from simjury.engine.committee.tiles import map_tiles, select_members, tile_size
 from simjury.engine.errors import SimjuryError
@@ -68,16 +68,25 @@ def train_committee(
     settings: CommitteeSettings,
     seed: int,
     threads: int = 1,
+    extend: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> Committee:
-    """Fit `y` (rows, outputs) at points of the unit cube (rows, inputs). `threads` never changes the result."""
-    paper = settings.trainer == "paper"
+    """Fit `y` (rows, outputs) at points of the unit cube (rows, inputs). `threads` never changes the result.
+
+    `extend` adds a cheaper fidelity's features to such points. The committee then takes extended points.
+    """
+    paper, trend = settings.trainer == "paper", None
+    probes = np.random.default_rng(seed).uniform(-0.1, 1.1, (256, unit.shape[1])).clip(0, 1)
+    if extend:
+        unit, probes = extend(unit), extend(probes)
     recipe = choose_recipe(settings, len(unit), unit.shape[1], y.shape[1])
-    data, link = scale_data(unit, y, floor, linear=paper)
+    data, link = scale_data(unit, y, floor, linear=paper, trend=bool(extend))
+    if extend:
+        data, trend = remove_trend(data)
     params, errors = train_members(recipe, data, settings.members, seed, threads)
     if paper:
         qualified = np.flatnonzero(errors <= nadam.QUALIFYING_ERROR)
     else:
-        qualified = _typical_members(to_ensemble(recipe.member, params, link), floor, seed)
+        qualified = _typical_members(to_ensemble(recipe.member, params, link, trend), floor, probes)
     if len(qualified) < 2:
         raise SimjuryError(
             f"fewer than two of {settings.members} members fit the {len(y)} results (the best is "
@@ -85,12 +94,11 @@ def train_committee(
         )
     dtype = np.float32 if paper else np.float64
     params = jax.tree.map(lambda leaf: leaf[qualified].astype(dtype), params)
-    return Committee(recipe.member, params, link, floor, threads)
+    return Committee(recipe.member, params, link, floor, threads, trend)
 
 
-def _typical_members(ensemble: Ensemble, floor: np.ndarray, seed: int) -> np.ndarray:
+def _typical_members(ensemble: Ensemble, floor: np.ndarray, probes: np.ndarray) -> np.ndarray:
     """Members not far from the median one. A stuck or wild member would spoil the mean and draw every query."""
-    probes = np.random.default_rng(seed).uniform(-0.1, 1.1, (256, ensemble.bend.shape[1])).clip(0, 1)
     y = ensemble.members(probes)
     distance = np.sqrt(np.mean(relative_error(y, np.nanmedian(y, axis=0), floor[:, None]) ** 2, axis=(1, 2)))
     return np.flatnonzero(distance <= 2.5 * np.nanmedian(distance))

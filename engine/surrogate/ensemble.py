@@ -1,6 +1,6 @@
 """A trained committee as plain arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -16,9 +16,14 @@ class Ensemble:
     bend: np.ndarray  # (members, inputs, 1)
     activation: str
     link: Link
+    trend: np.ndarray | None = None  # (outputs, inputs): a linear path beside the layers, the same for all members
 
     def __len__(self) -> int:
         return len(self.bend)
+
+    def first(self, count: int) -> "Ensemble":
+        """A smaller committee, where the shape of the mean matters more than its last digits."""
+        return replace(self, kernels=tuple(kernel[:count] for kernel in self.kernels), bend=self.bend[:count])
 
     def mean(self, unit: np.ndarray) -> np.ndarray:
         """The members' mean (points, outputs) at points of the unit cube (points, inputs)."""
@@ -33,10 +38,11 @@ class Ensemble:
 
     def members(self, unit: np.ndarray, which: slice = slice(None)) -> np.ndarray:
         """Each member's prediction, as (members, outputs, points)."""
-        x = warp(np.ascontiguousarray(2 * unit.T - 1), self.bend[which], np)
+        centred = np.ascontiguousarray(2 * unit.T - 1)
+        x = warp(centred, self.bend[which], np)
         for layer, kernel in enumerate(self.kernels):
             if layer:
                 x = ACTIVATIONS[self.activation](x, np)
             x = kernel[which, :, :-1] @ x
             x += kernel[which, :, -1:]
-        return self.link.physical(x, np)
+        return self.link.physical(x if self.trend is None else x + self.trend @ centred, np)

@@ -16,6 +16,7 @@ from simjury.engine.percent import percent_at_most
 from simjury.engine.surrogate.ensemble import Ensemble
 from simjury.engine.surrogate.formulas import Link
 from simjury.engine.surrogate.region import FailingRegion
+from simjury.engine.surrogate.stack import Feature, Stack, network_inputs
 from simjury.engine.variables import Box, Input, Output
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 FLAG = "excluded"  # the column that marks predictions in the failing region
 _REGION = ("weights", "failed", "succeeded")
+_BELOW = "below."  # before the name of each entry of the cheaper model
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Claim:
     observed_error: float  # the worst among the checks
     checks: int  # simulations that the model had not seen
     margin: float = 1.0  # the factor in `error` that allows for how few they are
+    rule: str = "default"  # or "paper": `error` is then the worst member's at the checks
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,7 @@ class Surrogate:
     excluded: FailingRegion | None = None  # where the claim does not hold
     state: str = "running"  # of its campaign, when the model was taken from the store
     tolerance: float | None = None
+    stack: Stack | None = field(default=None, repr=False)  # the cheaper fidelities
 
     @property
     def claimed_error(self) -> float | None:
@@ -103,7 +107,11 @@ class Surrogate:
 
     def evaluate(self, points: np.ndarray) -> np.ndarray:
         """(points, outputs) from (points, inputs), with no checks."""
-        return self.ensemble.mean(Box(self.inputs.values()).to_unit(points))
+        return self.ensemble.mean(network_inputs(points, self.inputs, self.stack))
+
+    def evaluate_unit(self, unit: np.ndarray) -> np.ndarray:
+        """`evaluate`, at points within the unit cube."""
+        return self.evaluate(Box(self.inputs.values()).from_unit(unit)) if self.stack else self.ensemble.mean(unit)
 
     def excludes(self, points: np.ndarray) -> np.ndarray:
         """Which of (points, inputs) lie in the failing region."""
@@ -112,41 +120,60 @@ class Surrogate:
         return self.excluded.contains(Box(self.inputs.values()).to_unit(points))
 
     def to_bytes(self) -> bytes:
-        """An `.npz` archive of numbers and one JSON text. It holds no code."""
-        metadata = {
-            "format": FORMAT,
-            "inputs": {name: asdict(variable) for name, variable in self.inputs.items()},
-            "outputs": {name: asdict(variable) for name, variable in self.outputs.items()},
-            "fixed": dict(self.fixed),
-            "claim": self.claim and asdict(self.claim),
-            "state": self.state,
-            "tolerance": self.tolerance,
-            "activation": self.ensemble.activation,
-            "layers": len(self.ensemble.kernels),
-        }
-        arrays: dict[str, Any] = {f"kernel{layer}": kernel for layer, kernel in enumerate(self.ensemble.kernels)}
-        arrays |= {"metadata": json.dumps(metadata), "bend": self.ensemble.bend, "link": self.ensemble.link}
-        arrays |= {name: getattr(self.excluded, name) for name in _REGION if self.excluded}
-        np.savez(archive := io.BytesIO(), allow_pickle=False, **arrays)
+        """An `.npz` archive of numbers and JSON texts. It holds no code."""
+        np.savez(archive := io.BytesIO(), allow_pickle=False, **self._entries())
         return archive.getvalue()
 
     @classmethod
     def read(cls, path: Path) -> "Surrogate":
         try:
             with np.load(path, allow_pickle=False) as archive:
-                metadata = json.loads(str(archive["metadata"]))
-                if metadata["format"] > FORMAT:
-                    raise SimjuryError(f"{path}: model format {metadata['format']} is newer; upgrade simjury")
-                kernels = tuple(archive[f"kernel{layer}"] for layer in range(metadata["layers"]))
-                return cls(
-                    {name: Input(**fields) for name, fields in metadata["inputs"].items()},
-                    {name: Output(fields["floor"], fields["unit"]) for name, fields in metadata["outputs"].items()},
-                    Ensemble(kernels, archive["bend"], metadata["activation"], Link(*archive["link"])),
-                    metadata["fixed"],
-                    metadata["claim"] and Claim(**metadata["claim"]),
-                    FailingRegion(*(archive[name] for name in _REGION)) if "failed" in archive else None,
-                    metadata["state"],
-                    metadata["tolerance"],
-                )
-        except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+                if (version := json.loads(str(archive["metadata"]))["format"]) > FORMAT:
+                    raise SimjuryError(f"{path}: model format {version} is newer; upgrade simjury")
+                return cls._from_entries(dict(archive))
+        except (zipfile.BadZipFile, EOFError, KeyError, RecursionError, TypeError, ValueError) as error:
             raise SimjuryError(f"{path} is not a simjury model, or is damaged; give a store or a model") from error
+
+    def _entries(self) -> dict[str, Any]:
+        ensemble, stack = self.ensemble, self.stack
+        metadata = {
+            "format": FORMAT,
+            "inputs": self.inputs,
+            "outputs": self.outputs,
+            "fixed": dict(self.fixed),
+            "claim": self.claim,
+            "state": self.state,
+            "tolerance": self.tolerance,
+            "activation": ensemble.activation,
+            "layers": len(ensemble.kernels),
+            "stack": stack and {"features": stack.features, "constants": stack.constants, "ranges": stack.ranges},
+        }
+        entries: dict[str, Any] = {f"kernel{layer}": kernel for layer, kernel in enumerate(ensemble.kernels)}
+        entries |= {"metadata": json.dumps(metadata, default=asdict), "bend": ensemble.bend, "link": ensemble.link}
+        entries |= {} if ensemble.trend is None else {"trend": ensemble.trend}
+        entries |= {name: getattr(self.excluded, name) for name in _REGION if self.excluded}
+        return entries | {_BELOW + name: entry for name, entry in (stack.below._entries().items() if stack else ())}
+
+    @classmethod
+    def _from_entries(cls, entries: Mapping[str, np.ndarray]) -> "Surrogate":
+        metadata = json.loads(str(entries["metadata"]))
+        kernels = tuple(entries[f"kernel{layer}"] for layer in range(metadata["layers"]))
+        if stack := metadata.get("stack"):
+            below = {name.removeprefix(_BELOW): entry for name, entry in entries.items() if name.startswith(_BELOW)}
+            stack = Stack(
+                cls._from_entries(below),
+                {name: Feature(**fields) for name, fields in stack["features"].items()},
+                {name: float(value) for name, value in stack["constants"].items()},
+                {name: Input(**fields) for name, fields in stack["ranges"].items()},
+            )
+        return cls(
+            {name: Input(**fields) for name, fields in metadata["inputs"].items()},
+            {name: Output(fields["floor"], fields["unit"]) for name, fields in metadata["outputs"].items()},
+            Ensemble(kernels, entries["bend"], metadata["activation"], Link(*entries["link"]), entries.get("trend")),
+            metadata["fixed"],
+            metadata["claim"] and Claim(**metadata["claim"]),
+            FailingRegion(*(entries[name] for name in _REGION)) if "failed" in entries else None,
+            metadata["state"],
+            metadata["tolerance"],
+            stack,
+        )

@@ -6,19 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from simjury.engine.campaign.status import State, Status
-from simjury.engine.percent import percent_at_most
 
 _LOG_INTERVAL = 30.0  # seconds between lines within one round
 
 
 def describe(status: Status) -> str:
-    failed = f" ({status.failed} failed)" if status.failed else ""
-    claim = "none yet" if status.claimed_error is None else percent_at_most(status.claimed_error)
-    tolerance = f", tolerance {100 * status.tolerance:.3g}%" if status.tolerance else ""
-    excluded = f", excluding {100 * status.excluded:.2g}% of the box" if status.excluded else ""
-    wait = f"; {status.message}" if status.message and status.state == State.RUNNING else ""
-    work = f"round {status.round}, {status.simulations} simulations{failed}"
-    return f"{work}, claimed error {claim}{tolerance}{excluded}{wait}"
+    if not (status.message and status.state == State.RUNNING):
+        return status.progress
+    return status.message if status.fidelities and not status.simulations else f"{status.progress}; {status.message}"
 
 
 @contextmanager
@@ -40,6 +35,7 @@ class _Log:
         self._shown, self._time = (-1, ""), 0.0
 
     def __call__(self, status: Status) -> None:
-        if (status.round, status.message) != self._shown or time.monotonic() > self._time + _LOG_INTERVAL:
-            self._shown, self._time = (status.round, status.message), time.monotonic()
+        stage = status.round, status.message.partition(",")[0]  # a cheaper fidelity's message goes on to count its rows
+        if stage != self._shown or time.monotonic() > self._time + _LOG_INTERVAL:
+            self._shown, self._time = stage, time.monotonic()
             print(describe(status), file=sys.stderr, flush=True)

@@ -14,8 +14,11 @@ def load_problem(source, overrides=()):
 
 @pytest.mark.parametrize("name", sorted(bundled_configs()))
 def test_bundled_configs_suit_their_problem(name):
-    config = load_config(name)
-    assert len(config.inputs) + len(load_problem(name).solver.fixed) == 6
+    for config in load_config(name).levels.values():
+        problem = config.problem.find()(config.problem.settings, config.inputs, config.outputs)
+        assert config.inputs.keys().isdisjoint(problem.solver.fixed)
+        for side in ("min", "max"):
+            problem.check({key: getattr(bounds, side) for key, bounds in config.inputs.items()})
 
 
 def test_overrides_are_toml_values_or_bare_words():

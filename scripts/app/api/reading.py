@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from simjury.api import PathLike
 from simjury.engine.bundled import bundled_models
+from simjury.engine.campaign.shelves import Shelf
 from simjury.engine.campaign.status import DELIVERED, TABLE, Status, read_status
 from simjury.engine.errors import SimjuryError
 from simjury.engine.store.marker import FORMAT, has_marker, read_marker
@@ -62,6 +63,7 @@ def predict(model: PathLike, points: Any, *, extrapolate: bool = False) -> pd.Da
 def open_store(store: PathLike, table: str = TABLE, *, pending: bool = False) -> xr.Dataset:
     """A table's committed rows, in memory, with the campaign's record as attributes.
 
+    A cheaper fidelity's table is `NAME.simulations`.
     Proposals that have no result yet are left out unless `pending` is set.
     """
     import xarray as xr
@@ -73,11 +75,12 @@ def open_store(store: PathLike, table: str = TABLE, *, pending: bool = False) ->
     marker = read_marker(root)
     columns = read_table(root, marker, table)
     dataset = xr.Dataset({name: (c.dimensions, c.values, c.attributes) for name, c in columns.items()})
+    record = Shelf(table.rpartition(".")[0]).record(marker)
     dataset.attrs = {
         "format": FORMAT,
         "solver_version": marker.tables[table].solver_version,
-        "config": marker.record.get("config"),
+        "config": record.get("config"),
         "versions": marker.record.get("versions"),
-        "history": marker.record.get("checkpoint", {}).get("history"),
+        "history": record.get("checkpoint", {}).get("history"),
     }
     return dataset if pending else dataset.isel(row=columns["status"].values != RowStatus.PENDING)

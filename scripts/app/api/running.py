@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from simjury.api import PathLike
 from simjury.engine.campaign.status import State, Status, read_status
-from simjury.engine.errors import SimjuryError
+from simjury.engine.errors import SimjuryError, naming_fidelity
 from simjury.engine.store.lease import wait_until_free
 from simjury.engine.store.marker import count_commits, read_marker, require_store_or_nothing
 
@@ -50,18 +50,19 @@ def run(
     settings, root = load_config(config, set), Path(store).absolute()
     require_workers(workers)
     require_store_or_nothing(root)
-    setup = _check_problem(settings, config)
-    workers = workers if address else count_workers(settings.problem.run, workers)
-    job = Job(settings, setup, root, workers, address, _read_existing(import_, reuse, settings, setup))
+    setups = _check_levels(settings, config)
+    counts = tuple(workers if address else count_workers(setup.problem.run, workers) for setup in setups)
+    job = Job(settings, setups, root, counts, address, _read_existing(import_, reuse, settings, setups))
     wait_until_free(root)
 
     if count_commits(root):
         from simjury.engine.campaign.ledger import restore
+        from simjury.engine.fidelity.ladder import Ladder
 
         # This refuses another campaign's store, and spares a finished one the start of Ray.
-        resumed = restore(root, read_marker(root), settings, setup, job.existing).status
-        if resumed.state != State.RUNNING and resumed == read_status(root):
-            return resumed
+        restore(root, read_marker(root), ladder := Ladder(settings, setups[-1], setups[:-1]), job.existing)
+        if ladder.status.state != State.RUNNING and ladder.status == read_status(root):
+            return ladder.status
     if address:
         reach(address)
     _warn_of_idle_workers(job)
@@ -87,33 +88,50 @@ def _follow(job: Job, progress: Callable[[Status], None] | None) -> Status:
     return read_status(job.store)
 
 
-def _check_problem(settings: Config, source: PathLike) -> Setup:
-    """Refuse a problem that cannot be loaded, or a box with an impossible corner, before Ray is started."""
-    from simjury.engine.solver.sandbox import Sandbox
-
-    corners = islice(product(*((bounds.min, bounds.max) for bounds in settings.inputs.values())), 4096)
+def _check_levels(settings: Config, source: PathLike) -> tuple[Setup, ...]:
+    """Refuse what cannot work at any level, before Ray is started. Returns the setups, from cheap to dear."""
     try:
-        with Sandbox(setup := settings.freeze()) as sandbox:
-            if invalid := sandbox.first_invalid([dict(zip(settings.inputs, c, strict=True)) for c in corners]):
-                raise SimjuryError(invalid[1])
-            return replace(setup, solver=sandbox.start())
+        if not settings.fidelities:
+            return (_check_problem(settings),)
+        from simjury.engine.fidelity.stacking import check_features
+
+        setups = []
+        for name, own in settings.levels.items():
+            with naming_fidelity(name):
+                setups.append(_check_problem(own))
+        for (name, fidelity), dearer in zip(settings.fidelities.items(), setups[1:], strict=True):
+            check_features(name, fidelity, dearer.inputs, dearer.solver.fixed if dearer.solver else {})
+        return tuple(setups)
     except SimjuryError as error:
         raise SimjuryError(f"{source}: {error}") from error
 
 
-def _read_existing(table: Any, store: PathLike | None, settings: Config, setup: Setup) -> tuple[Existing, ...]:
+def _check_problem(settings: Config) -> Setup:
+    """The problem must load, and no corner of its box may be impossible."""
+    from simjury.engine.solver.sandbox import Sandbox
+
+    corners = islice(product(*((bounds.min, bounds.max) for bounds in settings.inputs.values())), 4096)
+    with Sandbox(setup := settings.freeze()) as sandbox:
+        if invalid := sandbox.first_invalid([dict(zip(settings.inputs, c, strict=True)) for c in corners]):
+            raise SimjuryError(invalid[1])
+        return replace(setup, solver=sandbox.start())
+
+
+def _read_existing(
+    table: Any, store: PathLike | None, settings: Config, setups: tuple[Setup, ...]
+) -> tuple[Existing, ...]:
     if table is None and store is None:
         return ()
     from simjury.engine.campaign.sources import read_import, read_reuse
 
-    reused = () if store is None else (read_reuse(Path(store), settings, setup),)
-    return reused if table is None else (*reused, read_import(table, settings, setup))
+    reused = () if store is None else tuple(read_reuse(Path(store), settings, setups))
+    return reused if table is None else (*reused, read_import(table, settings, setups[-1]))
 
 
 def _warn_of_idle_workers(job: Job) -> None:
     from simjury.engine.campaign.schedule import USUAL_BATCH
 
-    campaign, workers = job.config.campaign, job.workers or 0
+    campaign, workers = job.config.campaign, job.workers[-1] or 0
     if workers >= USUAL_BATCH and campaign.lag is None and campaign.order == "repeatable":
         remedy = f"--set campaign.lag={4 * workers}, or --set campaign.order=arrival if the run need not repeat exactly"
         warnings.warn(

@@ -60,7 +60,9 @@ def status(
 ) -> None:
     """Show where a campaign stands. Errors are fractions."""
     fields = asdict(reading.status(store))
-    lines = (f"{name:<14} {'none' if value is None else value}" for name, value in fields.items() if value != "")
+    counts = ", ".join(f"{name} ({count} simulations)" for name, count in fields["fidelities"].items())
+    shown = fields | {"fidelities": counts}
+    lines = (f"{name:<14} {'none' if value is None else value}" for name, value in shown.items() if value != "")
     typer.echo(json.dumps(fields) if as_json else "\n".join(lines))
 
 

@@ -30,7 +30,7 @@ class Response:
 def study_response(model: Surrogate, names: list[str]) -> Response:
     """Each output in `names` is sliced along as many of its most important inputs as there is room for."""
     region, inputs, samples = model.excluded, len(model.inputs), _affordable_samples(model)
-    importance = total_indices(model.ensemble.mean, inputs, region.contains if region else None, samples)
+    importance = total_indices(model.evaluate_unit, inputs, region.contains if region else None, samples)
     anchor = centre = np.full(inputs, 0.5)
     if region and region.contains(centre[None])[0]:
         anchor = region.succeeded[np.linalg.norm(region.succeeded - centre, axis=1).argmin()]
@@ -70,7 +70,7 @@ def _draw_slice(axes: Axes, model: Surrogate, name: str, anchor: np.ndarray, col
     unit = np.tile(anchor, (len(_STEPS), 1))
     unit[:, column] = _STEPS
     x = Box(model.inputs.values()).from_unit(unit)[:, column]
-    y = model.ensemble.mean(unit)[:, list(model.outputs).index(name)]
+    y = model.evaluate_unit(unit)[:, list(model.outputs).index(name)]
     failing = model.excluded.contains(unit) if model.excluded else np.zeros(len(x), bool)
     y[failing] = np.nan
     axes.plot(x, y, color=charts.BLUE, label="prediction")

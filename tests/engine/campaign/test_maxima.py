@@ -42,6 +42,7 @@ def test_a_summit_on_which_all_members_agree_is_among_the_first_queries():
     x, nothing = scatter(2, 16, seed=0), np.empty((0, 2))
     inputs = dict.fromkeys("ab", Input(0, 1))
     stage = Fit(inputs, {"y": Output()}, x, members(x)[0].T, nothing, nothing, None, (0,), queries=12)
-    verdict = cross_examine(stage, SimpleNamespace(members=members), lambda u: u[:, :1], np.random.default_rng(0))
+    ensemble = SimpleNamespace(mean=lambda unit: members(unit)[0].T, first=lambda _: ensemble)
+    verdict = cross_examine(stage, ensemble, lambda u: u[:, :1], np.random.default_rng(0))
     assert len(np.unique(verdict.queries, axis=0)) == 12
     assert cdist(verdict.queries[:2], [[0.4, 0.6]]).min() < 0.04

@@ -1,0 +1,1 @@
+"""Carry what a cheap problem knows over to a dear one."""
