@@ -39,7 +39,8 @@ def scale_data(
     if linear:
         shift = least + _LINEAR * extent
     else:
-        shift = _smoothest_shift(unit, positive, floor, least + np.outer(_SHIFTS, extent), trend)
+        options = (*_SHIFTS, _LINEAR) if trend else _SHIFTS
+        shift = _smoothest_shift(unit, positive, floor, least + np.outer(options, extent), trend)
     logarithm = np.log(positive + shift)
     gain = np.exp(logarithm.mean(axis=0))
     rate = np.maximum(logarithm.std(axis=0), 1e-3 * extent / gain)

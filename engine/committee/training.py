@@ -44,7 +44,7 @@ def choose_recipe(settings: CommitteeSettings, rows: int, inputs: int, outputs: 
     member = Member(settings.hidden or (32, 32, 32), outputs, "silu", adaptive=True)
     padded = padded if padded < soap.BATCH else 1 << (rows - 1).bit_length()
     size = 4 * 16 * soap.BATCH * member.activations(inputs)
-    return Recipe(member, soap.train, settings.steps or soap.STEPS, np.float32, padded, size)
+    return Recipe(member, soap.train, settings.soap_steps or settings.steps or soap.STEPS, np.float32, padded, size)
 
 
 def train_members(recipe: Recipe, data: Data, members: int, seed: int, threads: int) -> tuple[Params, np.ndarray]:

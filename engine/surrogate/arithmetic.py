@@ -2,7 +2,7 @@
 
 import ast
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from simjury.engine.errors import SimjuryError, suggest
@@ -10,23 +10,13 @@ from simjury.engine.surrogate.formulas import Array
 
 _LONGEST = 300
 _OPERATORS = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide", ast.Pow: "power"}
-_FUNCTIONS: dict[str, Callable[..., Array]] = {
-    "abs": lambda xp, x: xp.maximum(x, xp.negative(x)),
-    "cos": lambda xp, x: xp.sin(xp.add(x, math.pi / 2)),
-    "exp": lambda xp, x: xp.exp(x),
-    "log": lambda xp, x: xp.log(x),
-    "max": lambda xp, x, y: xp.maximum(x, y),
-    "min": lambda xp, x, y: xp.minimum(x, y),
-    "radians": lambda xp, x: xp.multiply(x, math.pi / 180),
-    "sin": lambda xp, x: xp.sin(x),
-    "sqrt": lambda xp, x: xp.power(x, 0.5),
-    "tan": lambda xp, x: xp.divide(xp.sin(x), _FUNCTIONS["cos"](xp, x)),
-}
+_FUNCTIONS = {name: name for name in ("abs", "cos", "exp", "log", "radians", "sin", "sqrt", "tan")}
+_FUNCTIONS |= {"max": "maximum", "min": "minimum"}
 
 
 def calculate(formula: str | float, values: Mapping[str, Array], xp: Any) -> Array:
     """The formula's value. `xp` is NumPy, or a tracer that translates it."""
-    text = str(formula).strip()
+    text = " ".join(str(formula).split())
     if text in values:  # a name may hold - or .
         return values[text]
     known = {"pi": math.pi, **values}
@@ -44,8 +34,8 @@ def calculate(formula: str | float, values: Mapping[str, Array], xp: Any) -> Arr
             case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
                 return getattr(xp, _OPERATORS[type(operator)])(value(left), value(right))
             case ast.Call(ast.Name(name), arguments, []) if name in _FUNCTIONS:
-                if len(arguments) == _FUNCTIONS[name].__code__.co_argcount - 1:
-                    return _FUNCTIONS[name](xp, *map(value, arguments))
+                if len(arguments) == 1 + (name in ("max", "min")):
+                    return getattr(xp, _FUNCTIONS[name])(*map(value, arguments))
         raise SimjuryError(
             f"cannot calculate '{ast.unparse(node)}'; a formula has numbers, inputs, + - * / ** and brackets, "
             f"and the functions {', '.join(_FUNCTIONS)} (min and max take two values)"

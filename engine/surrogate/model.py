@@ -56,6 +56,17 @@ class Surrogate:
         return self.claim.error if self.claim else None
 
     @property
+    def levels(self) -> list["Surrogate"]:
+        """The models of its stack from cheap to dear, and last itself."""
+        return [*(self.stack.below.levels if self.stack else ()), self]
+
+    @property
+    def work(self) -> int:
+        """Weights that one prediction uses. A cheaper model's count once for each place where it is asked."""
+        own = sum(kernel.size for kernel in self.ensemble.kernels)
+        return own + (len(set(self.stack.places.values())) * self.stack.below.work if self.stack else 0)
+
+    @property
     def caveats(self) -> list[str]:
         """What a user must know beside the claimed error, as sentences without the full stop."""
         found = []

@@ -27,12 +27,12 @@ The claim does not hold for a row where `outside` (the ranges) or `{FLAG}` (the 
 
 
 def to_onnx(model: Surrogate) -> bytes:
-    if sum(kernel.nbytes for kernel in model.ensemble.kernels) > 0.95 * checker.MAXIMUM_PROTOBUF:
+    if model.work * max(level.ensemble.kernels[0].itemsize for level in model.levels) > 0.95 * checker.MAXIMUM_PROTOBUF:
         raise SimjuryError("this committee is too large for ONNX, which holds 2 GB; export it as npz")
     xp, box, region = Graph(), Box(model.inputs.values()), model.excluded
     points = Symbol(xp, "inputs")
     unit = _to_unit(xp, box, points)
-    outputs = _in_tiles(xp, lambda tile: _mean(xp, model.ensemble, tile), unit, _TILE_ROWS)
+    outputs = _in_tiles(xp, lambda tile: _evaluate(xp, model, tile), points, _TILE_ROWS)
     outside = _outside(xp, box, points)
     excluded = _excluded(xp, region, unit) if region else xp.node("Xor", outside, outside)
 
@@ -69,17 +69,36 @@ def _outside(xp: Graph, box: Box, points: Symbol) -> Symbol:
     return xp.node("Less", count, len(low))
 
 
+def _evaluate(xp: Graph, model: Surrogate, points: Symbol) -> Symbol:
+    """`Surrogate.evaluate`."""
+    unit = _to_unit(xp, Box(model.inputs.values()), points)
+    if not (stack := model.stack):
+        return _mean(xp, model.ensemble, unit)
+
+    def columns(matrix: Symbol, count: int) -> list[Symbol]:
+        return [xp.node("Gather", matrix, _integers(column), axis=1) for column in range(count)]
+
+    def ask(place: list[Any]) -> list[Symbol]:
+        cheap = xp.node("Concat", *(xp.node("Expand", x, xp.node("Shape", own[0])) for x in place), axis=1)
+        return columns(_evaluate(xp, stack.below, cheap), len(stack.below.outputs))
+
+    own = columns(points, len(model.inputs))
+    features = stack.to_unit(dict(zip(model.inputs, own, strict=True)), ask, xp)
+    return _mean(xp, model.ensemble, xp.node("Concat", unit, *features, axis=1))
+
+
 def _mean(xp: Any, ensemble: Ensemble, unit: Symbol) -> Symbol:
     """`Ensemble.mean`, with points as rows throughout."""
     link = Link(*(part.T.astype(float) for part in ensemble.link))
     layers = [part for kernel in ensemble.kernels for part in (kernel[..., :-1].swapaxes(1, 2), kernel[..., -1])]
     centred = 2 * unit - 1
+    trend = None if ensemble.trend is None else xp.node("MatMul", centred, ensemble.trend.T.astype(float))
 
     def add_member(total: Symbol, bend: Symbol, *parts: Symbol) -> Symbol:
         x = warp(centred, bend, xp)
         for layer, (weights, bias) in enumerate(zip(parts[::2], parts[1::2], strict=True)):
             x = xp.node("MatMul", ACTIVATIONS[ensemble.activation](x, xp) if layer else x, weights) + bias
-        return total + Link(*(xp.node("Identity", part) for part in link)).physical(x, xp)
+        return total + Link(*(xp.node("Identity", part) for part in link)).physical(x + trend if trend else x, xp)
 
     shape = xp.node("Concat", xp.node("Shape", unit, end=1), _integers(link.rate.size), axis=0)
     total = xp.fold(add_member, xp.node("Expand", 0, shape), [ensemble.bend[..., 0], *layers])

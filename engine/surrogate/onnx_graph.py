@@ -1,5 +1,6 @@
 """Build an ONNX graph by doing arithmetic on symbols."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
@@ -19,7 +20,11 @@ _OPERATORS = {
     "divide": "Div",
     "negative": "Neg",
     "power": "Pow",
+    "abs": "Abs",
     "exp": "Exp",
+    "log": "Log",
+    "sin": "Sin",
+    "sqrt": "Sqrt",
     "minimum": "Min",
     "maximum": "Max",
 }
@@ -39,6 +44,13 @@ class Graph(Tracer):
     def expm1(self, x: Symbol) -> Symbol:
         """ONNX has no such operator. Unlike exp(x) - 1, this identity keeps a nearly linear link's digits."""
         return self.node("Tanh", 0.5 * x) * (self.exp(x) + 1)
+
+    def cos(self, x: Any) -> Symbol:
+        """Of the trigonometric operators, runtimes have only Sin for doubles."""
+        return self.sin(self.add(x, math.pi / 2))
+
+    def tan(self, x: Any) -> Symbol:
+        return self.sin(x) / self.cos(x)
 
     def node(self, operator: str, *operands: Any, **attributes: Any) -> Symbol:
         result = self._symbol()

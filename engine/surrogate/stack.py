@@ -36,6 +36,10 @@ class Stack:
     constants: Mapping[str, float] = field(default_factory=dict)
     ranges: Mapping[str, Input] = field(default_factory=dict)  # of each feature, over the dearer level's box
 
+    @property
+    def places(self) -> dict[str, tuple[str | float, ...]]:
+        return {name: feature.place(self.below.inputs) for name, feature in self.features.items()}
+
     def evaluate(self, columns: Mapping[str, np.ndarray]) -> np.ndarray:
         """(points, features), from a column for each of the dearer level's inputs."""
         return np.column_stack(self._values(columns, self._asker(columns), np))
@@ -53,8 +57,7 @@ class Stack:
         return scaled
 
     def _values(self, columns: Mapping[str, Array], ask: Ask, xp: Any) -> list[Array]:
-        known, outputs = {**self.constants, **columns}, list(self.below.outputs)
-        places = {name: feature.place(self.below.inputs) for name, feature in self.features.items()}
+        known, outputs, places = {**self.constants, **columns}, list(self.below.outputs), self.places
         answers = {
             place: ask([calculate(part, known, xp) for part in place]) for place in dict.fromkeys(places.values())
         }

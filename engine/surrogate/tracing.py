@@ -1,5 +1,6 @@
 """Run the functions of `formulas.py` on symbols, so that an export translates them and does not restate them."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,6 +20,9 @@ class Tracer(ABC):
 
     def clip(self, x: "Symbol", low: float, high: float) -> "Symbol":
         return self.minimum(self.maximum(x, low), high)
+
+    def radians(self, x: Any) -> "Symbol":
+        return self.multiply(x, math.pi / 180)
 
 
 @dataclass(frozen=True, eq=False)

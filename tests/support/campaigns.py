@@ -11,6 +11,7 @@ from simjury.engine.solver.files import FrozenFiles
 from simjury.engine.solver.setup import Setup
 from simjury.engine.surrogate.ensemble import Ensemble
 from simjury.engine.surrogate.formulas import Link
+from simjury.engine.surrogate.stack import network_inputs
 from simjury.engine.variables import Box, Input, Output
 
 INPUTS = {"x1": Input(0, 1), "x2": Input(0.1, 10, "log", "mm")}
@@ -37,13 +38,13 @@ def nearly_flat(x1, x2):
 def fit_planes(stage):
     """Least squares under random weights."""
     box, rng = Box(stage.inputs.values()), np.random.default_rng(stage.seed)
-    x = np.c_[2 * box.to_unit(stage.x) - 1, np.ones(len(stage.x))]
+    x = np.c_[2 * network_inputs(stage.x, stage.inputs, stage.stack) - 1, np.ones(len(stage.x))]
     planes = np.array([np.linalg.lstsq(w * x, w * stage.y)[0].T for w in rng.random((4, len(x), 1))])
     one = np.ones((stage.y.shape[1], 1))
     ensemble = Ensemble((planes,), np.zeros((4, x.shape[1] - 1, 1)), "relu", Link(0 * one, 1e12 * one, 1e-12 * one))
 
     def disagreement(unit):
-        y = ensemble.members(unit)
+        y = ensemble.members(network_inputs(box.from_unit(unit), stage.inputs, stage.stack))
         return np.abs(y / y.mean(axis=0) - 1).max(axis=0).T
 
     return cross_examine(stage, ensemble, disagreement, rng)

@@ -5,10 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from simjury.engine.fidelity.stacking import stack_on
 from simjury.engine.surrogate.ensemble import Ensemble
 from simjury.engine.surrogate.formulas import Link
 from simjury.engine.surrogate.model import Claim, Surrogate
 from simjury.engine.surrogate.region import FailingRegion
+from simjury.engine.surrogate.stack import Feature
 from simjury.engine.variables import Box, Input, Output
 
 MARKUP = '</script><img id="injected" src=x> $\\frac{$ & \x07 長さ'  # for wherever a user's text may go
@@ -29,6 +31,24 @@ def random_surrogate(inputs=INPUTS, outputs=OUTPUTS, activation="silu", dtype=fl
     link = Link(*(np.resize(part, (len(outputs), 1)) for part in LINK))
     ensemble = Ensemble(kernels, bend, activation, link)
     return Surrogate(inputs, outputs, ensemble, {"nu": 0.3}, Claim(0.0123, 0.004, 32), None, "converged", 0.02)
+
+
+def stacked_surrogate():
+    """Three levels, whose features use every function that a formula may."""
+    cheap = {"x": INPUTS["x"], "t": Input(0.1, 9, "log")}
+    formula = "1 + abs(sin(x)) + max(x, -nu) ** 2 / 3 + sqrt(min(exp(x), 2)) * cos(-x / 2) + tan(radians(30))"
+    features = {
+        "plain": Feature("steep", {"t": 2}),
+        "same place": Feature("linear", {"t": 2}, times="-log(3 + x)"),
+        MARKUP: Feature("steep", {"t": formula, "x": "nu"}, times=formula),
+    }
+    model = random_surrogate(cheap, activation="relu")
+    for inputs in (cheap, INPUTS):
+        stack = stack_on(model, features, inputs, {"nu": -0.3})
+        ensemble = random_surrogate({**inputs, **stack.ranges}).ensemble
+        trend = np.random.default_rng(3).normal(0, 0.1, (len(OUTPUTS), len(inputs) + len(features)))
+        model = replace(random_surrogate(inputs), ensemble=replace(ensemble, trend=trend), stack=stack)
+    return model
 
 
 def with_region(model, known=200):

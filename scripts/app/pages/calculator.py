@@ -12,7 +12,7 @@ from simjury.engine.surrogate.datasheet import (
     metadata,
 )
 from simjury.engine.surrogate.formulas import ACTIVATIONS, Link, warp
-from simjury.engine.surrogate.javascript import to_javascript
+from simjury.engine.surrogate.javascript import features_to_javascript, to_javascript
 from simjury.engine.surrogate.model import Surrogate
 from simjury.engine.surrogate.region import REACH
 from simjury.engine.variables import Box
@@ -20,13 +20,11 @@ from simjury.pages.rendering import render
 
 
 def render_calculator(model: Surrogate, name: str) -> bytes:
-    ensemble, region = model.ensemble, model.excluded
+    levels, region = model.levels, model.excluded
     numbers = {
         **metadata(model),
         "accepted": np.transpose(Box(model.inputs.values()).accepted).tolist(),
-        "kernels": [_pack(kernel) for kernel in ensemble.kernels],
-        "bend": _pack(ensemble.bend),
-        "link": np.hstack(ensemble.link).tolist(),
+        "levels": [_network(level) for level in levels],
         "region": region
         and {
             "reach": REACH,
@@ -37,12 +35,24 @@ def render_calculator(model: Surrogate, name: str) -> bytes:
     }
     formulas = {
         "warp": to_javascript(warp, "x", "bend"),
-        "activate": to_javascript(ACTIVATIONS[ensemble.activation], "x"),
+        "activations": f"[{', '.join(to_javascript(ACTIVATIONS[each.ensemble.activation], 'x') for each in levels)}]",
+        "features": f"[{', '.join(features_to_javascript(each.stack, each.inputs) for each in levels)}]",
         "physical": to_javascript(lambda t, c, g, r, xp: Link(c, g, r).physical(t, xp), "t", "centre", "gain", "rate"),
         "claimedInterval": to_javascript(claimed_interval, "predicted", "error", "floor"),
     }
     words = {"claim": claim_sentence(model), "caveats": caveat_sentences(model)}
     return render("calculator.html", name=name, model=model, numbers=numbers, formulas=formulas, **words)
+
+
+def _network(model: Surrogate) -> dict[str, Any]:
+    ensemble = model.ensemble
+    return {
+        "inputs": metadata(model)["inputs"],
+        "kernels": [_pack(kernel) for kernel in ensemble.kernels],
+        "bend": _pack(ensemble.bend),
+        "link": np.hstack(ensemble.link).tolist(),
+        "trend": None if ensemble.trend is None else ensemble.trend.tolist(),
+    }
 
 
 def _pack(array: np.ndarray) -> dict[str, Any]:

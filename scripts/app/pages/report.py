@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from dataclasses import dataclass
 
+from simjury.engine.campaign.shelves import FIDELITIES
 from simjury.engine.surrogate.datasheet import caveat_sentences, claim_sentence
 from simjury.engine.surrogate.model import Surrogate
 from simjury.engine.surrogate.region import REACH
@@ -75,11 +76,16 @@ def _examine(snapshot: Snapshot, model: Surrogate) -> Findings:
 
 
 def _settings(snapshot: Snapshot) -> dict[str, str]:
-    """The config's keys as its file has them, but for the inputs and outputs, which are shown elsewhere."""
+    """The config's keys as its file has them, but for its own inputs and outputs, which are shown elsewhere."""
+    tables = {name: values for name, values in snapshot.config.items() if name not in ("inputs", "outputs")}
+    levels = {"": tables} | {
+        f"{FIDELITIES}.{name}.": {**record["config"], "features": record["features"], "files": record["files"]}
+        for name, record in snapshot.record.get(FIDELITIES, {}).items()
+    }
     return {
-        f"{'problem' if table == 'run' else table}.{key}": json.dumps(value, ensure_ascii=False)
-        for table, values in snapshot.config.items()
-        if table not in ("inputs", "outputs")
+        f"{prefix}{'problem' if table == 'run' else table}.{key}": json.dumps(value, ensure_ascii=False)
+        for prefix, level in levels.items()
+        for table, values in level.items()
         for key, value in values.items()
         if value not in (None, "", [])
     }

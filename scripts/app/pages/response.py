@@ -45,7 +45,7 @@ def study_response(model: Surrogate, names: list[str]) -> Response:
 
 
 def _affordable_samples(model: Surrogate) -> int:
-    each = sum(kernel.size for kernel in model.ensemble.kernels)
+    each = model.work
     each += 3 * model.excluded.succeeded.size if model.excluded and len(model.inputs) > 8 else 0  # no tree helps there
     return 2 ** int(np.clip(np.log2(_WORK / each / (len(model.inputs) + 1)), 9, 13))
 

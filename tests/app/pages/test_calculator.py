@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from browser import in_browser, needs_browser
-from surrogates import INPUTS, MARKUP, points_in, random_surrogate, with_region
+from surrogates import INPUTS, MARKUP, points_in, random_surrogate, stacked_surrogate, with_region
 
 from simjury.engine.variables import Input, floors, relative_error
 from simjury.pages.calculator import render_calculator
@@ -29,9 +29,13 @@ def use(model, folder, script):
     return in_browser(folder / "page.html", script)
 
 
-@pytest.mark.parametrize("options", [{}, {"activation": "relu", "dtype": np.float32}], ids=["silu", "relu in float32"])
-def test_what_the_page_shows_agrees_with_predict(options, tmp_path):
-    model = with_region(random_surrogate(**options))
+@pytest.mark.parametrize(
+    "model",
+    [random_surrogate(), random_surrogate(activation="relu", dtype=np.float32), stacked_surrogate()],
+    ids=["silu", "relu in float32", "stacked"],
+)
+def test_what_the_page_shows_agrees_with_predict(model, tmp_path):
+    model = with_region(model)
     points = points_in(model, 150)
     shown, expected = use(model, tmp_path, TYPE_AND_READ % json.dumps(points.tolist())), model.predict(points)
     outputs = np.array([entry["outputs"] for entry in shown], float)

@@ -64,10 +64,10 @@ def test_a_new_box_reuses_the_results_inside_it_but_new_physics_does_not(tmp_pat
     narrower = replace(CONFIG, inputs={**CONFIG.inputs, "x1": Input(0, 0.5)})
     setup = make_setup(narrower, model="k = 1")
     with pytest.warns(UserWarning, match="left out"):
-        existing = read_reuse(tmp_path / "old", narrower, setup)
-    new = run_in_store(tmp_path / "new", narrower, setup, existing=[existing])
+        existing = read_reuse(tmp_path / "old", narrower, [setup])
+    new = run_in_store(tmp_path / "new", narrower, setup, existing=existing)
     assert new.status.imported == np.sum(old.columns["x1"] <= 0.5) > 0
     assert new.status.state == State.CONVERGED and "spot-check" not in new.table.columns["origin"]
     with pytest.raises(SimjuryError, match=r"was 'k = 1', now 'k = 2'.*--import"):
-        read_reuse(tmp_path / "old", CONFIG, make_setup(CONFIG, model="k = 2"))
+        read_reuse(tmp_path / "old", CONFIG, [make_setup(CONFIG, model="k = 2")])
     assert not read_import(tmp_path / "old", CONFIG, make_setup(CONFIG, model="k = 2")).trusted

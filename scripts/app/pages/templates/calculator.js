@@ -32,7 +32,7 @@ function read(field) {
   field.text.setAttribute("aria-invalid", Boolean(flag));
   field.note.textContent = Number.isFinite(value) && field.text.value.includes(",") ? `read as ${value}` : "";
   if (Number.isFinite(unit)) field.slider.value = unit;
-  return { unit, flag, refused: !Number.isFinite(unit) || (outside && !extrapolate.checked) };
+  return { value, unit, flag, refused: !Number.isFinite(unit) || (outside && !extrapolate.checked) };
 }
 
 function describeInterval(predicted, output) {
@@ -43,7 +43,7 @@ function describeInterval(predicted, output) {
 function update() {
   const readings = fields.map(read), unit = readings.map(reading => reading.unit);
   const flags = readings.map(reading => reading.flag).filter(Boolean);
-  const predictions = readings.some(reading => reading.refused) ? null : predict(unit);
+  const predictions = readings.some(reading => reading.refused) ? null : predict(readings.map(reading => reading.value));
   if (predictions && isExcluded(unit)) flags.push("This point lies where the solver fails. The claim does not hold there.");
   document.getElementById("flags").replaceChildren(
     ...flags.map(flag => Object.assign(document.createElement("p"), { className: "bad", textContent: flag })),

@@ -7,7 +7,7 @@ function unpack(packed) {
   return { shape: packed.shape, values: new (packed.size === 4 ? Float32Array : Float64Array)(bytes.buffer) };
 }
 
-const kernels = model.kernels.map(unpack), bend = unpack(model.bend);
+const levels = model.levels.map(level => ({ ...level, kernels: level.kernels.map(unpack), bend: unpack(level.bend) }));
 const region = model.region && { ...model.region, failed: unpack(model.region.failed), succeeded: unpack(model.region.succeeded) };
 
 function toUnit(value, input) {
@@ -23,12 +23,16 @@ function applyLayer(kernel, member, x) {
   });
 }
 
-function predict(unit) {
-  const members = bend.shape[0], total = model.outputs.map(() => 0);
+// Level 0 is the cheapest fidelity, and the last is the model itself.
+function predict(point, level = levels.length - 1) {
+  const { inputs, kernels, bend, link, trend } = levels[level];
+  const unit = [...point.map((value, i) => toUnit(value, inputs[i])), ...features[level](point, place => predict(place, level - 1))];
+  const centred = unit.map(u => 2 * u - 1), members = bend.shape[0], total = link.map(() => 0);
+  const offsets = link.map((_, i) => trend ? trend[i].reduce((sum, slope, j) => sum + slope * centred[j], 0) : 0);
   for (let member = 0; member < members; member++) {
-    let x = unit.map((u, i) => warp(2 * u - 1, bend.values[member * unit.length + i]));
-    kernels.forEach((kernel, layer) => { x = applyLayer(kernel, member, layer ? x.map(activate) : x); });
-    x.forEach((t, i) => { total[i] += physical(t, ...model.link[i]); });
+    let x = centred.map((c, i) => warp(c, bend.values[member * unit.length + i]));
+    kernels.forEach((kernel, layer) => { x = applyLayer(kernel, member, layer ? x.map(activations[level]) : x); });
+    x.forEach((t, i) => { total[i] += physical(t + offsets[i], ...link[i]); });
   }
   return total.map(sum => sum / members);
 }

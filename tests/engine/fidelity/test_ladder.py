@@ -1,0 +1,136 @@
+"""Three fidelities in one store, with a committee of planes: each level is a plane in the one below and the inputs."""
+
+from itertools import islice
+
+import numpy as np
+import pytest
+from campaigns import assert_same_outcome, make_setup, steps
+
+import simjury
+from simjury.engine.campaign.ledger import Ledger
+from simjury.engine.campaign.sources import read_reuse
+from simjury.engine.config import load_config
+from simjury.engine.errors import SimjuryError
+from simjury.engine.problem import Result
+
+CONFIG = """
+[problem]
+python = "model.py:fine"
+[inputs]
+x1 = { min = 0.0, max = 1.0 }
+x2 = { min = 1.0, max = 2.0 }
+[outputs]
+y = { floor = 0.1 }
+[campaign]
+tolerance = 0.001
+budget = 48
+
+[fidelities.line]
+problem = { python = "model.py:line" }
+inputs = { t = { min = 0.0, max = 2.0 } }
+outputs = { z = { floor = 0.1 } }
+features.product = { output = "z", at = { t = "x1 * x2" } }
+campaign = { budget = 40 }
+
+[fidelities.coarse]
+problem = { python = "model.py:coarse" }
+campaign = { budget = 44 }
+"""
+SOLVERS = {
+    "line": lambda t: Result({"z": 1 + 3 * t}),
+    "coarse": lambda x1, x2: Result({"y": 5 + x1 * x2 - x2}),
+    "": lambda x1, x2: Result({"y": 9 + 2 * x1 * x2 + x1}),
+}
+
+
+def configure(folder, text=CONFIG, overrides=()):
+    (folder / "config.toml").write_text(text)
+    return load_config(folder / "config.toml", overrides)
+
+
+def setups_of(config):
+    return [make_setup(own, model=name) for name, own in config.levels.items()]
+
+
+def run(root, config, stop=None, solvers=SOLVERS, existing=()):
+    """Commit after each step, and break off after `stop` of them."""
+    *cheaper, setup = setups_of(config)
+    with Ledger(root, config, setup, existing, cheaper) as ledger:
+        every = (None for level in ledger.ladder.climb() for _ in steps(level.campaign, solvers[level.name]))
+        for _ in islice(every, stop):
+            ledger.commit()
+        ledger.commit()
+    return ledger.ladder
+
+
+def test_the_delivered_model_carries_every_level(tmp_path):
+    ladder = run(tmp_path / "store", configure(tmp_path))
+    status = simjury.status(tmp_path / "store")
+    assert status == ladder.status
+    assert status.state == "converged"
+    assert status.fidelities == {
+        name: simjury.open_store(tmp_path / "store", f"{name}.simulations").sizes["row"] for name in ("line", "coarse")
+    }
+    x1, x2 = np.random.default_rng(0).uniform([0, 1], [1, 2], (100, 2)).T
+    model = simjury.load(simjury.export(tmp_path / "store", "npz", tmp_path / "alone.npz"))
+    assert len(model.levels) == 3
+    np.testing.assert_allclose(model.predict({"x1": x1, "x2": x2})["y"], 9 + 2 * x1 * x2 + x1, rtol=1e-6)
+    page = simjury.report(tmp_path / "store", tmp_path / "report.html").read_text()
+    assert "Simulations of coarse" in page
+    assert "fidelities.line.features.product" in page
+
+
+def test_a_run_broken_off_at_any_level_resumes_to_the_same_model_and_repeats_nothing(tmp_path):
+    config, calls, waited_for = configure(tmp_path), [], set()
+    counted = {name: lambda name=name, **x: calls.append(name) or SOLVERS[name](**x) for name in SOLVERS}
+    while (ladder := run(tmp_path / "broken", config, stop=5, solvers=counted)).status.state == "running":
+        assert simjury.status(tmp_path / "broken").state == "interrupted"
+        waited_for.add(ladder.status.message.partition(" is")[0])
+    assert waited_for == {"fidelity 'line'", "fidelity 'coarse'", ""}
+    for resumed, whole in zip(ladder.levels, run(tmp_path / "whole", config).levels, strict=True):
+        assert_same_outcome(resumed.campaign, whole.campaign)
+        assert calls.count(resumed.name) == len(whole.campaign.table)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CONFIG.replace("model.py:line", "model.py:other"), "fidelity 'line', problem.python was"),
+        (CONFIG.replace("max = 2.0 } }", "max = 3.0 } }"), "fidelity 'line', inputs.t.max was"),
+        (CONFIG.replace("fidelities.line", "fidelities.other"), "fidelity 'line', the config no longer lists it"),
+    ],
+    ids=["physics", "box", "name"],
+)
+def test_a_changed_or_missing_fidelity_is_refused_and_nothing_is_lost(tmp_path, text, cause):
+    run(tmp_path / "store", configure(tmp_path), stop=4)
+    before = simjury.status(tmp_path / "store")
+    with pytest.raises(SimjuryError, match=cause):
+        run(tmp_path / "store", configure(tmp_path, text))
+    assert simjury.status(tmp_path / "store") == before
+    assert before.fidelities["line"] > 0
+
+
+def test_a_dear_solver_that_only_fails_can_be_mended_without_losing_the_cheap_results(tmp_path):
+    with pytest.raises(SimjuryError, match="all failed"):
+        run(tmp_path / "store", configure(tmp_path), solvers=SOLVERS | {"": lambda **_: Result({}, failure="typo")})
+    mended = configure(tmp_path, CONFIG.replace("model.py:fine", "model.py:mended"))
+    status = run(tmp_path / "store", mended, solvers={"line": None, "coarse": None, "": SOLVERS[""]}).status
+    assert (status.state, status.failed) == ("converged", 0)
+
+
+def test_fidelities_can_be_put_under_a_campaign_that_spent_its_budget(tmp_path):
+    alone = run(tmp_path / "store", configure(tmp_path, CONFIG.partition("[fidelities")[0]))
+    assert alone.status.state == "budget-spent"
+    stacked = run(tmp_path / "store", configure(tmp_path, overrides={"campaign.budget": 100}))
+    assert stacked.status.state == "converged"
+    np.testing.assert_equal(stacked.top.table.columns["y"][:48], alone.top.table.columns["y"])
+
+
+def test_reuse_gives_each_level_the_results_of_its_own_physics(tmp_path):
+    first = run(tmp_path / "first", configure(tmp_path))
+    config = configure(tmp_path, CONFIG.replace("model.py:fine", "model.py:finer"))
+    with pytest.warns(UserWarning, match="the problem has changed"):
+        existing = read_reuse(tmp_path / "first", config, setups_of(config))
+    line, coarse, fine = run(tmp_path / "second", config, existing=existing).levels
+    assert {"line": line.campaign.status.imported, "coarse": coarse.campaign.status.imported} == first.status.fidelities
+    assert fine.campaign.status.imported == 0
