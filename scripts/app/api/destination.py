@@ -30,7 +30,7 @@ def choose_destination(source: Path, output: PathLike | None, ending: str) -> Pa
             raise SimjuryError(f"cannot write {path}: there is no folder {path.parent}; make it first")
         if store := _store_around(path.resolve().parent):
             raise SimjuryError(f"{path} lies inside the store {store}; give -o a place outside it")
-        if path.exists() and path.samefile(source):
+        if path.exists() and source.exists() and path.samefile(source):
             raise SimjuryError(f"{path} is the model itself; give -o another name")
         if path.exists() and not path.is_file():
             raise SimjuryError(f"{path} is not an ordinary file; give -o a file name")
