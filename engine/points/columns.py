@@ -1,9 +1,12 @@
 """Match a table's headings to the names that are wanted."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from simjury.engine.errors import SimjuryError
+
+HEADER_WITHIN = 200  # lines
+CountNames = Callable[[Iterable[str]], int]  # how many of the wanted names a row has; the header has the most
 
 _HEADING = re.compile(r"([^(\[]*)[(\[](.*)[)\]]")  # a name, and its unit in brackets
 _NO_UNIT = ("", "-", "1")
@@ -18,6 +21,11 @@ def split_heading(heading: str) -> tuple[str, str]:
 def loosely(name: str) -> str:
     """`L0_b`, `l0 b` and `L0/b` are alike."""
     return re.sub(r"[\s_/-]+", "_", name.casefold())
+
+
+def count_of(names: Iterable[str]) -> CountNames:
+    wanted = {loosely(name) for name in names}
+    return lambda headings: len(wanted & {loosely(split_heading(heading)[0]) for heading in headings})
 
 
 def is_unit_row(cells: Iterable[object], units: Iterable[str]) -> bool:

@@ -2,40 +2,32 @@
 
 import csv
 import re
-import sys
-from collections.abc import Iterable
+from contextlib import suppress
 from io import BytesIO, StringIO, TextIOWrapper
 from itertools import islice
-from pathlib import Path
 
 import pandas as pd
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.columns import loosely, split_heading
+from simjury.engine.points.columns import HEADER_WITHIN, CountNames
 
 _SEPARATORS = ",;\t| "
-_HEADER_WITHIN = 200  # lines
-_MOST_BYTES = 2**30
+_COMMENT = re.compile(r"^#+ *(?=\w)")
+_TALLEST_HEADER = 20  # lines, when its cells have line breaks
 
 
 class DelimitedFile:
-    """The header is the first line that has the most of `names`. The path `-` is standard input."""
+    """The header is the first line that has the most names."""
 
-    def __init__(self, path: str, names: Iterable[str]) -> None:
+    def __init__(self, path: str, content: bytes, count_names: CountNames) -> None:
         self.path = path
-        try:
-            if path != "-" and Path(path).stat().st_size > _MOST_BYTES:
-                raise SimjuryError(f"{path} is larger than 1 GiB; split it")
-            content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-        except OSError as error:
-            raise SimjuryError(f"{path}: {error.strerror}") from error
-        if b"\0" in content:
-            raise SimjuryError(f"{path} is not UTF-8 text; save it as CSV (UTF-8)")
-        # Only numbers and names are read, so a title or note in another encoding does no harm.
-        text = TextIOWrapper(BytesIO(content), "utf-8-sig", errors="replace")
-        top = list(islice(text, _HEADER_WITHIN))
-        self._header_line, self.separator, self.headings = _find_header(top, {loosely(name) for name in names})
+        # A title or note in another encoding does no harm, and can be written out again byte for byte.
+        text = TextIOWrapper(BytesIO(content), "utf-8-sig", errors="surrogateescape")
+        top = list(islice(text, HEADER_WITHIN))
+        self._header_line, self.separator, self.headings = _find_header(top, count_names)
         self._body = "".join(top[self._header_line :]) + text.read()
+        # Semicolons suggest a locale in which 1.500 is fifteen hundred.
+        self.doubtful_marks = ",." if self.separator == ";" else ","
 
     def cells(self, as_text: bool = False) -> pd.DataFrame:
         """The rows that are not empty, indexed by line number."""
@@ -46,7 +38,8 @@ class DelimitedFile:
             frame = pd.read_csv(
                 StringIO(f"{header}\n{self._body}"),
                 sep=r"\s+" if self.separator == " " else self.separator,
-                dtype=str if as_text else None,
+                dtype=object if as_text else None,
+                encoding_errors="surrogateescape" if as_text else "replace",
                 skip_blank_lines=False,
                 skipinitialspace=True,
                 low_memory=False,
@@ -70,16 +63,19 @@ class DelimitedFile:
         )
 
 
-def _find_header(lines: list[str], names: set[str]) -> tuple[int, str, list[str]]:
-    """(line number, separator, headings)."""
-    best: tuple[tuple[int, bool], int, str, list[str]] = ((-1, False), 0, ",", [])
-    for number, raw in enumerate(lines, start=1):
-        line = raw[:100_000].strip("#\n ")
+def _find_header(lines: list[str], count_names: CountNames) -> tuple[int, str, list[str]]:
+    """(number of its last line, separator, headings)."""
+    best: tuple[tuple[int, bool, int], int, str, list[str]] = ((-1, False, 0), 0, ",", [])
+    for number, raw in enumerate(lines):
+        line = _COMMENT.sub("", raw[:100_000].strip("\n "))
         # A header of one name counts as split by tabs, so that commas below it are decimal marks.
         for separator in [*(separator for separator in _SEPARATORS if separator in line), "\t"]:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            # Spaces rank last, since a title may mention the names too.
-            rank = len(names & {loosely(split_heading(cell)[0]) for cell in cells}), separator != " "
-            if cells and rank > best[0]:
-                best = rank, number, separator, cells
+            following = lines[number + 1 : number + _TALLEST_HEADER]
+            reader = csv.reader([f"{line}\n", *following], delimiter=separator, skipinitialspace=True)
+            with suppress(csv.Error):  # an open quotation mark that swallows too much
+                cells = next(reader, [])
+                # Spaces rank last, since a title may mention the names too.
+                rank = count_names(cells), separator != " ", -reader.line_num
+                if cells and rank > best[0]:
+                    best = rank, number + reader.line_num, separator, cells
     return best[1:]

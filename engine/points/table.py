@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.columns import choose_columns, is_unit_row
+from simjury.engine.points.columns import choose_columns, count_of, is_unit_row
 from simjury.engine.points.delimited import DelimitedFile
+from simjury.engine.points.files import open_table
+from simjury.engine.points.numerals import require_one_decimal_mark, to_number
 from simjury.engine.variables import Input, Output
-
-_MAYBE_THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 
 
 @dataclass(frozen=True)
@@ -40,22 +40,22 @@ def read_points(
     """
     units = {name: variable.unit for name, variable in inputs.items()}
     if not isinstance(source, str | os.PathLike):
-        frame = _as_frame(source, list(inputs))
+        frame = as_frame(source, list(inputs))
         columns = choose_columns([str(heading) for heading in frame.columns], units, optional, "the table")
         return _to_numbers(Points(_select(frame, columns)), may_be_empty)
-    file = DelimitedFile(os.fspath(source), [*inputs, *optional])
+    file = open_table(os.fspath(source), count_of([*inputs, *optional]))
     columns = choose_columns(file.headings, units, optional, file.path)
-    # Semicolons suggest a locale in which 1.500 is fifteen hundred, so such a file is judged by its text.
-    doubtful = ",." if file.separator == ";" else ","
+    doubtful = file.doubtful_marks  # where a point is in doubt, the file is judged by its text
     frame = _select(file.cells(as_text="." in doubtful), columns)
-    if "." not in doubtful and _text_columns(frame):
+    if "." not in doubtful and isinstance(file, DelimitedFile) and _text_columns(frame):
         frame = _select(file.cells(as_text=True), columns)
     if len(frame) and is_unit_row(frame.iloc[0], (units.get(name, "") for name in columns)):
         frame = frame.iloc[1:]
     return _to_numbers(Points(frame.reset_index(drop=True), file.path, frame.index), may_be_empty, doubtful)
 
 
-def _as_frame(source: Any, names: list[str]) -> pd.DataFrame:
+def as_frame(source: Any, names: list[str]) -> pd.DataFrame:
+    """`names` are the columns of an array."""
     try:
         if isinstance(source, Mapping):
             source = dict(zip(source, np.broadcast_arrays(*map(np.atleast_1d, source.values())), strict=True))
@@ -76,12 +76,10 @@ def _text_columns(frame: pd.DataFrame) -> list[str]:
 
 def _to_numbers(table: Points, may_be_empty: Collection[str], doubtful: str = ",") -> Points:
     numbers = table.frame.copy()
-    if names := _text_columns(numbers):
-        text = pd.Series(numbers[names].to_numpy(object).ravel(), dtype="str").fillna("").str.strip()
-        _require_one_decimal_mark(table, text, names, doubtful)
-        text = text.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-")
-        valid = pd.to_numeric(text, errors="coerce").notna()
-        numbers[names] = text.where(valid, "nan").to_numpy(float).reshape(-1, len(names))
+    text = {name: list(map(str, numbers[name].to_numpy(object, na_value=""))) for name in _text_columns(numbers)}
+    require_one_decimal_mark(text, doubtful, table.name_row)
+    for name, column in text.items():
+        numbers[name] = np.array([to_number(cell) for cell in column], float)
     numbers = numbers.astype(float)
     finite = np.isfinite(numbers.to_numpy())
     for name in may_be_empty:
@@ -93,22 +91,3 @@ def _to_numbers(table: Points, may_be_empty: Collection[str], doubtful: str = ",
         fault = "is empty" if pd.isna(cell) else f"= '{cell!s:.40}' is not a finite number"
         raise SimjuryError(f"{table.name_row(row)}: {numbers.columns[column]} {fault}")
     return replace(table, frame=numbers)
-
-
-def _require_one_decimal_mark(table: Points, text: pd.Series, names: list[str], doubtful: str) -> None:
-    """A `doubtful` mark is taken as decimal once one number shows that it cannot be grouping thousands."""
-
-    def first(cells: pd.Series) -> str:
-        row, column = divmod(cells.index[0], len(names))
-        return f"{table.name_row(row)}: {names[column]} = '{cells.iloc[0]:.40}'"
-
-    marked = {mark: text[text.str.contains(mark, regex=False)] for mark in ",."}
-    if len(marked[","]) and len(marked["."]):
-        raise SimjuryError(
-            f"{first(marked[','])} has a comma, but other numbers have a point; use one decimal mark and no grouping"
-        )
-    for mark in doubtful:
-        if len(marked[mark]) and marked[mark].str.fullmatch(_MAYBE_THOUSANDS).all():
-            raise SimjuryError(
-                f"{first(marked[mark])} may be thousands or a decimal; remove the grouping, or add a decimal place"
-            )

@@ -1,0 +1,180 @@
+"""A lab's own table: measured columns in any unit, among others that are kept as they are."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simjury.engine.errors import SimjuryError
+from simjury.engine.points.columns import loosely, split_heading
+from simjury.engine.points.files import open_table
+from simjury.engine.points.numerals import require_one_decimal_mark, to_number
+from simjury.engine.points.table import Points, as_frame
+from simjury.engine.points.units import PERCENT, Dimension, split_amount
+from simjury.engine.points.workbook import Sheet
+
+_TRAILING_UNIT = re.compile(r"(.*?[^\s_/,])(?:[\s_]+in[\s_]+|[\s_/,]+)([^\s_/,]+)")  # a_nm, a / nm, a in nm
+_LONGEST_HEADING = 80  # that can name a quantity
+_NO_VALUE = ("", "-", "\N{EN DASH}", "n/a", "na", "nan")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    dimension: Dimension
+    aliases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A quantity's values, in SI or in degrees, and NaN where a cell is empty."""
+
+    values: np.ndarray
+    is_percent: np.ndarray  # these values are fractions of something else
+
+
+class Measurements:
+    """`table` has all the user's columns. A file's cells stay text, though measured ones get a decimal point.
+
+    A unit may stand in the heading, in a row under the header, or in each cell. `source` is a path, a
+    DataFrame, a dict of columns or numbers, or a list of dicts.
+    """
+
+    def __init__(self, source: Any, quantities: Mapping[str, Quantity]) -> None:
+        self._quantities = quantities
+        self._names = {loosely(alias): name for name, one in quantities.items() for alias in (name, *one.aliases)}
+        self._doubtful, self._percent_format = ",", False
+        self.from_file = isinstance(source, str | os.PathLike)
+        if self.from_file:
+            self._read_file(os.fspath(source))
+        else:
+            if not isinstance(source, pd.DataFrame | Mapping) and not (
+                isinstance(source, list | tuple) and all(isinstance(row, Mapping) for row in source)
+            ):
+                raise SimjuryError("the table needs headings; give a path, a DataFrame, a dict or a list of dicts")
+            self.table, self.origin = as_frame(source, list(quantities)), "the table"
+            self.name_row = Points(self.table).name_row
+            self._found = self._choose([str(heading) for heading in self.table.columns])
+
+    @property
+    def positions(self) -> dict[str, int]:
+        """Of the quantities that the table has."""
+        return {name: position for name, (position, _) in self._found.items()}
+
+    def heading(self, name: str) -> str:
+        return str(self.table.columns[self._found[name][0]])
+
+    def read(self) -> dict[str, Column]:
+        """The quantities that the table has."""
+        numbers, own_units, text = {}, {}, {}
+        for name, position in self.positions.items():
+            cells = self.table.iloc[:, position]
+            given = cells.to_numpy(object, na_value="").tolist()
+            if cells.dtype.kind in "fiu":
+                numbers[name] = cells.to_numpy(float, na_value=np.nan)
+            else:
+                numbers[name], own_units[name], text[name] = _split(list(map(str, given)))
+                if self.from_file and "," in "".join(given):
+                    self.table.isetitem(position, pd.Series([cell.replace(",", ".") for cell in given], dtype=object))
+            for row in np.flatnonzero(~np.isfinite(numbers[name])).tolist():
+                if (cell := str(given[row]).strip()).casefold() not in _NO_VALUE:
+                    raise SimjuryError(f"{self.name_row(row)}: {name} = '{cell:.40}' is not a finite number")
+        require_one_decimal_mark(text, self._doubtful, self.name_row)
+        return {name: self._convert(name, numbers[name], own_units.get(name, {})) for name in numbers}
+
+    def _convert(self, name: str, numbers: np.ndarray, own_units: Mapping[str, list[int]]) -> Column:
+        usual, dimension = self._found[name][1], self._quantities[name].dimension
+        values, is_percent, bare = numbers.copy(), np.zeros(len(numbers), bool), ~np.isnan(numbers)
+        for rows in own_units.values():
+            bare[rows] = False
+        if self._percent_format and dimension.find(usual) == PERCENT and (doubted := bare & (numbers < 1)).any():
+            raise SimjuryError(
+                f"{self.name_row(int(doubted.argmax()))}: {name} = {numbers[doubted][0]:g} may be a fraction shown "
+                "as a percentage; remove the workbook's percent formats, or save it as CSV"
+            )
+        for unit, rows in [*own_units.items(), (usual, np.flatnonzero(bare).tolist())]:
+            try:
+                values[rows] *= dimension.scale(unit) if rows else 1
+            except SimjuryError as error:
+                example = "" if unit else f", as in the heading '{name} ({next(iter(dimension.scales))})'"
+                raise SimjuryError(f"{self.name_row(rows[0])}: {name} {error}{example}") from error
+            is_percent[rows] = dimension.find(unit) == PERCENT
+        return Column(values, is_percent)
+
+    def _read_file(self, path: str) -> None:
+        file = open_table(path, self._count_names)
+        self.origin, self._doubtful = file.path, file.doubtful_marks
+        self._percent_format = isinstance(file, Sheet) and file.has_percent_format
+        headings, cells = list(file.headings), file.cells(as_text=True).iloc[:, : len(file.headings)].fillna("")
+        self._found = self._choose(headings)
+        if len(cells) and self._take_unit_row([cell.strip("()[] ") for cell in cells.iloc[0]], headings):
+            cells = cells.iloc[1:]
+        while headings and not headings[-1].strip() and not any(cells.iloc[:, len(headings) - 1]):
+            headings.pop()
+        self.name_row = Points(cells, file.path, cells.index).name_row
+        self.table = cells.iloc[:, : len(headings)].reset_index(drop=True)
+        self.table.columns = pd.Index(headings, dtype=object)
+
+    def _take_unit_row(self, cells: list[str], headings: list[str]) -> bool:
+        """If `cells` are units, add them to the headings."""
+        stated = {name: cells[position] for name, position in self.positions.items()}
+        if any(cell[:1].isdigit() and cell != "1" for cell in stated.values()) or not any(
+            self._quantities[name].dimension.find(unit) for name, unit in stated.items()
+        ):
+            return False
+        for name, unit in stated.items():
+            (position, usual), find = self._found[name], self._quantities[name].dimension.find
+            if usual and unit and find(usual) != find(unit):
+                raise SimjuryError(f"{self.origin}: '{headings[position]}' has the unit '{unit}' under it; keep one")
+            self._found[name] = position, usual or unit
+        for position, unit in enumerate(cells):
+            if unit and not split_heading(headings[position])[1]:
+                headings[position] += f" ({unit})"
+        return True
+
+    def _count_names(self, headings: Iterable[str]) -> int:
+        return len({found[0] for found in map(self._recognise, headings) if found})
+
+    def _recognise(self, heading: str) -> tuple[str, str, bool] | None:
+        """(name, unit, whether the name is spelt exactly so)."""
+        if len(heading) > _LONGEST_HEADING:
+            return None
+        given, unit = split_heading(heading)
+        if name := self._names.get(loosely(given)):
+            return name, unit, given == name
+        match = None if unit else _TRAILING_UNIT.fullmatch(given)
+        if match and (name := self._names.get(loosely(match[1]))) and self._quantities[name].dimension.find(match[2]):
+            return name, match[2], match[1] == name
+        return None
+
+    def _choose(self, headings: list[str]) -> dict[str, tuple[int, str]]:
+        """Each name's (position, unit). Beside `a (nm)`, the heading `A (um2)` is something else."""
+        found = {position: one for position, one in enumerate(map(self._recognise, headings)) if one}
+        exact = {name for name, _, is_exact in found.values() if is_exact}
+        kept = {
+            position: (name, unit)
+            for position, (name, unit, is_exact) in found.items()
+            if is_exact or name not in exact or self._quantities[name].dimension.find(unit)
+        }
+        for name, count in Counter(name for name, _ in kept.values()).items():
+            if count > 1:
+                both = " and ".join(f"'{headings[position]}'" for position in kept if kept[position][0] == name)
+                raise SimjuryError(f"{self.origin} has {count} columns for {name}, {both:.200}; keep or rename one")
+        return {name: (position, unit) for position, (name, unit) in kept.items()}
+
+
+def _split(cells: list[str]) -> tuple[np.ndarray, dict[str, list[int]], list[str]]:
+    """The numbers, the rows that carry each unit of their own, and the numbers' text."""
+    numbers, text = np.array([to_number(cell) for cell in cells], float), list(cells)
+    units: dict[str, list[int]] = {}
+    for row in np.flatnonzero(np.isnan(numbers)).tolist():
+        if cells[row]:
+            text[row], unit = split_amount(cells[row])
+            numbers[row] = to_number(text[row])
+            if unit:
+                units.setdefault(unit, []).append(row)
+    return numbers, units, text

@@ -1,0 +1,40 @@
+"""Numbers from text, with either decimal mark."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+from simjury.engine.errors import SimjuryError
+
+MAYBE_THOUSANDS = re.compile(r"\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*")
+
+
+def to_number(text: str) -> float:
+    """NaN if it is not a number."""
+    try:
+        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-")) if text and "_" not in text else math.nan
+    except ValueError:
+        return math.nan
+
+
+def require_one_decimal_mark(
+    columns: Mapping[str, Sequence[str]], doubtful: str, name_row: Callable[[int], str]
+) -> None:
+    """A `doubtful` mark is taken as decimal once one number shows that it cannot be grouping thousands."""
+    marked = {mark: [name for name, cells in columns.items() if mark in "".join(cells)] for mark in ",."}
+
+    def first(mark: str) -> str:
+        name = marked[mark][0]
+        row, cell = next((row, cell) for row, cell in enumerate(columns[name]) if mark in cell)
+        return f"{name_row(row)}: {name} = '{cell.strip():.40}'"
+
+    if marked[","] and marked["."]:
+        raise SimjuryError(
+            f"{first(',')} has a comma, but other numbers have a point; use one decimal mark and no grouping"
+        )
+    for mark in doubtful:
+        cells = (cell for name in marked[mark] for cell in columns[name] if mark in cell)
+        if marked[mark] and all(map(MAYBE_THOUSANDS.fullmatch, cells)):
+            raise SimjuryError(
+                f"{first(mark)} may be thousands or a decimal; remove the grouping, or add a decimal place"
+            )

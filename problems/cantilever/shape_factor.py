@@ -1,0 +1,143 @@
+"""y and y_mid for a batch of shapes: from the model inside its range, and from the solver outside it."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from simjury.engine.errors import SimjuryError
+from simjury.engine.problem import Point, Result
+from simjury.engine.surrogate.model import Surrogate
+from simjury.engine.variables import Box
+from simjury.problems.cantilever.beam import Beam
+
+OUTPUTS = ("y", "y_mid")
+# The solver's error in each, against mesh level 2, rounded up. scripts/bench/toughness.py checks them.
+_MESH_ERROR_INSIDE, _MESH_ERROR_OUTSIDE = np.array([0.003, 0.008]), np.array([0.006, 0.015])
+
+_SLOPE_MEMBERS = 2  # enough for an error bar, at a fraction of the whole committee's cost
+_CHUNK = 8192  # rows for one thread at a time
+_FAILURES_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Solving:
+    """How shapes outside the model's range are solved."""
+
+    run: Callable[[Sequence[Point]], Sequence[Result]]
+    most: int
+    workers: int
+    announce: Callable[[str], None] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class ShapeFactors:
+    """Rows are specimens. A failed solve leaves NaN."""
+
+    values: np.ndarray  # (rows, 2): y and y_mid
+    errors: np.ndarray  # (rows, 2): relative to a converged solve
+    slopes: Mapping[str, np.ndarray]  # of ln y along each input, and 0 where none was asked for
+    solved: np.ndarray
+
+
+def shape_factors(
+    model: Surrogate,
+    shape: Mapping[str, np.ndarray],
+    varied: Mapping[str, np.ndarray],
+    solving: Solving,
+    name_row: Callable[[int], str],
+) -> ShapeFactors:
+    """`shape` has the fields of `Beam`. `varied` marks, for each of them, the rows that need its slope."""
+    names = list(model.inputs)
+    points = np.column_stack([shape[name] for name in names]).round(12)  # the round-off of converted units
+    wanted = np.column_stack([varied[name] for name in names])
+    solved = np.asarray(Box(model.inputs.values()).outside(points).any(axis=1))
+    values, slopes = np.empty((len(points), len(OUTPUTS))), np.zeros(points.shape)
+    if len(rows := np.flatnonzero(solved)):
+        values[rows], slopes[rows] = _solve(model, points[rows], wanted[rows], solving, lambda i: name_row(rows[i]))
+
+    def predict(rows: np.ndarray) -> None:
+        values[rows], slopes[rows] = _predict(model, points[rows], wanted[rows])
+
+    inside = np.flatnonzero(~solved)
+    # The products are too small for BLAS's own threads, which made them seven times slower on a busy machine.
+    with threadpool_limits(1), ThreadPoolExecutor(solving.workers) as threads:
+        list(threads.map(predict, (inside[start : start + _CHUNK] for start in range(0, len(inside), _CHUNK))))
+    if model.claimed_error is None:
+        raise SimjuryError("the cantilever model has no claimed error; install simjury again")
+    errors = np.where(solved[:, None], _MESH_ERROR_OUTSIDE, _MESH_ERROR_INSIDE + model.claimed_error)
+    errors[np.isnan(values)] = np.nan
+    return ShapeFactors(values, errors, dict(zip(names, slopes.T, strict=True)), solved)
+
+
+def _predict(model: Surrogate, points: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    outputs = [list(model.outputs).index(name) for name in OUTPUTS]
+    slopes, step = np.zeros(points.shape), 1e-4
+    if wanted.any():
+        few = _first_members(model)
+        base = few.evaluate(points)[:, outputs[0]]
+        for column in np.flatnonzero(wanted.any(axis=0)):
+            moved = few.evaluate(points + step * np.eye(points.shape[1])[column])[:, outputs[0]]
+            slopes[:, column] = np.log(moved / base) / step
+    return model.evaluate(points)[:, outputs], slopes
+
+
+def _first_members(model: Surrogate) -> Surrogate:
+    ensemble, first = model.ensemble, slice(_SLOPE_MEMBERS)
+    kernels = tuple(kernel[first] for kernel in ensemble.kernels)
+    return replace(model, ensemble=replace(ensemble, kernels=kernels, bend=ensemble.bend[first]))
+
+
+def _solve(
+    model: Surrogate, points: np.ndarray, wanted: np.ndarray, solving: Solving, name_row: Callable[[int], str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each slope costs one more solve. Equal shapes are solved once."""
+    names = list(model.inputs)
+    jobs: dict[Beam, int] = {}
+    own, neighbours, steps = np.zeros(len(points), int), np.zeros(points.shape, int), np.ones(points.shape)
+    for row, point in enumerate(points.tolist()):
+        try:
+            beam = Beam(**dict(zip(names, point, strict=True)))
+        except SimjuryError as error:
+            raise SimjuryError(f"{name_row(row)}: {error}; check the units") from error
+        own[row] = neighbours[row] = jobs.setdefault(beam, len(jobs))
+        for column in np.flatnonzero(wanted[row]):
+            moved, steps[row, column] = _neighbour(beam, names[column])
+            neighbours[row, column] = jobs.setdefault(moved, len(jobs))
+        if len(jobs) > solving.most:
+            raise SimjuryError(
+                f"{_describe_outside(model, points, name_row)}, and need more than {solving.most:,} direct solves; "
+                "check the units, or raise --max-solves"
+            )
+    workers = min(solving.workers, len(jobs))
+    if solving.announce:
+        solving.announce(f"{_describe_outside(model, points, name_row)}: {len(jobs):,} to solve, {workers} at a time")
+    results = solving.run([vars(beam) for beam in jobs])
+    failed = np.array([bool(result.failure) for result in results])
+    for row in np.flatnonzero(failed[own] | failed[neighbours].any(axis=1))[:_FAILURES_SHOWN]:
+        cause = next(filter(None, (results[job].failure for job in (own[row], *neighbours[row]))))
+        warnings.warn(f"{name_row(row)}: a direct solve failed: {cause}", RuntimeWarning, stacklevel=6)
+    found = np.array([[result.outputs.get(name, np.nan) for name in OUTPUTS] for result in results])
+    return found[own], np.log(found[neighbours, 0] / found[own, :1]) / steps
+
+
+def _neighbour(beam: Beam, name: str) -> tuple[Beam, float]:
+    """A shape near enough for a slope, yet far enough that a change of mesh between the two does not swamp it."""
+    value = getattr(beam, name)
+    step = {"a_b": 0.02 * min(value, 1 - value), "theta_deg": 0.2, "nu": 0.01}.get(name, 0.03 * value)
+    try:
+        return replace(beam, **{name: value + step}), step
+    except SimjuryError:
+        return replace(beam, **{name: value - step}), -step
+
+
+def _describe_outside(model: Surrogate, points: np.ndarray, name_row: Callable[[int], str]) -> str:
+    column = int(Box(model.inputs.values()).outside(points[0]).argmax())
+    name, variable = list(model.inputs.items())[column]
+    return (
+        f"{len(points):,} of the specimens lie outside the model's range (first {name_row(0)}: "
+        f"{name} = {points[0, column]:.6g}, not {variable.min:g} to {variable.max:g})"
+    )

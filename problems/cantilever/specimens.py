@@ -1,0 +1,59 @@
+"""Specimens as a lab measures them, and the geometry that follows."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+HEIGHTS = ("a", "b", "total_height")  # the lengths that a tilted view shortens
+
+
+@dataclass(frozen=True, eq=False)
+class Specimens:
+    """Arrays with a value for each specimen, in SI and degrees, and NaN where there is none.
+
+    `measured` has a, b, w, L0, L1, P, total_height, theta, nu, tilt and yield_stress. In each row, one of b, theta
+    and total_height is NaN, and follows from the other two. `tolerances` are absolute, and only for some of those.
+    """
+
+    measured: Mapping[str, np.ndarray]
+    tolerances: Mapping[str, np.ndarray]
+    name_row: Callable[[int], str]
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """True dimensions and the load."""
+
+    a: np.ndarray
+    b: np.ndarray
+    w: np.ndarray
+    L0: np.ndarray
+    L1: np.ndarray
+    P: np.ndarray
+    theta: np.ndarray
+    nu: np.ndarray
+
+    @classmethod
+    def of(cls, measured: Mapping[str, np.ndarray]) -> "Geometry":
+        """A beam at the angle `tilt` to the top face's normal sees a vertical length h as h sin(tilt)."""
+        a, b, total = (measured[name] / np.sin(np.radians(measured["tilt"])) for name in HEIGHTS)
+        w, theta = measured["w"], measured["theta"]
+        theta = np.where(np.isnan(theta), np.degrees(np.arctan2(w / 2, total - b)), theta)
+        b = np.where(np.isnan(b), total - keel_depth(w, theta), b)
+        return cls(a, b, w, measured["L0"], measured["L1"], measured["P"], theta, measured["nu"])
+
+    @property
+    def shape(self) -> dict[str, np.ndarray]:
+        """The fields of `Beam`."""
+        ratios = {f"{name}_b": getattr(self, name) / self.b for name in ("a", "w", "L0", "L1")}
+        return {**ratios, "theta_deg": self.theta, "nu": self.nu}
+
+    @property
+    def nominal_intensity(self) -> np.ndarray:
+        """K / y (Liu et al., Eq. 1)."""
+        return self.P * self.L1 * np.sqrt(self.a) / (self.b * self.w**2)
+
+
+def keel_depth(w: np.ndarray, theta: np.ndarray) -> np.ndarray:
+    return w / 2 * np.tan(np.radians(90 - theta))

@@ -1,0 +1,58 @@
+"""Fracture toughness from a batch of specimens, with its errors and its validity."""
+
+import numpy as np
+import pandas as pd
+
+from simjury.engine.surrogate.model import Surrogate
+from simjury.problems.cantilever.shape_factor import Solving, shape_factors
+from simjury.problems.cantilever.specimens import Geometry, Specimens
+
+_NUDGE = 1e-4  # of a tolerance, for derivatives of the geometry
+
+
+def fracture_toughness(specimens: Specimens, model: Surrogate, solving: Solving) -> pd.DataFrame:
+    """A row for each specimen. docs/toughness.md defines the columns.
+
+    The uncertainty is the root sum of squares of each tolerance's first-order effect. The size requirement is that of
+    ASTM E399, 2.5 (K / yield stress)^2, asked of the notch depth, the width and the ligament at the side faces.
+    """
+    true = Geometry.of(specimens.measured)
+    shape = true.shape
+    effects = [_effect(specimens, name, true) for name in specimens.tolerances]
+    varied = {name: np.zeros(len(true.a), bool) for name in shape}
+    for _, shifts in effects:
+        for name, shift in shifts.items():
+            varied[name] |= np.abs(shift) > 1e-9 * np.abs(shape[name])  # tilt moves a and b alike, but for round-off
+    factors = shape_factors(model, shape, varied, solving, specimens.name_row)
+    mean, mid = factors.values.T * true.nominal_intensity
+
+    variance, toleranced = np.zeros(len(mean)), np.zeros(len(mean), bool)
+    for (direct, shifts), tolerance in zip(effects, specimens.tolerances.values(), strict=True):
+        variance += (direct + sum(factors.slopes[name] * shift for name, shift in shifts.items())) ** 2
+        toleranced |= ~np.isnan(tolerance)
+    size = 2.5 * (mean / specimens.measured["yield_stress"]) ** 2
+    least = np.minimum.reduce([true.a, true.w, true.b - true.a])
+    return pd.DataFrame(
+        {
+            "K_IC_MPa_sqrt_m": mean / 1e6,
+            "K_IC_mid_MPa_sqrt_m": mid / 1e6,
+            "K_IC_uncertainty_MPa_sqrt_m": np.where(toleranced, mean * np.sqrt(variance), np.nan) / 1e6,
+            "model_error": factors.errors[:, 0],
+            "model_error_mid": factors.errors[:, 1],
+            "K_IC_source": np.select([np.isnan(mean), factors.solved], ["failed", "solver"], "surrogate"),
+            "validity": np.select([np.isnan(size), size <= least], ["unchecked", "valid"], "conditional"),
+            "required_size_um": 1e6 * size,
+            "a_used_um": 1e6 * true.a,
+            "b_used_um": 1e6 * true.b,
+            "theta_used_deg": true.theta,
+            "nu_used": true.nu,
+        }
+    )
+
+
+def _effect(specimens: Specimens, name: str, true: Geometry) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """What one tolerance does to the logarithm of K / y, and to each field of the shape."""
+    nudged = specimens.measured[name] + _NUDGE * np.nan_to_num(specimens.tolerances[name])
+    moved, shape = Geometry.of({**specimens.measured, name: nudged}), true.shape
+    shifts = {field: (values - shape[field]) / _NUDGE for field, values in moved.shape.items()}
+    return np.log(moved.nominal_intensity / true.nominal_intensity) / _NUDGE, shifts

@@ -1,0 +1,140 @@
+"""`toughness`."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from simjury.api import PathLike
+from simjury.api.reading import read_surrogate
+from simjury.engine.bundled import bundled_models
+from simjury.engine.errors import SimjuryError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from simjury.engine.points.measurements import Measurements
+
+MOST_SOLVES = 2000  # ten to twenty minutes of one core
+PLOT_FORMATS = ("svg", "png", "pdf")
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    given: Measurements
+    headings: list[Any]  # of the user's columns, none of which is a result's
+    results: pd.DataFrame
+    summary: str
+
+
+def toughness(
+    specimens: Any,
+    *,
+    theta: float | str | None = None,
+    nu: float | None = None,
+    tilt: float | str | None = None,
+    yield_stress: str | None = None,
+    tolerances: Mapping[str, str | float] | None = None,
+    plot: PathLike | None = None,
+    workers: int | None = None,
+    max_solves: int = MOST_SOLVES,
+) -> pd.DataFrame:
+    """The columns of `specimens`, then K_IC with its errors and validity. `attrs["summary"]` describes the batch.
+
+    `specimens` is a CSV or xlsx path, a DataFrame, a dict or a list of dicts, with the columns `a (nm)`, b, w, L0, L1
+    and P. `theta`, `nu`, `tilt`, `yield_stress` ("3 GPa") and `tolerances` ({"a": "10 nm", "P": "1%"}) serve the rows
+    that have none of their own. Specimens outside the model's range are solved directly, `workers` at a time.
+    """
+    import pandas as pd
+
+    from simjury.engine.points.numerals import to_number
+
+    check_plot(plot)
+    defaults = {"theta": theta, "nu": nu, "tilt": tilt, "yield_stress": yield_stress}
+    batch = evaluate_batch(specimens, defaults, tolerances or {}, workers, max_solves)
+    table = batch.given.table.set_axis(pd.Index(batch.headings, dtype=object), axis="columns")
+    for position in batch.given.positions.values() if batch.given.from_file else ():
+        cells = table.iloc[:, position]
+        if ((numbers := cells.map(to_number)).notna() | (cells == "")).all():
+            table.isetitem(position, numbers)
+    table = pd.concat([table, batch.results.set_axis(table.index)], axis="columns")
+    table.attrs["summary"] = batch.summary
+    write_plot(batch, plot)
+    return table
+
+
+def toughness_template(folder: PathLike) -> tuple[Path, Path]:
+    """Write a table to fill in, and the drawing of its dimensions. Return their paths."""
+    table, drawing = (Path(folder, name) for name in ("specimens.csv", "specimen.svg"))
+    try:
+        for path in (table, drawing):
+            if path.exists():
+                raise SimjuryError(f"{path} already exists; choose another folder")
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for path in (table, drawing):
+            with path.open("xb") as file:
+                file.write((files("simjury.configs") / "examples" / "toughness" / path.name).read_bytes())
+    except OSError as error:
+        raise SimjuryError(f"cannot write to {folder}: {error.strerror}; choose another folder") from error
+    return table, drawing
+
+
+def evaluate_batch(
+    source: Any,
+    defaults: Mapping[str, str | float | None],
+    tolerances: Mapping[str, str | float],
+    workers: int | None,
+    max_solves: int,
+    announce: Callable[[str], None] | None = None,
+) -> Batch:
+    from simjury.engine.problem import ProblemSpec, RunSettings
+    from simjury.engine.solver.parallel import count_workers, simulate_all
+    from simjury.engine.solver.sandbox import Sandbox
+    from simjury.engine.solver.setup import Setup
+    from simjury.pages.toughness_summary import summarise
+    from simjury.problems.cantilever.shape_factor import Solving
+    from simjury.problems.cantilever.specimen_table import read_specimens
+    from simjury.problems.cantilever.toughness import fracture_toughness
+
+    count, model = count_workers(RunSettings(), workers), read_surrogate(bundled_models()["cantilever"])
+    setup = Setup(ProblemSpec("cantilever"), model.inputs, model.outputs)
+    solving = Solving(lambda points: simulate_all(Sandbox(setup), setup, points, count), max_solves, count, announce)
+    given, specimens = read_specimens(source, defaults, tolerances)
+    results = fracture_toughness(specimens, model, solving)
+    headings = list(given.table.columns)
+    if clashes := [heading for heading in headings if heading in results.columns]:
+        message = f"results take the names {', '.join(clashes)}, so your columns of those names now end in _old"
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+        for heading in clashes:
+            position = headings.index(heading)
+            while heading in headings or heading in results.columns:
+                heading += "_old"
+            headings[position] = heading
+    return Batch(given, headings, results, summarise(results, specimens))
+
+
+def check_plot(plot: PathLike | None) -> None:
+    """Before any solve, so that none is wasted."""
+    if plot is None:
+        return
+    path = Path(plot)
+    if path.suffix[1:].lower() not in PLOT_FORMATS:
+        raise SimjuryError(f"--plot {path}: its name must end in {', '.join(f'.{end}' for end in PLOT_FORMATS)}")
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise SimjuryError(f"--plot {path}: cannot write a file there; choose a folder that exists")
+
+
+def write_plot(batch: Batch, plot: PathLike | None) -> None:
+    if plot is None:
+        return
+    from simjury.pages.toughness_plot import plot_batch
+
+    try:
+        Path(plot).write_bytes(plot_batch(batch.results, Path(plot).suffix[1:].lower()))
+    except OSError as error:
+        raise SimjuryError(f"--plot {plot}: {error.strerror}; choose another place") from error

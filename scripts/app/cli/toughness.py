@@ -1,0 +1,74 @@
+"""`toughness`."""
+
+import io
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from simjury.api.toughness import MOST_SOLVES, check_plot, evaluate_batch, toughness_template, write_plot
+from simjury.cli.options import Workers
+from simjury.engine.errors import SimjuryError
+
+_DIGITS = 6
+
+
+def toughness(
+    specimens: Annotated[
+        str | None, typer.Argument(metavar="SPECIMENS.csv", help="A CSV or xlsx table; - is stdin.")
+    ] = None,
+    theta: Annotated[str | None, typer.Option(metavar="DEG", help="Keel angle: 45, or 90 for a rectangle.")] = None,
+    nu: Annotated[str | None, typer.Option(metavar="RATIO", help="Poisson's ratio; 0.3 by default.")] = None,
+    tilt: Annotated[
+        str | None, typer.Option(metavar="DEG", help="SEM stage tilt: a, b and total_height are divided by its sine.")
+    ] = None,
+    yield_stress: Annotated[
+        str | None, typer.Option(metavar='"3 GPa"', help="Check small-scale yielding with it.")
+    ] = None,
+    tolerance: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Such as a=10nm or P=1%; may be repeated.")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Plot the batch, as svg, png or pdf.")] = None,
+    template: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Only write a table to fill in, and a drawing.")
+    ] = None,
+    workers: Workers = None,
+    max_solves: Annotated[int, typer.Option(metavar="N", min=0, help="Most direct solves to allow.")] = MOST_SOLVES,
+) -> None:
+    """Fracture toughness of notched micro-cantilevers.
+
+    \b
+    The table needs these columns, with units, as in `a (nm)` or `P (mN)`:
+      a   notch depth                 L0  from the clamp to the notch
+      b   height, without the keel    L1  from the notch to the load point
+      w   width                       P   load at fracture
+    It may have total_height, theta, nu, tilt, yield_stress, and tolerances such
+    as `a_tol (nm)`. Options serve the rows that have no value of their own.
+
+    It assumes a sharp notch with no bridges, and an isotropic, elastic material.
+    """
+    if (specimens is None) == (template is None):
+        raise SimjuryError("give either a table of specimens, or --template DIR for one to fill in")
+    if template is not None:
+        typer.echo("\n".join(map(str, toughness_template(template))))
+        return
+    from simjury.engine.points.writing import significant, write_csv
+
+    for entry in tolerance or ():
+        if "=" not in entry:
+            raise SimjuryError(f"--tolerance {entry}: write it as NAME=VALUE, such as a=10nm or P=1%")
+    tolerances = {name.strip(): value for name, value in (entry.split("=", 1) for entry in tolerance or ())}
+    check_plot(plot)
+    defaults = {"theta": theta, "nu": nu, "tilt": tilt, "yield_stress": yield_stress}
+    batch = evaluate_batch(specimens, defaults, tolerances, workers, max_solves, partial(typer.echo, err=True))
+    columns = [(heading, batch.given.table.iloc[:, i].tolist()) for i, heading in enumerate(batch.headings)]
+    columns += [
+        (name, significant(cells.to_numpy(), _DIGITS) if cells.dtype.kind == "f" else cells.tolist())
+        for name, cells in batch.results.items()
+    ]
+    write_csv(text := io.StringIO(), columns)
+    typer.echo(text.getvalue().encode(errors="surrogateescape"), nl=False)
+    typer.echo(batch.summary, err=True)
+    write_plot(batch, plot)
+    raise typer.Exit(int((batch.results["K_IC_source"] == "failed").any()))

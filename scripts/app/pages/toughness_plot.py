@@ -1,0 +1,47 @@
+"""A batch's toughness by specimen, and against notch depth, on which a true material property does not depend."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from simjury.pages.charts import BLUE, GREEN, GREY, ORANGE, add_legend, dots, image, thin
+
+_KINDS = {"valid": (GREEN, "o"), "conditional": (ORANGE, "^"), "unchecked": (BLUE, "s")}
+_MOST_BARS, _MOST_DOTS = 150, 5000
+
+
+def plot_batch(results: pd.DataFrame, format: str) -> bytes:
+    toughness = results["K_IC_MPa_sqrt_m"]
+    mean, deviation = toughness.mean(), toughness.std()
+    shown = results.iloc[thin(np.flatnonzero(toughness.notna()), _MOST_DOTS)]
+
+    def draw(figure: Figure) -> None:
+        by_row, by_depth = figure.subplots(1, 2, sharey=True, width_ratios=(3, 2))
+        for axes, x in ((by_row, shown.index.to_series() + 1), (by_depth, shown["a_used_um"] / shown["b_used_um"])):
+            axes.axhline(mean, color="black", linewidth=0.8, zorder=3, label=f"mean {mean:.4g}")
+            if toughness.count() > 1:
+                band = mean - deviation, mean + deviation
+                axes.axhspan(*band, color=GREY, alpha=0.2, linewidth=0, label=f"± {deviation:.2g} (s.d.)")
+            _specimens(axes, x, shown)
+        sample = f" ({len(shown):,} of {toughness.count():,}, at random)" * (len(shown) < toughness.count())
+        by_row.set(xlabel=f"Row{sample}", ylabel="Fracture toughness (MPa √m)", xlim=(0.4, len(results) + 0.6))
+        by_row.xaxis.set_major_locator(MaxNLocator(nbins="auto", integer=True, min_n_ticks=1, steps=(1, 2, 5, 10)))
+        by_depth.set(xlabel="Notch depth, a / b")
+        add_legend(figure)
+
+    return image((7.5, 3.2), draw, format)
+
+
+def _specimens(axes: Axes, x: pd.Series, shown: pd.DataFrame) -> None:
+    """A bar joins the uncertainty and the model's error. A hollow mark was solved directly."""
+    y, few = shown["K_IC_MPa_sqrt_m"], len(shown) <= _MOST_BARS
+    if few:
+        bars = np.hypot(shown["K_IC_uncertainty_MPa_sqrt_m"].fillna(0), shown["model_error"] * y)
+        axes.errorbar(x, y, bars, linestyle="none", color=GREY, linewidth=0.9, capsize=2)
+    for kind, (colour, marker) in _KINDS.items():
+        for source, fill, label in (("surrogate", colour, kind), ("solver", "white", f"{kind}, solved")):
+            rows = (shown["validity"] == kind) & (shown["K_IC_source"] == source)
+            style = {"marker": marker, "color": colour, "markerfacecolor": fill, "markersize": 4.5 if few else 1.5}
+            dots(axes, x[rows].to_numpy(), y[rows].to_numpy(), label=label, **style)
