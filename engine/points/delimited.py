@@ -13,6 +13,7 @@ from simjury.engine.points.columns import HEADER_WITHIN, CountNames
 
 _SEPARATORS = ",;\t| "
 _COMMENT = re.compile(r"^#+ *(?=\w)")
+_LONGEST_LINE = 100_000  # characters that are searched for names
 _TALLEST_HEADER = 20  # lines, when its cells have line breaks
 
 
@@ -67,11 +68,12 @@ def _find_header(lines: list[str], count_names: CountNames) -> tuple[int, str, l
     """(number of its last line, separator, headings)."""
     best: tuple[tuple[int, bool, int], int, str, list[str]] = ((-1, False, 0), 0, ",", [])
     for number, raw in enumerate(lines):
-        line = _COMMENT.sub("", raw[:100_000].strip("\n "))
+        line = _COMMENT.sub("", raw[:_LONGEST_LINE].strip("\n "))
+        following = lines[number + 1 : number + _TALLEST_HEADER] if line.count('"') % 2 else []
+        record = [f"{line}\n", *(more[:_LONGEST_LINE] for more in following)]
         # A header of one name counts as split by tabs, so that commas below it are decimal marks.
-        for separator in [*(separator for separator in _SEPARATORS if separator in line), "\t"]:
-            following = lines[number + 1 : number + _TALLEST_HEADER]
-            reader = csv.reader([f"{line}\n", *following], delimiter=separator, skipinitialspace=True)
+        for separator in [*(separator for separator in _SEPARATORS if separator in "".join(record)), "\t"]:
+            reader = csv.reader(record, delimiter=separator, skipinitialspace=True)
             with suppress(csv.Error):  # an open quotation mark that swallows too much
                 cells = next(reader, [])
                 # Spaces rank last, since a title may mention the names too.

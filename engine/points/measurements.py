@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -13,13 +14,15 @@ import pandas as pd
 from simjury.engine.errors import SimjuryError
 from simjury.engine.points.columns import loosely, split_heading
 from simjury.engine.points.files import open_table
-from simjury.engine.points.numerals import require_one_decimal_mark, to_number
+from simjury.engine.points.numerals import require_one_decimal_mark, to_number, to_numbers
 from simjury.engine.points.table import Points, as_frame
 from simjury.engine.points.units import PERCENT, Dimension, split_amount
 from simjury.engine.points.workbook import Sheet
 
 _TRAILING_UNIT = re.compile(r"(.*?[^\s_/,])(?:[\s_]+in[\s_]+|[\s_/,]+)([^\s_/,]+)")  # a_nm, a / nm, a in nm
 _LONGEST_HEADING = 80  # that can name a quantity
+_FOOTER = re.compile(r"(?i)\s*(mean|average|avg|median|total|sum|mittelwert|summe|moyenne|promedio)[.:]?\s*")
+_FOOTER_ROWS = 10
 _NO_VALUE = ("", "-", "\N{EN DASH}", "n/a", "na", "nan")
 
 
@@ -111,11 +114,14 @@ class Measurements:
         self._percent_format = isinstance(file, Sheet) and file.has_percent_format
         headings, cells = list(file.headings), file.cells(as_text=True).iloc[:, : len(file.headings)].fillna("")
         self._found = self._choose(headings)
-        if len(cells) and self._take_unit_row([cell.strip("()[] ") for cell in cells.iloc[0]], headings):
+        if len(cells) and self._take_unit_row([cell.strip("()[] -") for cell in cells.iloc[0]], headings):
             cells = cells.iloc[1:]
         while headings and not headings[-1].strip() and not any(cells.iloc[:, len(headings) - 1]):
             headings.pop()
         self.name_row = Points(cells, file.path, cells.index).name_row
+        for row in range(len(cells))[-_FOOTER_ROWS:]:
+            if _FOOTER.fullmatch(label := cells.iloc[row, 0]):
+                raise SimjuryError(f"{self.name_row(row)}: '{label}' sums up other rows; remove it, or rename it")
         self.table = cells.iloc[:, : len(headings)].reset_index(drop=True)
         self.table.columns = pd.Index(headings, dtype=object)
 
@@ -128,7 +134,7 @@ class Measurements:
             return False
         for name, unit in stated.items():
             (position, usual), find = self._found[name], self._quantities[name].dimension.find
-            if usual and unit and find(usual) != find(unit):
+            if usual and unit and find(unit) != find(usual):
                 raise SimjuryError(f"{self.origin}: '{headings[position]}' has the unit '{unit}' under it; keep one")
             self._found[name] = position, usual or unit
         for position, unit in enumerate(cells):
@@ -143,7 +149,7 @@ class Measurements:
         """(name, unit, whether the name is spelt exactly so)."""
         if len(heading) > _LONGEST_HEADING:
             return None
-        given, unit = split_heading(heading)
+        given, unit = split_heading(unicodedata.normalize("NFKC", heading.replace("º", "°")))
         if name := self._names.get(loosely(given)):
             return name, unit, given == name
         match = None if unit else _TRAILING_UNIT.fullmatch(given)
@@ -164,12 +170,13 @@ class Measurements:
             if count > 1:
                 both = " and ".join(f"'{headings[position]}'" for position in kept if kept[position][0] == name)
                 raise SimjuryError(f"{self.origin} has {count} columns for {name}, {both:.200}; keep or rename one")
-        return {name: (position, unit) for position, (name, unit) in kept.items()}
+        capitals = "".join(headings).isupper()  # then MN says no more than mn
+        return {name: (position, unit.lower() if capitals else unit) for position, (name, unit) in kept.items()}
 
 
 def _split(cells: list[str]) -> tuple[np.ndarray, dict[str, list[int]], list[str]]:
     """The numbers, the rows that carry each unit of their own, and the numbers' text."""
-    numbers, text = np.array([to_number(cell) for cell in cells], float), list(cells)
+    numbers, text = to_numbers(cells), list(cells)
     units: dict[str, list[int]] = {}
     for row in np.flatnonzero(np.isnan(numbers)).tolist():
         if cells[row]:

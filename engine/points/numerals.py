@@ -3,6 +3,9 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+
+import numpy as np
 
 from simjury.engine.errors import SimjuryError
 
@@ -15,6 +18,14 @@ def to_number(text: str) -> float:
         return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-")) if text and "_" not in text else math.nan
     except ValueError:
         return math.nan
+
+
+def to_numbers(cells: Sequence[str]) -> np.ndarray:
+    """`to_number` of each, but quicker on a clean column."""
+    if "_" not in "".join(cells):
+        with suppress(ValueError):
+            return np.array(cells, float)
+    return np.array([to_number(cell) for cell in cells], float)
 
 
 def require_one_decimal_mark(

@@ -12,7 +12,7 @@ from simjury.engine.errors import SimjuryError
 from simjury.engine.points.columns import choose_columns, count_of, is_unit_row
 from simjury.engine.points.delimited import DelimitedFile
 from simjury.engine.points.files import open_table
-from simjury.engine.points.numerals import require_one_decimal_mark, to_number
+from simjury.engine.points.numerals import require_one_decimal_mark, to_numbers
 from simjury.engine.variables import Input, Output
 
 
@@ -79,7 +79,7 @@ def _to_numbers(table: Points, may_be_empty: Collection[str], doubtful: str = ",
     text = {name: list(map(str, numbers[name].to_numpy(object, na_value=""))) for name in _text_columns(numbers)}
     require_one_decimal_mark(text, doubtful, table.name_row)
     for name, column in text.items():
-        numbers[name] = np.array([to_number(cell) for cell in column], float)
+        numbers[name] = to_numbers(column)
     numbers = numbers.astype(float)
     finite = np.isfinite(numbers.to_numpy())
     for name in may_be_empty:

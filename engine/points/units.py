@@ -12,7 +12,7 @@ from simjury.engine.points.numerals import MAYBE_THOUSANDS, to_number
 PERCENT = "%"
 _KGF = 9.80665  # N
 _AMOUNT = re.compile(
-    r"\s*([-+\N{MINUS SIGN}]?[\d.,]+(?:[eE][-+]?\d+)?)\s*([^\W\d_]+\.?|N/mm\^?2|[%°º\udcb0]|\udcb5\w+)\s*"
+    r"\s*([-+\N{MINUS SIGN}]?[\d.,]+(?:[eE][-+]?\d+)?)\s*([^\W\d_]+\.?|N/mm\^?[2²]|[%°º\udcb0]|\udcb5\w+)\s*"
 )
 _SYMBOLS = str.maketrans("\N{GREEK SMALL LETTER MU}\udcb5\udcb0", "uu°")  # and as Excel's plain CSV spells µ and °
 _CASE_MATTERS = ("MN", "Mm", "mPa")  # true units, a factor of 1e9 from the ones that are usually meant
@@ -46,6 +46,8 @@ class Dimension:
         if (known := self.find(unit)) is not None:
             return self.scales[known]
         fault = f"has the unit '{unit:.20}', which is not one of {self.name}" if unit else "has no unit"
+        if unit.strip() in _CASE_MATTERS:
+            fault = f"has the unit '{unit}', in which M is mega and m is milli"
         choice = ", ".join(filter(None, self.scales))
         raise SimjuryError(f"{fault}; {f'use {choice}' if choice else 'remove it'}")
 

@@ -25,6 +25,9 @@ def significant(values: np.ndarray, digits: int) -> list[str]:
 
 
 def _as_text(cells: list[str]) -> list[str]:
-    if not any(map("".join(cells).__contains__, "=@+-")):
+    joined = "".join(cells)
+    if "\r" in joined:  # csv would not quote it, and so would start a new row
+        cells = [re.sub("\r\n?", "\n", cell) for cell in cells]
+    if not any(sign in joined for sign in "=@+-"):
         return cells
     return [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]

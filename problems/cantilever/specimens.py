@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-HEIGHTS = ("a", "b", "total_height")  # the lengths that a tilted view shortens
-
 
 @dataclass(frozen=True, eq=False)
 class Specimens:
@@ -36,8 +34,7 @@ class Geometry:
 
     @classmethod
     def of(cls, measured: Mapping[str, np.ndarray]) -> "Geometry":
-        """A beam at the angle `tilt` to the top face's normal sees a vertical length h as h sin(tilt)."""
-        a, b, total = (measured[name] / np.sin(np.radians(measured["tilt"])) for name in HEIGHTS)
+        a, b, total = (true_height(measured[name], measured["tilt"]) for name in ("a", "b", "total_height"))
         w, theta = measured["w"], measured["theta"]
         theta = np.where(np.isnan(theta), np.degrees(np.arctan2(w / 2, total - b)), theta)
         b = np.where(np.isnan(b), total - keel_depth(w, theta), b)
@@ -53,6 +50,11 @@ class Geometry:
     def nominal_intensity(self) -> np.ndarray:
         """K / y (Liu et al., Eq. 1)."""
         return self.P * self.L1 * np.sqrt(self.a) / (self.b * self.w**2)
+
+
+def true_height(seen: np.ndarray, tilt: np.ndarray) -> np.ndarray:
+    """An electron beam at the angle `tilt` to the top face's normal sees a vertical length h as h sin(tilt)."""
+    return seen / np.sin(np.radians(tilt))
 
 
 def keel_depth(w: np.ndarray, theta: np.ndarray) -> np.ndarray:

@@ -25,9 +25,10 @@ def plot_batch(results: pd.DataFrame, format: str) -> bytes:
                 band = mean - deviation, mean + deviation
                 axes.axhspan(*band, color=GREY, alpha=0.2, linewidth=0, label=f"± {deviation:.2g} (s.d.)")
             _specimens(axes, x, shown)
-        sample = f" ({len(shown):,} of {toughness.count():,}, at random)" * (len(shown) < toughness.count())
+        sample = f" ({len(shown):,} of {toughness.count():,}, at random)" if len(shown) < toughness.count() else ""
         by_row.set(xlabel=f"Row{sample}", ylabel="Fracture toughness (MPa √m)", xlim=(0.4, len(results) + 0.6))
         by_row.xaxis.set_major_locator(MaxNLocator(nbins="auto", integer=True, min_n_ticks=1, steps=(1, 2, 5, 10)))
+        by_row.xaxis.set_major_formatter("{x:,.0f}")
         by_depth.set(xlabel="Notch depth, a / b")
         add_legend(figure)
 
@@ -41,7 +42,7 @@ def _specimens(axes: Axes, x: pd.Series, shown: pd.DataFrame) -> None:
         bars = np.hypot(shown["K_IC_uncertainty_MPa_sqrt_m"].fillna(0), shown["model_error"] * y)
         axes.errorbar(x, y, bars, linestyle="none", color=GREY, linewidth=0.9, capsize=2)
     for kind, (colour, marker) in _KINDS.items():
-        for source, fill, label in (("surrogate", colour, kind), ("solver", "white", f"{kind}, solved")):
+        for source, fill, label in (("surrogate", colour, kind), ("solver", "white", f"{kind}, solver")):
             rows = (shown["validity"] == kind) & (shown["K_IC_source"] == source)
             style = {"marker": marker, "color": colour, "markerfacecolor": fill, "markersize": 4.5 if few else 1.5}
             dots(axes, x[rows].to_numpy(), y[rows].to_numpy(), label=label, **style)

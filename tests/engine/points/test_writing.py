@@ -1,0 +1,31 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from simjury.engine.points.writing import write_csv
+
+
+def written(cell):
+    write_csv(file := io.StringIO(), [(cell, [cell]), ("x", ["1"])])
+    (heading, _), (body, _) = csv.reader(io.StringIO(file.getvalue(), newline=""))
+    assert heading == body
+    return body
+
+
+@pytest.mark.parametrize("cell", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1", "-1\n+A1", "-x"])
+def test_what_a_spreadsheet_would_run_is_marked_as_text(cell):
+    assert written(cell) == f"'{cell}"
+
+
+@pytest.mark.parametrize("cell", ["-3,5", "+1e-3", "-", "-5%", "a=b", "", "a\nb"])
+def test_signed_numbers_and_plain_text_are_left_alone(cell):
+    assert written(cell) == cell
+
+
+@given(st.text(st.sampled_from("=-1a,;\"' \n\r\tµ")))
+def test_any_text_survives_in_one_cell(cell):
+    text = cell.replace("\r\n", "\n").replace("\r", "\n")
+    assert written(cell) in (text, f"'{text}")
