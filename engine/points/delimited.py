@@ -27,8 +27,8 @@ class DelimitedFile:
         top = list(islice(text, HEADER_WITHIN))
         self._header_line, self.separator, self.headings = _find_header(top, count_names)
         self._body = "".join(top[self._header_line :]) + text.read()
-        # Semicolons suggest a locale in which 1.500 is fifteen hundred.
-        self.doubtful_marks = ",." if self.separator == ";" else ","
+        # Semicolons come from a locale in which 1,500 is one and a half, and 1.500 may be fifteen hundred.
+        self.doubtful_marks = "." if self.separator == ";" else ","
 
     def cells(self, as_text: bool = False) -> pd.DataFrame:
         """The rows that are not empty, indexed by line number."""

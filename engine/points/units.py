@@ -1,4 +1,4 @@
-"""The units in which a lab measures. A table, because pint would add half again to a command's start-up."""
+"""The units in which a lab measures. A plain table, so that a command starts quickly."""
 
 import math
 import re

@@ -1,6 +1,7 @@
 """The cells of a spreadsheet workbook, as text."""
 
 import re
+import zlib
 from io import BytesIO
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -12,6 +13,7 @@ from simjury.engine.errors import SimjuryError, suggest
 from simjury.engine.points.columns import HEADER_WITHIN, CountNames
 
 _MOST_BYTES = 2**30  # unpacked
+_MOST_CELLS = 20_000_000
 _PERCENT_FORMAT = re.compile(rb'<xf [^>]*numFmtId="(9|10)"|formatCode="[^"]*0%')
 
 
@@ -32,8 +34,13 @@ class Sheet:
             shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
             names = [name] if name else [one.name for one in book.sheets_metadata if (one.typ, one.visible) == shown]
             sheets = {title: book.get_sheet_by_name(title, load_merged_cells=False) for title in names}
-        except (BadZipFile, CalamineError) as error:
+        except (BadZipFile, CalamineError, RuntimeError, zlib.error) as error:
             raise SimjuryError(f"{path} is not an xlsx workbook, or is damaged: {error}") from error
+        for title, sheet in sheets.items():
+            if sheet.height * sheet.width > _MOST_CELLS:
+                raise SimjuryError(
+                    f"{path}: the sheet '{title}' spans more than {_MOST_CELLS:,} cells; clear stray ones, or split it"
+                )
         counts = {
             title: [count_names(map(_text, row)) for row in sheet.to_python(nrows=HEADER_WITHIN)] or [0]
             for title, sheet in sheets.items()

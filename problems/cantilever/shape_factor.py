@@ -25,7 +25,7 @@ _FAILURES_SHOWN = 20
 
 @dataclass(frozen=True)
 class Solving:
-    """How shapes outside the model's range are solved."""
+    """How shapes outside the model's range are solved: by `run`, if that takes at `most` so many solves."""
 
     run: Callable[[Sequence[Point]], Sequence[Result]]
     most: int
@@ -51,6 +51,8 @@ def shape_factors(
     name_row: Callable[[int], str],
 ) -> ShapeFactors:
     """`shape` has the fields of `Beam`. `varied` marks, for each of them, the rows that need its slope."""
+    if model.claimed_error is None:
+        raise SimjuryError("the cantilever model has no claimed error; install simjury again")
     names = list(model.inputs)
     points = np.column_stack([shape[name] for name in names]).round(12)  # the round-off of converted units
     wanted = np.column_stack([varied[name] for name in names])
@@ -63,11 +65,9 @@ def shape_factors(
         values[rows], slopes[rows] = _predict(model, points[rows], wanted[rows])
 
     inside = np.flatnonzero(~solved)
-    # The products are too small for BLAS's own threads, which made them seven times slower on a busy machine.
+    # The products are too small for BLAS's own threads, which slow them severalfold on a busy machine.
     with threadpool_limits(1), ThreadPoolExecutor(solving.workers) as threads:
         list(threads.map(predict, (inside[start : start + _CHUNK] for start in range(0, len(inside), _CHUNK))))
-    if model.claimed_error is None:
-        raise SimjuryError("the cantilever model has no claimed error; install simjury again")
     errors = np.where(solved[:, None], _MESH_ERROR_OUTSIDE, _MESH_ERROR_INSIDE + model.claimed_error)
     errors[np.isnan(values)] = np.nan
     return ShapeFactors(values, errors, dict(zip(names, slopes.T, strict=True)), solved)

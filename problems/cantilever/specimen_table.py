@@ -72,9 +72,11 @@ def read_specimens(
         "nu": np.nan_to_num(measured["nu"], nan=Beam.nu),
     }
     measured |= _settle_section(table, measured, fill("theta", _NOTHING).values)
-    bands = {name: _absolute_tolerance(table, name, measured[name], filled[f"{name}_tol"]) for name in _MEASURED}
-    given = {name: band for name, band in bands.items() if not np.isnan(band).all()}
-    return table, Specimens(measured, given, table.name_row)
+    bands = {}
+    for name in _MEASURED:
+        if not np.isnan(band := _absolute_tolerance(table, name, measured[name], filled[f"{name}_tol"])).all():
+            bands[name] = band
+    return table, Specimens(measured, bands, table.name_row)
 
 
 def _option(name: str, text: str | float, called: str) -> Column:
@@ -179,5 +181,5 @@ def _absolute_tolerance(table: Measurements, name: str, values: np.ndarray, give
         _refuse(table, band >= values, f"{name}_tol is as large as {name}; check its unit")
     if (idle := np.isnan(values) & ~np.isnan(given.values)).any():
         message = f"{name}_tol is not used where {name} follows from the other dimensions"
-        warnings.warn(f"{message} (first {table.name_row(int(idle.argmax()))})", RuntimeWarning, stacklevel=6)
+        warnings.warn(f"{message} (first {table.name_row(int(idle.argmax()))})", RuntimeWarning, stacklevel=5)
     return np.where(idle, np.nan, band)

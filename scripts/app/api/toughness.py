@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from simjury.engine.points.measurements import Measurements
 
-MOST_SOLVES = 2000  # ten to twenty minutes of one core
+MOST_SOLVES = 2000  # at 0.25 to 1.3 s each, under an hour of one core
 PLOT_FORMATS = ("svg", "png", "pdf")
 
 

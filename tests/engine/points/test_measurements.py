@@ -18,6 +18,7 @@ def measure(tmp_path, content):
         "a (nm),P (mN)\n350,0.5\n1250,2\n",
         "Versuch 3: a, P\n;\nP [µN];a [µm];\n500;0,35;\n2000,0;1,25;\n",
         "Probe f\xfcr;a (\xb5m);P (mN)\nx;0,35;0,5\ny;1,25;2\n".encode("cp1252"),
+        "a (um);P (uN)\n350 nm;500\n1,250;2000\n",
         "A (UM)\tP (MN)\n0.35\t0.5\n1.25\t2\n",
         "a_nm,P / mN,A (um2)\n350,0.5,7\n1250,2,7\n",
         "Notch depth in nm,P N\n350,0.0005\n1250,2e-3\n",
