@@ -77,18 +77,12 @@ def _predict(model: Surrogate, points: np.ndarray, wanted: np.ndarray) -> tuple[
     outputs = [list(model.outputs).index(name) for name in OUTPUTS]
     slopes, step = np.zeros(points.shape), 1e-4
     if wanted.any():
-        few = _first_members(model)
+        few = replace(model, ensemble=model.ensemble.first(_SLOPE_MEMBERS))
         base = few.evaluate(points)[:, outputs[0]]
         for column in np.flatnonzero(wanted.any(axis=0)):
             moved = few.evaluate(points + step * np.eye(points.shape[1])[column])[:, outputs[0]]
             slopes[:, column] = np.log(moved / base) / step
     return model.evaluate(points)[:, outputs], slopes
-
-
-def _first_members(model: Surrogate) -> Surrogate:
-    ensemble, first = model.ensemble, slice(_SLOPE_MEMBERS)
-    kernels = tuple(kernel[first] for kernel in ensemble.kernels)
-    return replace(model, ensemble=replace(ensemble, kernels=kernels, bend=ensemble.bend[first]))
 
 
 def _solve(

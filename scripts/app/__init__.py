@@ -9,6 +9,7 @@ from simjury.api.reporting import report
 from simjury.api.running import run
 from simjury.api.scaffolding import new
 from simjury.api.simulating import simulate
+from simjury.api.toughness import toughness, toughness_template
 from simjury.engine.campaign.status import State, Status
 from simjury.engine.errors import RunInterrupted, SimjuryError
 
@@ -26,4 +27,6 @@ __all__ = [
     "run",
     "simulate",
     "status",
+    "toughness",
+    "toughness_template",
 ]

@@ -9,6 +9,7 @@ import typer
 from simjury.cli.campaigns import new, run, status
 from simjury.cli.models import export, predict, report
 from simjury.cli.solving import simulate
+from simjury.cli.toughness import toughness
 from simjury.engine.errors import SimjuryError
 
 app = typer.Typer(
@@ -18,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (new, run, status, simulate, predict, report, export):
+for command in (new, run, status, simulate, predict, report, export, toughness):
     app.command()(command)
 
 

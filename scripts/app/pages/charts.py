@@ -46,13 +46,18 @@ class Chart:
 
 
 def chart(description: str, size: tuple[float, float], draw: Callable[[Figure], None]) -> Chart:
+    return Chart(f"data:image/svg+xml;base64,{b64encode(image(size, draw)).decode()}", description)
+
+
+def image(size: tuple[float, float], draw: Callable[[Figure], None], format: str = "svg") -> bytes:
     """`size` is in inches. The user's own matplotlib settings neither apply nor change."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(size, layout="constrained")
         draw(figure)
-        figure.savefig(image := io.BytesIO(), format="svg", dpi=160, metadata={"Date": None, "Creator": None})
-    return Chart(f"data:image/svg+xml;base64,{b64encode(image.getvalue()).decode()}", description)
+        metadata = {"Date": None, "Creator": None} if format == "svg" else None
+        figure.savefig(file := io.BytesIO(), format=format, dpi=160, metadata=metadata)
+    return file.getvalue()
 
 
 def label(name: str, unit: str = "") -> str:
