@@ -103,9 +103,9 @@ def _tables(level: Level) -> dict[str, Table]:
 
 
 def _is_worth_keeping(record: Mapping[str, Any]) -> bool:
-    """A level that got no result, or was stopped for having only failures, starts afresh."""
+    """A level that has no result, or was stopped for having only failures, starts afresh."""
     last = Status(**record.get("status", {}))
-    return last.simulations > (last.failed if last.state == State.FAILED else 0)
+    return last.simulations > last.failed if last.state == State.FAILED else last.simulations + last.imported > 0
 
 
 def _require_the_same_campaign(root: Path, shelf: Shelf, stored: Mapping[str, Any], level: Level | None) -> None:

@@ -132,7 +132,7 @@ def _warn_of_idle_workers(job: Job) -> None:
     from simjury.engine.campaign.schedule import USUAL_BATCH
 
     campaign, workers = job.config.campaign, job.workers[-1] or 0
-    if workers >= USUAL_BATCH and campaign.lag is None and campaign.order == "repeatable":
+    if workers >= USUAL_BATCH and campaign.lag is None and (campaign.order, campaign.rule) == ("repeatable", "default"):
         remedy = f"--set campaign.lag={4 * workers}, or --set campaign.order=arrival if the run need not repeat exactly"
         warnings.warn(
             f"some of {workers} workers will idle; to spend more simulations in less time, {remedy}", stacklevel=3

@@ -7,6 +7,7 @@ import pytest
 from campaigns import assert_same_outcome, make_setup, steps
 
 import simjury
+from simjury.engine.campaign.imports import Existing
 from simjury.engine.campaign.ledger import Ledger
 from simjury.engine.campaign.sources import read_reuse
 from simjury.engine.config import load_config
@@ -134,3 +135,10 @@ def test_reuse_gives_each_level_the_results_of_its_own_physics(tmp_path):
     line, coarse, fine = run(tmp_path / "second", config, existing=existing).levels
     assert {"line": line.campaign.status.imported, "coarse": coarse.campaign.status.imported} == first.status.fidelities
     assert fine.campaign.status.imported == 0
+
+
+def test_while_a_cheap_level_runs_the_store_can_be_reported_on_and_keeps_the_dear_levels_imports(tmp_path):
+    existing = Existing(np.array([[0.5, 1.5]]), np.array([[11.0]]), trusted=True)
+    run(tmp_path / "store", configure(tmp_path), stop=3, existing=[existing])
+    assert "There is no model yet" in simjury.report(tmp_path / "store", tmp_path / "report.html").read_text()
+    assert run(tmp_path / "store", configure(tmp_path), stop=1).status.imported == 1
