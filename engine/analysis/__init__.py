@@ -1,1 +1,1 @@
-"""What a surrogate says about the function that it stands for."""
+"""Which inputs matter, and how far off a model is: from a surrogate, or from results alone."""

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from simjury.engine.analysis.importance import Importance, total_indices
+from simjury.engine.analysis.sobol import Importance, total_indices
 from simjury.engine.surrogate.datasheet import claimed_interval
 from simjury.engine.surrogate.model import Surrogate
 from simjury.engine.variables import Box

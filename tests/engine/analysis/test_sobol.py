@@ -1,6 +1,6 @@
 import numpy as np
 
-from simjury.engine.analysis.importance import total_indices
+from simjury.engine.analysis.sobol import total_indices
 
 
 def test_the_ishigami_function_gets_its_known_indices_whatever_its_offset():
