@@ -1,0 +1,80 @@
+"""A model's worst error on ever finer grids: Liu et al. (2021), Eq. 2 and Fig. 2.
+
+Each level halves every interval, and so holds all points of the level before. The errors therefore never fall, and
+they rise towards the worst error in the box.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from simjury.engine.campaign.design import grid
+from simjury.engine.errors import SimjuryError
+
+MOST_POINTS = 1_000_000
+_MOST_LEVELS = 20
+
+
+@dataclass(frozen=True)
+class Worst:
+    """Of one level."""
+
+    intervals: tuple[int, ...]
+    points: int
+    left_out: int  # of them, those with no error to count
+    error: float
+    row: int | None  # where it lies, among the finest level's points
+
+
+@dataclass(frozen=True)
+class Grids:
+    coarsest: tuple[int, ...]  # intervals along each input
+    levels: int = 1
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.levels <= _MOST_LEVELS:
+            raise SimjuryError(f"--levels must lie between 1 and {_MOST_LEVELS}, not {self.levels}")
+        if min(self.coarsest) < 1:
+            raise SimjuryError(f"each input needs at least one interval, not {min(self.coarsest)}")
+        if math.prod(self._shape) > MOST_POINTS:
+            raise SimjuryError(
+                f"a grid of {len(self.coarsest)} inputs with up to {max(self._shape):,} values each has more than "
+                f"{MOST_POINTS:,} points; ask for a coarser one, or hold some inputs fixed"
+            )
+
+    @classmethod
+    def of(cls, intervals: int | Sequence[int], inputs: int, levels: int = 1) -> "Grids":
+        """One number of `intervals` stands for all inputs."""
+        counts = np.atleast_1d(np.asarray(intervals)).tolist()
+        if len(counts) not in (1, inputs) or not all(isinstance(count, int) for count in counts):
+            raise SimjuryError(f"--intervals takes one whole number, or one for each of the {inputs} inputs")
+        return cls(tuple(counts * (inputs // len(counts))), levels)
+
+    def intervals(self, level: int) -> tuple[int, ...]:
+        return tuple(count * 2**level for count in self.coarsest)
+
+    def points(self) -> np.ndarray:
+        """The finest level, in the unit cube."""
+        return grid(self.intervals(self.levels - 1))
+
+    def rows(self, level: int) -> np.ndarray:
+        """A level's points among those of the finest."""
+        every = slice(None, None, 2 ** (self.levels - 1 - level))
+        return np.arange(math.prod(self._shape)).reshape(self._shape)[(every,) * len(self._shape)].ravel()
+
+    def worst(self, errors: np.ndarray) -> list[Worst]:
+        """For each level, from the errors at `points()`. NaN marks a point that is left out."""
+        found = []
+        for level in range(self.levels):
+            rows = self.rows(level)
+            counted = rows[~np.isnan(errors[rows])]
+            row = int(counted[errors[counted].argmax()]) if len(counted) else None
+            error = math.nan if row is None else float(errors[row])
+            found.append(Worst(self.intervals(level), len(rows), len(rows) - len(counted), error, row))
+        return found
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        return tuple(count + 1 for count in self.intervals(self.levels - 1))

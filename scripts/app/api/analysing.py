@@ -1,0 +1,215 @@
+"""`analyse_importance` and `analyse_grid`, and what all analyses share."""
+
+from __future__ import annotations
+
+import math
+import os
+import warnings
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+from simjury.api import PathLike
+from simjury.api.reading import load
+from simjury.engine.bundled import bundled_configs
+from simjury.engine.errors import SimjuryError, suggest
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+    from simjury.engine.analysis.archive import Archive
+    from simjury.engine.campaign.settings import Config
+    from simjury.engine.config import Overrides
+    from simjury.engine.surrogate.model import Surrogate
+    from simjury.engine.variables import Output
+
+Names = str | Sequence[str]  # a list, or one text with commas
+
+
+class Running(TypedDict, total=False):
+    """How an analysis gets its simulations."""
+
+    budget: int | None  # the most new ones; by default, the config's campaign.budget
+    workers: int | None
+    reuse: PathLike | None  # another store of the same physics
+    progress: Callable[[str], None] | None  # told how many will be run, and how far that has got
+
+
+def analyse_importance(
+    source: Any,
+    store: PathLike | None = None,
+    *,
+    intervals: int | Sequence[int] | None = None,
+    together: Sequence[Names] = (),
+    inputs: Names = (),
+    outputs: Names = (),
+    floor: float | None = None,
+    set: Overrides = (),
+    **running: Unpack[Running],
+) -> pd.DataFrame:
+    """For each input, the worst relative error of neglecting it: a row for each, and a column for each output.
+
+    `source` is a config, which is simulated on a grid of so many `intervals` (by default, at the corners) into `store`.
+    Or it is a table of results on a grid, whose `inputs` and `outputs` must be named, and `floor` is each output's.
+    Each entry of `together` adds a row for neglecting several inputs at once.
+    """
+    import pandas as pd
+
+    from simjury.engine.analysis.grids import Grids
+    from simjury.engine.analysis.importance import Neighbours, feature_importance
+    from simjury.engine.analysis.results import read_results
+    from simjury.engine.config import load_config
+    from simjury.engine.points.columns import split_heading
+    from simjury.engine.variables import floors
+
+    if _is_config(source):
+        if inputs or outputs or floor is not None:
+            raise SimjuryError(f"--inputs, --outputs and --floor are for a table, but {source} is a config")
+        config = load_config(source, set)
+        names, results, limits = list(config.inputs), list(config.learnt), floors(config.learnt).tolist()
+        groups, unit = _groups(names, together), Grids.of(1 if intervals is None else intervals, len(names)).points()
+        with open_archive(config, store, **running) as archive:
+            x, y = unit, simulate_checked(archive, archive.box.from_unit(unit), config.learnt)
+    else:
+        if set or any(option is not None for option in (store, intervals, running.get("reuse"))):
+            raise SimjuryError("--store, --intervals, --reuse and --set are for a config, whose name ends in .toml")
+        names, results = ([split_heading(name)[0] for name in split_names(each)] for each in (inputs, outputs))
+        x, y = read_results(source, names, results, floor or 0.0)
+        groups, limits = _groups(names, together), [floor or 0.0] * len(results)
+    rows = []
+    for label, varied in groups.items():
+        neighbours = Neighbours(x, varied)
+        found = [feature_importance(neighbours, *each) for each in zip(y.T, limits, strict=True)]
+        rows.append([label, *found])
+        if any(map(math.isnan, found)):
+            message = f"no two results differ only in {label}, so its importance is unknown; they must lie on a grid"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+    return pd.DataFrame(rows, columns=["neglected", *results])
+
+
+def analyse_grid(
+    config: PathLike,
+    model: PathLike,
+    store: PathLike,
+    *,
+    intervals: int | Sequence[int] = 1,
+    levels: int = 3,
+    set: Overrides = (),
+    **running: Unpack[Running],
+) -> pd.DataFrame:
+    """The worst error of `model` against the config's solver, and where it lies: a row for each level and output.
+
+    Level 0 has so many `intervals` along each input of the config's box, and each further level twice as many.
+    """
+    import numpy as np
+    import pandas as pd
+
+    from simjury.engine.analysis.grids import Grids
+    from simjury.engine.config import load_config
+    from simjury.engine.variables import floors, relative_error
+
+    settings, surrogate = load_config(config, set), load(model)
+    grids, outputs = Grids.of(intervals, len(settings.inputs), levels), _shared_outputs(settings, surrogate)
+    with open_archive(settings, store, **running) as archive:
+        points = pd.DataFrame(archive.box.from_unit(grids.points()), columns=list(settings.inputs))
+        asked = _model_points(points.assign(**archive.solver.fixed), surrogate)
+        kept = ~surrogate.excludes(asked)
+        y = simulate_checked(archive, points.to_numpy()[kept], outputs)
+    predicted = surrogate.evaluate(asked[kept])[:, [list(surrogate.outputs).index(name) for name in outputs]]
+    errors = np.full((len(points), len(outputs)), np.nan)
+    errors[kept] = relative_error(np.nan_to_num(predicted, nan=np.inf), y, floors(outputs))
+    rows = [
+        {"output": name, "level": level, "intervals": "x".join(map(str, worst.intervals)), "points": worst.points}
+        | {"left_out": worst.left_out, "error": worst.error}
+        | {f"at_{key}": math.nan if worst.row is None else points[key][worst.row] for key in points}
+        for name, column in zip(outputs, errors.T, strict=True)
+        for level, worst in enumerate(grids.worst(column))
+    ]
+    return pd.DataFrame(rows)
+
+
+def open_archive(
+    config: Config,
+    store: PathLike | None,
+    budget: int | None = None,
+    workers: int | None = None,
+    reuse: PathLike | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> Archive:
+    from simjury.engine.analysis.archive import Archive
+
+    if store is None:
+        raise SimjuryError("give --store DIR, a folder in which the simulations are kept")
+    if budget is not None and budget < 0:
+        raise SimjuryError(f"--budget must not be negative, but is {budget}")
+    return Archive(config, Path(store), budget, workers, None if reuse is None else Path(reuse), progress)
+
+
+def simulate_checked(archive: Archive, points: np.ndarray, outputs: Mapping[str, Output]) -> np.ndarray:
+    """The columns of these `outputs`. It warns of failures, and refuses an output whose error has no bound."""
+    import numpy as np
+
+    from simjury.engine.variables import require_floors
+
+    y = archive.results(points)[:, [list(archive.config.learnt).index(name) for name in outputs]]
+    if (failed := np.isnan(y).any(axis=1)).any():
+        message = f"{failed.sum():,} of {len(y):,} points failed, and are left out; the first at "
+        warnings.warn(message + archive.explain_failure(points[failed][0]), RuntimeWarning, stacklevel=3)
+    if not failed.all():
+        require_floors(outputs, y[~failed])
+    return y
+
+
+def split_names(names: Names, known: Collection[str] | None = None, option: str = "") -> list[str]:
+    """Each once. With `known`, any other is refused as a value of `option`."""
+    listed = [name.strip() for name in (names.split(",") if isinstance(names, str) else names) if name.strip()]
+    for name in listed:
+        if known is not None and name not in known:
+            raise SimjuryError(f"{option}: there is no '{name}'; {suggest(name, known)}")
+    return list(dict.fromkeys(listed))
+
+
+def _is_config(source: Any) -> bool:
+    if not isinstance(source, str | os.PathLike):
+        return False
+    path = Path(source)
+    return path.suffix.lower() == ".toml" or (str(source) in bundled_configs() and not path.is_file())
+
+
+def _groups(inputs: list[str], together: Sequence[Names]) -> dict[str, list[int]]:
+    listed = [together] if isinstance(together, str) else together
+    groups = [[name] for name in inputs] + [split_names(names, inputs, "--together") for names in listed]
+    return {"+".join(group): [inputs.index(name) for name in group] for group in groups if group}
+
+
+def _shared_outputs(config: Config, model: Surrogate) -> dict[str, Output]:
+    """The config's, with its floors."""
+    if not (outputs := {name: output for name, output in config.learnt.items() if name in model.outputs}):
+        raise SimjuryError(f"the config has none of the model's outputs, {', '.join(model.outputs)}")
+    for ours, theirs in ((config.inputs, model.inputs), (outputs, model.outputs)):
+        for name in ours.keys() & theirs.keys():
+            if (unit := ours[name].unit) != (other := theirs[name].unit):
+                raise SimjuryError(f"the unit of {name} is '{unit}' in the config, but '{other}' in the model")
+    return outputs
+
+
+def _model_points(points: pd.DataFrame, model: Surrogate) -> np.ndarray:
+    """`points` has the config's inputs and fixed quantities. All of them must lie where the model's claim holds."""
+    import numpy as np
+
+    from simjury.engine.variables import Box
+
+    for name in model.inputs.keys() - points.keys():
+        raise SimjuryError(f"the model takes the input '{name}', which the config lacks")
+    for name, value in model.fixed.items():
+        if name in points and not np.allclose(points[name], value, rtol=1e-6, atol=0):
+            raise SimjuryError(f"the model holds only for {name} = {value:g}; fix it there in the config too")
+    asked = points[list(model.inputs)].to_numpy()
+    for (name, span), outside in zip(model.inputs.items(), Box(model.inputs.values()).outside(asked).T, strict=True):
+        if outside.any():
+            raise SimjuryError(
+                f"the model covers {name} from {span.min:g} to {span.max:g}, but the config reaches "
+                f"{points[name][outside].iloc[0]:g}; narrow the config with --set"
+            )
+    return asked

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from transfers import calls, dear, write_dear
+
+import simjury
+from simjury.engine.analysis.archive import Archive
+from simjury.engine.campaign.design import grid
+from simjury.engine.campaign.ledger import Ledger
+from simjury.engine.campaign.sources import read_reuse
+from simjury.engine.config import load_config
+from simjury.engine.errors import SimjuryError
+
+CORNERS, FINER = grid([1, 1, 1]) * [1, 2, 1], grid([2, 2, 2]) * [1, 2, 1]
+
+
+def results(folder, points, store="store", overrides=(), workers=1, **options):
+    with Archive(load_config(folder / "config.toml", overrides), folder / store, workers=workers, **options) as archive:
+        return archive.results(points)[:, 0]
+
+
+def test_each_point_is_simulated_once_whatever_the_grid_the_seed_or_the_workers(tmp_path):
+    write_dear(tmp_path)
+    results(tmp_path, np.vstack([CORNERS, CORNERS]))
+    y = results(tmp_path, FINER, overrides=["campaign.seed=1"], workers=2, budget=19, say=(said := []).append)
+    assert y == pytest.approx(dear(*FINER.T))
+    assert said == ["27 points, 19 to simulate"]
+    assert len(calls(tmp_path)) == len(set(calls(tmp_path))) == 27
+    assert (simjury.status(tmp_path / "store").state, len(simjury.open_store(tmp_path / "store").row)) == (
+        "complete",
+        27,
+    )
+
+
+def test_the_budget_covers_all_batches_and_refuses_before_any_of_one_is_run(tmp_path):
+    with Archive(load_config(write_dear(tmp_path)), tmp_path / "store", budget=26, workers=1) as archive:
+        archive.results(CORNERS)
+        with pytest.raises(SimjuryError, match="up to 27 new simulations, and the budget is 26"):
+            archive.results(FINER)
+    assert len(calls(tmp_path)) == 8
+
+
+def test_a_solver_that_always_fails_is_stopped_early_and_may_be_mended(tmp_path):
+    write_dear(tmp_path, before="time.sleep(0.02); 1 / 0")
+    with pytest.raises(SimjuryError, match=r"simulations all failed; at a = .*ZeroDivisionError"):
+        results(tmp_path, grid([4, 4, 4]))
+    assert len(calls(tmp_path)) < 125
+    write_dear(tmp_path)
+    assert results(tmp_path, CORNERS) == pytest.approx(dear(*CORNERS.T))
+
+
+def test_a_failure_is_kept_but_a_timeout_is_run_again_under_a_longer_limit(tmp_path):
+    slow = f"a + b + c or os.path.exists({str(tmp_path / 'quick')!r}) or time.sleep(60)"
+    write_dear(tmp_path, before=f"{slow}; 1 / (4 - a - b - c)")
+    assert np.isnan(results(tmp_path, CORNERS[[0, 1, 7]], overrides=["problem.timeout=1"])).tolist() == [1, 0, 1]
+    (tmp_path / "quick").touch()
+    assert np.isnan(results(tmp_path, CORNERS[[0, 1, 7]], budget=1)).tolist() == [0, 0, 1]
+
+
+def test_results_of_other_physics_are_refused_and_kept(tmp_path):
+    write_dear(tmp_path)
+    results(tmp_path, CORNERS)
+    write_dear(tmp_path, alpha="0.4")
+    with pytest.raises(SimjuryError, match=r"another problem \(model.py, line 8, was 'alpha = 0.3'"):
+        results(tmp_path, CORNERS)
+    assert simjury.status(tmp_path / "store").simulations == 8
+
+
+def test_another_box_needs_a_new_store_and_reuses_the_old_one_as_a_campaign_can(tmp_path):
+    config, wider = load_config(write_dear(tmp_path)), ["inputs.a.max=2"]
+    results(tmp_path, CORNERS)
+    with pytest.raises(SimjuryError, match=r"inputs\.a\.max was 1\.0, now 2.*--reuse"):
+        results(tmp_path, CORNERS, overrides=wider)
+    assert results(tmp_path, FINER, "new", wider, reuse=tmp_path / "store") == pytest.approx(dear(*FINER.T))
+    with Archive(load_config(config.path, wider), tmp_path / "new") as archive:
+        assert not len(archive.missing(FINER)) and len(calls(tmp_path)) == 27
+    assert len(read_reuse(tmp_path / "new", archive.config, [archive.setup])[0].x) == 27
+
+
+def test_a_campaigns_store_is_not_written_to(tmp_path):
+    config = load_config(write_dear(tmp_path), {"fidelities": {}})
+    with Ledger(tmp_path / "store", config, config.freeze()) as ledger:
+        ledger.commit()
+    before = (tmp_path / "store" / "zarr.json").read_bytes()
+    with pytest.raises(SimjuryError, match="holds a campaign; give a new --store, and add --reuse"):
+        results(tmp_path, CORNERS)
+    assert (tmp_path / "store" / "zarr.json").read_bytes() == before
