@@ -1,0 +1,176 @@
+"""Figs. 2, 3, 5, 7 and 8 and Table 1 of Liu et al., PNAS 118 (2021), under `strip` loading.
+
+    python scripts/reproduce/fracture.py OUT [--reference FOLDER]
+
+OUT gets the figures, their tables and summary.csv, which is also printed. Every simulation and network is kept there,
+so the same command resumes. With `--reference`, our solver is compared with FOLDER/liu2020_network.csv, and the exit
+code is 1 if any point differs by more than 4%. docs/fracture-paper.md has the results.
+"""
+
+import argparse
+import os
+import sys
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # as in a campaign's actors; they are read when the libraries load
+os.environ.setdefault("PJRT_NPROC", "1")
+
+import numpy as np
+import pandas as pd
+from liu2021 import active_learning, assessment, connection, ellipse, figures, public_network, published
+
+import simjury
+from simjury.engine.analysis.archive import Archive
+from simjury.engine.analysis.grids import Grids
+from simjury.engine.config import load_config
+from simjury.engine.percent import percent
+
+PAPER, STACKED = "paper", "pentagon-stacked"
+STRIP = {"problem.loading": "strip", "fidelities.plane.problem.loading": "strip", "outputs": {"y": {}}}
+LEVELS, CHECK_INTERVALS, SLICE_INTERVALS = 3, 4, 16
+NO_LIMIT = 10**6
+
+say = partial(print, file=sys.stderr, flush=True)
+
+
+class Reproduction:
+    """Each part writes its tables and figure, and yields rows of the summary: what, the paper's value, and ours."""
+
+    def __init__(self, options):
+        self.options, self.out = options, options.out
+        self.paper = load_config(PAPER, {"committee.members": options.members})
+        self.running = {"budget": NO_LIMIT, "workers": options.workers, "progress": say}
+        self.store, self.stacked = self.out / "simulations", self.out / "stacked"
+
+    def archive(self, theta=45):
+        config = self.paper if theta == 45 else load_config(PAPER, {"problem.theta_deg": theta})
+        store = self.store if theta == 45 else self.out / f"simulations-{theta}"
+        return Archive(config, store, NO_LIMIT, self.options.workers, say=say)
+
+    def keep(self, name, table):
+        table.to_csv(self.out / f"{name}.csv", index=False)
+        return table
+
+    def importances(self):
+        table = self.keep("importances", simjury.analyse_importance(PAPER, self.store, **self.running))
+        for name, importance in table.to_numpy():
+            yield f"importance of {name}", f"{published.IMPORTANCES[name]}%", percent(importance)
+
+    def surrogates(self):
+        """One campaign gives the 2D model for the transfer, and on top of it the stand-in for Fig. 2."""
+        report = {"progress": lambda status: say(status.message or status.progress), "workers": self.options.workers}
+        if not (status := simjury.run(STACKED, self.stacked, set=STRIP, **report)).succeeded:
+            raise simjury.SimjuryError(f"the stand-in did not converge: {status.progress}")
+        model, coarsest = simjury.load(self.stacked), self.paper.campaign.grid
+        check = simjury.analyse_grid(PAPER, self.stacked, self.store, intervals=coarsest, levels=1, **self.running)
+        yield "2D model: claimed error", "", percent(model.stack.below.claimed_error)
+        yield "stand-in: claimed error", "", percent(model.claimed_error)
+        yield "stand-in: worst error on the coarsest grid", "", percent(check["error"][0])
+
+    def extraction(self):
+        options, grids = self.options, Grids(self.paper.campaign.grid, LEVELS)
+        stand_in, folder = simjury.load(self.stacked).evaluate, self.out / f"committee-{options.members}"
+        with self.archive() as archive:
+            truth = assessment.Truth(grids, self.paper.inputs, archive.results, stand_in, options.simulated_levels)
+            networks = assessment.assess_networks(self.out / "networks", self.paper, truth, (16, 32), options.networks)
+            campaign = active_learning.run_campaign(folder, self.paper, archive.setup, archive.results, say)
+            rounds, queries = active_learning.tabulate(folder, campaign, truth)
+        figures.save(self.out / "fig2.png", figures.fig2, self.keep("fig2", networks), options.simulated_levels)
+        tables = self.keep("fig3a", rounds), self.keep("fig3b", queries)
+        figures.save(self.out / "fig3.png", figures.fig3, *tables, self.paper.campaign.tolerance)
+        peaks = np.setdiff1d(np.flatnonzero(truth.solved), grids.rows(options.simulated_levels - 1))
+        if len(peaks):
+            error = np.abs(stand_in(truth.points[peaks])[:, 0] / truth.y[peaks] - 1).max()
+            yield f"stand-in: worst error at the {len(peaks)} peaks that were simulated", "", percent(error)
+        for shape, error in networks[networks["level"] == LEVELS - 1].groupby("shape")["error"].min().items():
+            yield f"Fig. 2: best {shape}", f"{published.BEST_NETWORKS[shape]}%", percent(error)
+        shares = rounds["members"] / options.members
+        yield "Fig. 3: members that qualify", "over 60%", f"{percent(shares.min())} to {percent(shares.max())}"
+        yield "Fig. 3: first E_c", "under 12%", percent(rounds["E_c"].iloc[0])
+        yield "Fig. 3: last E_c", "under 5%", percent(rounds["E_c"].iloc[-1])
+        yield "Fig. 3: last committee on the finest grid", "", percent(rounds["on_finest_grid"].iloc[-1])
+        yield "Fig. 3: rounds", 5, len(rounds)
+        yield "Fig. 3: queries", 362, len(queries)
+
+    def transfer(self):
+        """At the paper's exponent, so that the errors can be compared. Our search is reported beside it."""
+        analyse = partial(simjury.analyse_transfer, STACKED, self.stacked, self.store, set=STRIP, **self.running)
+        searched = analyse(kernels="constant", intervals=CHECK_INTERVALS)
+        found = analyse(exponent=published.EXPONENT, inputs=connection.SLICE, intervals=CHECK_INTERVALS)
+        figures.save(self.out / "fig5.png", figures.fig5, exponents := self.keep("fig5", searched.exponents))
+        with self.archive() as archive:
+            more = connection.kernel_errors(found, archive.results, CHECK_INTERVALS, SLICE_INTERVALS)
+        kernels, best = self.keep("kernels", found.kernels).set_index("kernel"), searched.kernels.iloc[0]
+        yield "Fig. 5: best n for all inputs", published.EXPONENT, best["exponent"]
+        for name in self.paper.inputs:
+            yield f"Fig. 5: best n for {name}", "", exponents["exponent"][exponents[f"neglecting_{name}"].idxmin()]
+        yield "alpha at the centre", published.ALPHA, f"{kernels['alpha']['constant']:.4f}"
+        yield "Eq. 6", "under 7%", percent(kernels["observed_error"]["constant"])
+        yield "Eq. 6, with the paper's alpha", "under 7%", percent(more["their alpha"])
+        yield "Eq. 6, with our best n", "", percent(best["observed_error"])
+        yield "Eq. 7, with alpha from simulations", "under 3%", percent(more["exact slice"])
+        yield "Eq. 7, added by the 2/4/1 network", "1.3%", percent(more["network on slice"])
+        yield "Eq. 7, with the network", "under 5%", percent(kernels["observed_error"]["network"])
+        yield "Eq. 8", "", percent(kernels["observed_error"]["harmonic"])
+        yield from self._keel_angles(found.pair)
+
+    def _keel_angles(self, pair):
+        columns = []
+        for theta, errors in published.TABLE_1.items():
+            with self.archive(theta) as archive:
+                own = replace(pair, stack=replace(pair.stack, constants=archive.solver.fixed))
+                columns.append(connection.keel_angle(theta, own, archive.results))
+            yield f"Table 1: worst at {theta} degrees", f"{max(errors)}%", percent(columns[-1]["error"].max())
+        figures.save(self.out / "fig7.png", figures.fig7, self.keep("table1", pd.concat(columns)))
+
+    def elliptical_crack(self):
+        figures.save(self.out / "fig8.png", figures.fig8, table := self.keep("fig8", ellipse.compare()))
+        yield "Eq. 9", "under 5%", percent(table["eq9_error"].abs().max())
+
+    def public_network(self):
+        """The row for all points."""
+        with self.archive() as archive:
+            path = self.options.reference / public_network.FILE
+            return self.keep("network", public_network.compare(path, self.paper.inputs, archive.results)).iloc[-1]
+
+
+def parse(arguments=None):
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("out", type=Path, metavar="OUT")
+    parser.add_argument("--reference", type=Path, metavar="FOLDER")
+    parser.add_argument("--members", type=int, default=100, help="of Fig. 3's committee; the paper has 20,000")
+    parser.add_argument("--networks", type=int, default=20, help="of each size in Fig. 2")
+    parser.add_argument(
+        "--simulated-levels", type=int, choices=(1, 2, 3), default=1, help="of Fig. 2: 486, 4,675 or 56,133 points"
+    )
+    parser.add_argument("--workers", type=int, help="simulations at once; by default they fill the CPUs")
+    options = parser.parse_args(arguments)
+    if options.reference and not (options.reference / public_network.FILE).is_file():
+        parser.error(f"{options.reference} has no {public_network.FILE}")
+    if options.networks < 2:
+        parser.error("--networks must be at least 2")
+    return options
+
+
+def main():
+    work, agrees = Reproduction(options := parse()), True
+    options.out.mkdir(parents=True, exist_ok=True)
+    parts = work.importances, work.surrogates, work.extraction, work.transfer, work.elliptical_crack
+    rows = [row for part in parts for row in part()]
+    if options.reference:
+        points, least, greatest, within = work.public_network()[["points", "least", "greatest", "within_limit"]]
+        rows.append(("solver beside the authors' network", "", f"{percent(least)} to {percent(greatest)}"))
+        rows.append((f"points within {percent(public_network.LIMIT)} of it", "", f"{within} of {points}"))
+        agrees = within == points
+    work.keep("summary", pd.DataFrame(rows, columns=["quantity", "paper", "ours"])).to_csv(sys.stdout, index=False)
+    return int(not agrees)
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except simjury.SimjuryError as error:
+        say(f"error: {error}")
+        sys.exit(2)
