@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
@@ -68,7 +69,7 @@ class Archive:
             self._sandbox = resources.enter_context(Sandbox(setup := self.config.freeze()))
             self.solver = self._sandbox.start()
             self.setup = replace(setup, solver=self.solver)
-            self._facts = describe(self.config, self.setup)
+            self._facts = describe(self.config, self.setup) | {"versions": [{"simjury": version("simjury")}]}
             self._spare = self._read_spare()
             self.table = Table(self.config.inputs, self.config.outputs, self.solver.version)
             self._writer = resources.enter_context(closing(StoreWriter(self._root)))
@@ -158,7 +159,7 @@ class Archive:
             raise SimjuryError(f"the first {table.failed} simulations all failed; at {self.explain_failure(first)}")
 
     def _commit(self, state: State) -> None:
-        status = Status(state, simulations=self.table.settled, failed=self.table.failed)
+        status = Status(state, simulations=self.table.settled, failed=self.table.failed, budget=len(self.table))
         record = self._facts | {_KIND: True, "status": asdict(status), "checkpoint": Checkpoint().to_json()}
         self._writer.commit({TABLE: self.table} if len(self.table) else {}, {}, record)
 

@@ -57,8 +57,5 @@ def _check_options(origin: str, inputs: list[str], outputs: list[str], floor: fl
         )
     for name in set(inputs) & set(outputs):
         raise SimjuryError(f"'{name}' is among both --inputs and --outputs; remove one")
-    for name in inputs + outputs:
-        if name.startswith(("=", "+", "-", "@")):
-            raise SimjuryError(f"a spreadsheet would take the name '{name}' for a formula; rename that column")
     if not 0 <= floor < math.inf:
         raise SimjuryError(f"--floor must be a positive number, not {floor:g}")

@@ -26,6 +26,7 @@ from simjury.engine.analysis.archive import Archive
 from simjury.engine.analysis.grids import Grids
 from simjury.engine.config import load_config
 from simjury.engine.percent import percent
+from simjury.progress import show_progress
 
 PAPER, STACKED = "paper", "pentagon-stacked"
 STRIP = {"problem.loading": "strip", "fidelities.plane.problem.loading": "strip", "outputs": {"y": {}}}
@@ -60,8 +61,9 @@ class Reproduction:
 
     def surrogates(self):
         """One campaign gives the 2D model for the transfer, and on top of it the stand-in for Fig. 2."""
-        report = {"progress": lambda status: say(status.message or status.progress), "workers": self.options.workers}
-        if not (status := simjury.run(STACKED, self.stacked, set=STRIP, **report)).succeeded:
+        with show_progress() as progress:
+            status = simjury.run(STACKED, self.stacked, set=STRIP, workers=self.options.workers, progress=progress)
+        if not status.succeeded:
             raise simjury.SimjuryError(f"the stand-in did not converge: {status.progress}")
         model, coarsest = simjury.load(self.stacked), self.paper.campaign.grid
         check = simjury.analyse_grid(PAPER, self.stacked, self.store, intervals=coarsest, levels=1, **self.running)

@@ -35,9 +35,19 @@ def test_importances_from_a_config_equal_those_from_its_table(config, tmp_path):
     pd.testing.assert_frame_equal(found, again)
 
 
+def test_the_store_has_a_report(config, tmp_path):
+    simjury.analyse_importance(config, tmp_path / "store", workers=1)
+    assert "8 of 8" in simjury.report(tmp_path / "store", tmp_path).read_text()
+
+
 def test_a_spreadsheets_table_with_units_and_a_repeated_run_is_read():
     found = printed("importance", "-", "--inputs", "T (K),p", "--outputs", "stress", input=TABLE)
     assert found["stress"].tolist() == pytest.approx([1, 40 / 15 - 1])
+
+
+def test_a_heading_that_looks_like_a_formula_is_printed_as_text():
+    found = printed("importance", "-", "--inputs", "=x", "--outputs", "@y", input="=x,@y\n0,1\n1,3\n")
+    assert found.to_dict("list") == {"neglected": ["'=x"], "'@y": [2.0]}
 
 
 @pytest.mark.parametrize(
@@ -50,7 +60,6 @@ def test_a_spreadsheets_table_with_units_and_a_repeated_run_is_read():
         ((), {"inputs": "T,stress"}, "both --inputs and --outputs"),
         ((), {"together": ["T,q"]}, "--together: there is no 'q'"),
         ((), {"intervals": 2}, "are for a config"),
-        ((), {"outputs": "=stress"}, "formula"),
         ((";10", ";-10"), {}, "crosses or touches zero.*--floor"),
     ],
 )

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from simjury.api import PathLike
 from simjury.api.reading import load
-from simjury.engine.bundled import bundled_configs
 from simjury.engine.errors import SimjuryError, suggest
 
 if TYPE_CHECKING:
@@ -56,14 +55,15 @@ def analyse_importance(
     """
     import pandas as pd
 
-    from simjury.engine.analysis.grids import Grids
     from simjury.engine.analysis.importance import Neighbours, feature_importance
     from simjury.engine.analysis.results import read_results
-    from simjury.engine.config import load_config
     from simjury.engine.points.columns import split_heading
     from simjury.engine.variables import floors
 
     if _is_config(source):
+        from simjury.engine.analysis.grids import Grids  # a table is spared the import of SciPy
+        from simjury.engine.config import load_config
+
         if inputs or outputs or floor is not None:
             raise SimjuryError(f"--inputs, --outputs and --floor are for a table, but {source} is a config")
         config = load_config(source, set)
@@ -171,10 +171,11 @@ def split_names(names: Names, known: Collection[str] | None = None, option: str 
 
 
 def _is_config(source: Any) -> bool:
+    """A bare word that names no file is taken for a bundled config."""
     if not isinstance(source, str | os.PathLike):
         return False
     path = Path(source)
-    return path.suffix.lower() == ".toml" or (str(source) in bundled_configs() and not path.is_file())
+    return path.suffix.lower() == ".toml" or not (path.suffix or path.exists() or source == "-")
 
 
 def _groups(inputs: list[str], together: Sequence[Names]) -> dict[str, list[int]]:

@@ -158,8 +158,7 @@ def _pair(level: str, fidelity: Fidelity, model: Surrogate, dear: Config, fixed:
     from simjury.engine.fidelity.transfer import Pair
     from simjury.engine.surrogate.stack import Stack
 
-    while model.stack and _count_levels(model) > len(dear.fidelities):
-        model = model.stack.below
+    model = model.levels[: len(dear.fidelities)][-1]
     cheap, needed = fidelity.config, {feature.output for feature in fidelity.features.values()}
     if model.inputs.keys() != cheap.inputs.keys() or not needed <= model.outputs.keys():
         raise SimjuryError(
@@ -168,7 +167,3 @@ def _pair(level: str, fidelity: Fidelity, model: Surrogate, dear: Config, fixed:
         )
     check_features(level, replace(fidelity, config=replace(cheap, inputs=model.inputs)), dear.inputs, fixed)
     return Pair(dear.inputs, Stack(model, fidelity.features, fixed))
-
-
-def _count_levels(model: Surrogate) -> int:
-    return 1 + (_count_levels(model.stack.below) if model.stack else 0)

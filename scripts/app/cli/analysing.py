@@ -40,6 +40,8 @@ def importance(
     reuse: Reuse = None,
 ) -> None:
     """Give the worst relative error of neglecting each input."""
+    from simjury.engine.points.writing import write_csv  # a table's headings are the user's own text
+
     with _resumable(budget, workers, reuse) as running:
         table = analyse_importance(
             source,
@@ -52,7 +54,7 @@ def importance(
             set=overrides or (),
             **running,
         )
-    table.to_csv(sys.stdout, index=False)
+    write_csv(sys.stdout, [(name, cells.astype("str").fillna("").tolist()) for name, cells in table.items()])
     raise typer.Exit(int(table.isna().any(axis=None)))
 
 

@@ -1,5 +1,7 @@
 """The paper's figures, from our tables."""
 
+from itertools import cycle
+
 import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -36,7 +38,7 @@ def fig2(panels, networks, simulated):
             axes.axhline(published.BEST_NETWORKS[shape] / 100, label="the paper's best", **_PAPER)
             axes.legend(loc="lower right")
         sizes = table.groupby("level")["points"].first()
-        labels = [f"{n:,} points" + "\n(searched by a stand-in)" * (level >= simulated) for level, n in sizes.items()]
+        labels = [f"{n:,} points" + "\n(by stand-in)" * (level >= simulated) for level, n in sizes.items()]
         axes.set_xticks(sizes.index, labels, fontsize=8)
         axes.set(title=f"{errors.shape[1]} networks of {shape}", ylabel="worst error", xmargin=0.15)
     panels[0].set_ylim(0, 1.05 * networks["error"].max())
@@ -49,11 +51,10 @@ def fig3(panels, rounds, queries, tolerance):
     left.plot(rounds["round"], rounds["on_finest_grid"], "s:", color=ORANGE, label="on the finest grid of Fig. 2")
     left.axhline(tolerance, label="tolerance", **_PAPER)
     left.set_xticks(rounds["round"], [f"{n}\n{rows}" for n, rows in rounds[["round", "trained_on"]].to_numpy()])
-    left.set(xlabel="round, and results trained on", ylabel="worst member's error", ylim=0)
+    left.set(xlabel="round, and results trained on", ylabel="worst member's error", xmargin=0.15)
+    left.set_ylim(0, 1.1 * max(tolerance, rounds[["E_c", "on_finest_grid"]].max(axis=None)))
     left.legend(loc="lower left")
-    for (number, table), colour in zip(
-        queries.groupby("round"), matplotlib.colormaps["viridis"].resampled(len(rounds) + 1).colors, strict=False
-    ):
+    for (number, table), colour in zip(queries.groupby("round"), cycle(_COLOURS), strict=False):
         right.plot(table["estimated"], table["true"], ".", color=colour, markersize=4, label=f"round {number}")
     right.axline((0, 0), slope=1, color=GREY, linewidth=0.9)
     right.set(xlabel="estimated error, Eq. 3b", ylabel="true error, Eq. 3a", xlim=0, ylim=0)
