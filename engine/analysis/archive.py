@@ -140,7 +140,7 @@ class Archive:
         try:
             with closing(stream_results(self._sandbox, self.setup, points, self._workers, table.settle)) as stream:
                 for done in stream:
-                    self._require_a_success()
+                    self._require_a_success(rows[:_FIRST_FEW])
                     if table.changed and time.monotonic() > committed + _COMMIT_EVERY:
                         self._commit(State.RUNNING)
                         committed = time.monotonic()
@@ -152,10 +152,11 @@ class Archive:
             self._spent += done
             self._commit(state)
 
-    def _require_a_success(self) -> None:
+    def _require_a_success(self, rows: list[int]) -> None:
+        """Among the first `rows` to start, and not the first to end: failures tend to be quick."""
         table = self.table
-        if table.failed == table.settled >= min(_FIRST_FEW, len(table)):
-            first = table.matrix(table.inputs)[table.columns["failure"] != ""][0]
+        if table.failed == table.settled and table.pending.isdisjoint(rows):
+            first = table.matrix(table.inputs)[rows[0]]
             raise SimjuryError(f"the first {table.failed} simulations all failed; at {self.explain_failure(first)}")
 
     def _commit(self, state: State) -> None:

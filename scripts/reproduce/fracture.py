@@ -109,11 +109,13 @@ class Reproduction:
         for name in self.paper.inputs:
             yield f"Fig. 5: best n for {name}", "", exponents["exponent"][exponents[f"neglecting_{name}"].idxmin()]
         yield "alpha at the centre", published.ALPHA, f"{kernels['alpha']['constant']:.4f}"
+        yield "change of y there that gives the paper's alpha", "", percent(more["their alpha at the centre"][0])
         yield "Eq. 6", "under 7%", percent(kernels["observed_error"]["constant"])
-        yield "Eq. 6, with the paper's alpha", "under 7%", percent(more["their alpha"])
+        yield "Eq. 6, with the paper's alpha", "under 7%", percent(more["their alpha"].max())
         yield "Eq. 6, with our best n", "", percent(best["observed_error"])
-        yield "Eq. 7, with alpha from simulations", "under 3%", percent(more["exact slice"])
-        yield "Eq. 7, added by the 2/4/1 network", "1.3%", percent(more["network on slice"])
+        yield "Eq. 7, with alpha from simulations", "under 3%", percent(more["exact slice"].max())
+        yield "Eq. 7, points above 3%", 0, f"{np.sum(more['exact slice'] > 0.03)} of {len(more['exact slice'])}"
+        yield "Eq. 7, added by the 2/4/1 network", "1.3%", percent(more["network on slice"].max())
         yield "Eq. 7, with the network", "under 5%", percent(kernels["observed_error"]["network"])
         yield "Eq. 8", "", percent(kernels["observed_error"]["harmonic"])
         yield from self._keel_angles(found.pair)

@@ -12,7 +12,7 @@ SLICE = "a_b", "w_b"  # what alpha depends on in Eq. 7; they are the first two i
 
 
 def kernel_errors(transfer, simulate, intervals, slice_intervals):
-    """The worst error of what the paper checks beyond `transfer.kernels`, by name."""
+    """The errors, point by point, of what the paper checks beyond `transfer.kernels`."""
     pair, network = transfer.pair, transfer.checked["network"].kernel
 
     def sample(unit):
@@ -22,13 +22,14 @@ def kernel_errors(transfer, simulate, intervals, slice_intervals):
     def on_slice(unit):
         return np.column_stack([unit[:, :2], np.full((len(unit), 2), 0.5)])
 
-    unit, fine = grid([intervals] * 4), on_slice(grid([slice_intervals] * 2))
+    unit, fine, centre = grid([intervals] * 4), on_slice(grid([slice_intervals] * 2)), np.full((1, 4), 0.5)
     checks, theirs = sample(unit), Constant(published.EXPONENT, published.ALPHA)
     exact = weight(*sample(on_slice(unit)), network.exponent)
     return {
-        "their alpha": transfer_error(theirs.alpha(unit), *checks, theirs.exponent).max(),
-        "exact slice": transfer_error(exact, *checks, network.exponent).max(),
-        "network on slice": transfer_error(network.alpha(fine), *sample(fine), network.exponent).max(),
+        "their alpha": transfer_error(theirs.alpha(unit), *checks, theirs.exponent),
+        "their alpha at the centre": transfer_error(theirs.value, *sample(centre), theirs.exponent),
+        "exact slice": transfer_error(exact, *checks, network.exponent),
+        "network on slice": transfer_error(network.alpha(fine), *sample(fine), network.exponent),
     }
 
 

@@ -1,10 +1,12 @@
 """The paper's figures, from our tables."""
 
+import io
 from itertools import cycle
 
 import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from PIL import Image
 
 from liu2021 import published
 from simjury.pages.charts import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
@@ -20,7 +22,8 @@ def save(path, draw, *tables):
     with matplotlib.style.context(["default", _STYLE]):
         figure = Figure((8, 3.1), layout="constrained")
         draw(figure.subplots(1, 2), *tables)
-        figure.savefig(path, dpi=100, metadata={"Software": None})
+        figure.savefig(image := io.BytesIO(), dpi=100)
+    Image.open(image).convert("RGB").quantize(dither=Image.Dither.NONE).save(path, optimize=True)  # a third the size
 
 
 def _percent(*axes):
@@ -70,7 +73,7 @@ def fig5(panels, exponents):
     for axes, title, top in zip(panels, ("each input, Eq. 12", "all inputs, Eq. 13"), (0.5, 1.0), strict=True):
         axes.axvline(published.EXPONENT, label="the paper's $n$", **_PAPER)
         axes.set(xlabel="exponent $n$", ylabel=f"importance of {title}", xlim=(-3, 1), ylim=(0, top))
-        axes.legend(loc="upper right")
+        axes.legend(loc="upper left")
         _percent(axes.yaxis)
 
 
@@ -99,5 +102,5 @@ def fig8(panels, ellipse):
     left.set(xlabel="$b/a$", ylabel=r"$K / \sigma \sqrt{\pi a}$")
     right.set(xlabel="$b/a$", ylabel="error of Eq. 9", ylim=(-0.06, 0.06))
     _percent(right.yaxis)
-    for axes in panels:
-        axes.legend()
+    left.legend(loc="lower right")
+    right.legend(loc=(0.75, 0.78))

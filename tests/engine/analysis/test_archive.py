@@ -48,6 +48,13 @@ def test_a_solver_that_always_fails_is_stopped_early_and_may_be_mended(tmp_path)
     assert results(tmp_path, CORNERS) == pytest.approx(dear(*CORNERS.T))
 
 
+def test_quick_failures_do_not_outrun_a_slow_success(tmp_path):
+    claim = f"os.mkdir({str(tmp_path / 'first')!r})"  # it fails for every call but one
+    wait = "\n    while len(open(log.name).readlines()) < 27: time.sleep(0.01)"
+    write_dear(tmp_path, before=claim + wait)
+    assert np.isfinite(results(tmp_path, FINER, workers=2)).sum() == 1
+
+
 def test_a_failure_is_kept_but_a_timeout_is_run_again_under_a_longer_limit(tmp_path):
     slow = f"a + b + c or os.path.exists({str(tmp_path / 'quick')!r}) or time.sleep(60)"
     write_dear(tmp_path, before=f"{slow}; 1 / (4 - a - b - c)")
