@@ -99,12 +99,13 @@ class Reproduction:
     def transfer(self):
         """At the paper's exponent, so that the errors can be compared. Our search is reported beside it."""
         analyse = partial(simjury.analyse_transfer, STACKED, self.stacked, self.store, set=STRIP, **self.running)
-        searched = analyse(kernels="constant", intervals=CHECK_INTERVALS)
+        searched = analyse(kernels="constant,network", intervals=CHECK_INTERVALS)
         found = analyse(exponent=published.EXPONENT, inputs=connection.SLICE, intervals=CHECK_INTERVALS)
         figures.save(self.out / "fig5.png", figures.fig5, exponents := self.keep("fig5", searched.exponents))
         with self.archive() as archive:
             more = connection.kernel_errors(found, archive.results, CHECK_INTERVALS, SLICE_INTERVALS)
-        kernels, best = self.keep("kernels", found.kernels).set_index("kernel"), searched.kernels.iloc[0]
+        kernels = self.keep("kernels", found.kernels).set_index("kernel")
+        best, own = searched.kernels.to_dict("records")
         yield "Fig. 5: best n for all inputs", published.EXPONENT, best["exponent"]
         for name in self.paper.inputs:
             yield f"Fig. 5: best n for {name}", "", exponents["exponent"][exponents[f"neglecting_{name}"].idxmin()]
@@ -117,6 +118,7 @@ class Reproduction:
         yield "Eq. 7, points above 3%", 0, f"{np.sum(more['exact slice'] > 0.03)} of {len(more['exact slice'])}"
         yield "Eq. 7, added by the 2/4/1 network", "1.3%", percent(more["network on slice"].max())
         yield "Eq. 7, with the network", "under 5%", percent(kernels["observed_error"]["network"])
+        yield f"Eq. 7, with our best n and a network on {own['inputs']}", "", percent(own["observed_error"])
         yield "Eq. 8", "", percent(kernels["observed_error"]["harmonic"])
         yield from self._keel_angles(found.pair)
 

@@ -35,6 +35,13 @@ def test_importances_from_a_config_equal_those_from_its_table(config, tmp_path):
     pd.testing.assert_frame_equal(found, again)
 
 
+def test_a_folder_does_not_hide_the_bundled_config_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pentagon").mkdir()
+    with pytest.raises(simjury.SimjuryError, match="give --store"):
+        simjury.analyse_importance("pentagon")
+
+
 def test_the_store_has_a_report(config, tmp_path):
     simjury.analyse_importance(config, tmp_path / "store", workers=1)
     assert "8 of 8" in simjury.report(tmp_path / "store", tmp_path).read_text()

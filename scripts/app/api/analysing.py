@@ -175,7 +175,8 @@ def _is_config(source: Any) -> bool:
     if not isinstance(source, str | os.PathLike):
         return False
     path = Path(source)
-    return path.suffix.lower() == ".toml" or not (path.suffix or path.exists() or source == "-")
+    readable = source == "-" or (path.exists() and not path.is_dir())
+    return path.suffix.lower() == ".toml" or not (path.suffix or readable)
 
 
 def _groups(inputs: list[str], together: Sequence[Names]) -> dict[str, list[int]]:
