@@ -1,78 +1,54 @@
-"""How much each input matters: Sobol total indices, by Jansen's estimator.
+"""Feature importance from results alone: Liu et al. (2021), Eq. 10, and Eq. 13 for several inputs together.
 
-    S_i = E[(f(x) - f(x with input i drawn again))^2] / (2 Var f)
-
-It is the share of an output's variance that remains when all other inputs are known. Interactions count for each
-input that takes part, so the indices may add up to more than 1.
-
-Where part of the cube is left out, x is uniform on the rest, and input i is drawn again until the point lies in the
-rest too. The formula then keeps its meaning, and f is never asked where it knows nothing. Such a domain ties inputs to
-each other, so the indices may also add up to less than 1.
+It is the greatest relative change of an output between two rows that differ only in some inputs. That is the error of
+neglecting those inputs, and a finer grid can only raise it. The paper takes the maximum over all pairs. The worst
+partner of any row is the least or the greatest of its group, so here the cost is that of sorting the rows.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.stats import qmc
 
-_FEWEST_POINTS = 32
-_REDRAWS = 24  # a point that finds no partner by then lies on a sliver, along which f hardly changes
+from simjury.engine.variables import relative_error
 
-
-@dataclass(frozen=True, eq=False)
-class Importance:
-    """Both are (inputs, outputs)."""
-
-    indices: np.ndarray
-    standard_errors: np.ndarray  # as for independent samples; the quasi-random ones mostly do better
+_ROUND_OFF = 1e-9
 
 
-def total_indices(
-    function: Callable[[np.ndarray], np.ndarray],
-    inputs: int,
-    excluded: Callable[[np.ndarray], np.ndarray] | None = None,
-    samples: int = 4096,
-    seed: int = 0,
-) -> Importance | None:
-    """The indices of `function`, which maps points of the unit cube to (points, outputs).
+class Neighbours:
+    """Rows of (points, inputs), in groups within which only the `varied` inputs differ. The grid may have holes."""
 
-    `samples` is a power of two, and costs `inputs + 1` evaluations each. A constant output has indices of zero.
-    There is no answer if `excluded` leaves too few points.
-    """
-    rng = np.random.default_rng(seed)
-    base, fresh = np.hsplit(qmc.Sobol(2 * inputs, rng=rng).random(samples), 2)
-    if excluded:
-        kept = ~excluded(base)
-        base, fresh = base[kept], fresh[kept]
-    if len(base) < _FEWEST_POINTS:
-        return None
-    y = function(base)
-    variance = np.where(np.ptp(y, axis=0) > 1e-13 * np.abs(y).max(axis=0), y.var(axis=0), np.inf)
-    spread = (y - y.mean(axis=0)) ** 2 / variance
-    indices, errors = np.empty((2, inputs, y.shape[1]))
-    for column in range(inputs):
-        terms = (function(_partners(base, column, fresh[:, column], excluded, rng)) - y) ** 2 / (2 * variance)
-        indices[column] = terms.mean(axis=0)
-        errors[column] = np.std(terms - indices[column] * spread, axis=0) / np.sqrt(len(y))  # the variance errs too
-    return Importance(indices, errors)
+    def __init__(self, x: np.ndarray, varied: Sequence[int]) -> None:
+        self._group = np.zeros(len(x), int)
+        for column in np.delete(x, list(varied), axis=1).T:
+            self._group = np.unique(self._group * len(x) + number_levels(column), return_inverse=True)[1]
+
+    def extremes(self, values: np.ndarray) -> np.ndarray:
+        """The least and the greatest value in each row's group, as (2, points). NaN where there are not two."""
+        low, high = np.full((2, len(values)), np.nan)
+        np.fmin.at(low, self._group, values)
+        np.fmax.at(high, self._group, values)
+        known = np.bincount(self._group, ~np.isnan(values), len(values))
+        return np.where(known >= 2, [low, high], np.nan)[:, self._group]
+
+    def merged(self, values: np.ndarray) -> np.ndarray:
+        """One row of (points, columns) for each group, with the greatest value of each column."""
+        rows = np.full((self._group.max() + 1, values.shape[1]), np.nan)
+        np.fmax.at(rows, self._group, values)
+        return rows
 
 
-def _partners(
-    base: np.ndarray,
-    column: int,
-    fresh: np.ndarray,
-    excluded: Callable[[np.ndarray], np.ndarray] | None,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    moved = base.copy()
-    moved[:, column] = fresh
-    if excluded:
-        lost = np.flatnonzero(excluded(moved))
-        for _ in range(_REDRAWS):
-            if not len(lost):
-                break
-            moved[lost, column] = rng.random(len(lost))
-            lost = lost[excluded(moved[lost])]
-        moved[lost] = base[lost]
-    return moved
+def feature_importance(neighbours: Neighbours, y: np.ndarray, floor: float = 0.0) -> float:
+    """A failed row, whose `y` is NaN, takes no part. The answer is NaN if no two rows are left to compare."""
+    return greatest(relative_error(neighbours.extremes(y), y, np.array(floor)))
+
+
+def greatest(values: np.ndarray) -> float:
+    """Of those that are not NaN, or else NaN."""
+    return float(np.fmax.reduce(values, axis=None, initial=np.nan))
+
+
+def number_levels(column: np.ndarray) -> np.ndarray:
+    """Each value's place among the distinct ones. Values that differ by round-off are the same."""
+    values, index = np.unique(column, return_inverse=True)
+    same = np.isclose(values[1:], values[:-1], rtol=_ROUND_OFF, atol=1e-15 * np.abs(values).max(initial=0))
+    return np.r_[0, np.cumsum(~same)][index]

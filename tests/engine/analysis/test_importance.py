@@ -1,41 +1,38 @@
+from itertools import product
+
 import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from simjury.engine.analysis.importance import total_indices
-
-
-def test_the_ishigami_function_gets_its_known_indices_whatever_its_offset():
-    def ishigami(unit):
-        x1, x2, x3, _ = (2 * np.pi * (unit - 0.5)).T
-        y = np.sin(x1) + 7 * np.sin(x2) ** 2 + 0.1 * x3**4 * np.sin(x1)
-        return np.c_[y, 1e6 + y]
-
-    first, second, joint = (1 + 0.1 * np.pi**4 / 5) ** 2 / 2, 49 / 8, 0.01 * np.pi**8 * 8 / 225
-    exact = np.array([first + joint, second, joint, 0]) / (first + second + joint)
-    np.testing.assert_allclose(total_indices(ishigami, 4).indices, np.c_[exact, exact], atol=0.01)
+from simjury.engine.analysis.importance import Neighbours, feature_importance
+from simjury.engine.campaign.design import grid
 
 
-def test_on_a_triangle_the_indices_are_the_triangle_s_and_the_rest_is_never_evaluated():
-    """On x + y < 1, Var(x + y) = 1/18 and E Var(x | y) = 1/24. Merely dropping excluded pairs would give 0.9."""
-
-    def excluded(unit):
-        return unit.sum(axis=1) > 1
-
-    def total(unit):
-        assert not excluded(unit).any()
-        return unit.sum(axis=1, keepdims=True)
-
-    np.testing.assert_allclose(total_indices(total, 2, excluded, samples=2**15).indices, 0.75, atol=0.02)
+def test_a_power_law_has_the_ratio_of_its_ends():
+    x = 1 + grid([3, 1, 2])
+    y = x[:, 0] ** 2 / x[:, 1]
+    found = [feature_importance(Neighbours(x, varied), y) for varied in ([0], [1], [2], [0, 1])]
+    assert found == pytest.approx([3, 1, 0, 7])
 
 
-def test_a_constant_depends_on_nothing():
-    assert not total_indices(lambda unit: np.full((len(unit), 1), 0.1), 2).indices.any()
+@given(st.integers(0, 999), st.sets(st.integers(0, 2), min_size=1), st.sampled_from([0.01, 0.5]))
+def test_it_is_the_maximum_over_all_pairs_on_a_shuffled_grid_with_holes(seed, varied, floor):
+    rng = np.random.default_rng(seed)
+    x = rng.permutation(grid([2, 1, 3]))[:21]
+    y = np.where(rng.random(21) < 0.15, np.nan, rng.normal(size=21))
+    kept = [column for column in range(3) if column not in varied]
+    pairs = [(i, j) for i, j in product(range(21), repeat=2) if (x[i, kept] == x[j, kept]).all()]
+    literal = np.nanmax([abs(y[i] - y[j]) / max(abs(y[j]), floor) for i, j in pairs])
+    assert feature_importance(Neighbours(x, varied), y, floor) == pytest.approx(literal)
 
 
-def test_nothing_is_said_when_nearly_all_is_excluded():
-    assert total_indices(lambda unit: unit, 2, lambda unit: unit[:, 0] > 0.001) is None
+def test_round_off_joins_levels_but_small_values_stay_apart():
+    y = np.array([1.0, 2.0])
+    assert feature_importance(Neighbours(np.array([[0, 0.3], [1, 0.1 + 0.2]]), [0]), y) == 1
+    assert np.isnan(feature_importance(Neighbours(np.array([[0, 1e-9], [1, 2e-9], [1, 1e3]]), [0]), np.r_[y, 3]))
 
 
-def test_the_standard_error_is_of_the_size_of_the_scatter_between_seeds():
-    runs = [total_indices(lambda u: np.exp(u @ np.linspace(2, 0.5, 8))[:, None], 8, None, 512, n) for n in range(40)]
-    ratio = np.mean([run.standard_errors for run in runs], axis=0) / np.std([run.indices for run in runs], axis=0)
-    assert 0.7 < ratio.min() <= ratio.max() < 3
+def test_scattered_points_give_no_answer_rather_than_zero():
+    x = np.random.default_rng(0).random((50, 2))
+    assert np.isnan(feature_importance(Neighbours(x, [0]), 1 + x[:, 0]))
