@@ -20,6 +20,7 @@ from simjury.engine.campaign.design import SAME_POINT, unseen
 from simjury.engine.campaign.identity import FILES, changed_physics, changed_scope, describe, list_changes
 from simjury.engine.campaign.imports import Existing
 from simjury.engine.campaign.settings import CampaignSettings, Config
+from simjury.engine.campaign.shelves import ANALYSIS
 from simjury.engine.campaign.sources import read_reuse
 from simjury.engine.campaign.status import TABLE, State, Status
 from simjury.engine.errors import SimjuryError
@@ -35,7 +36,6 @@ from simjury.engine.variables import Box
 
 Say = Callable[[str], None]
 
-_KIND = "analysis"  # the key that tells such a store's record from a campaign's
 _FIRST_FEW = 8
 _COMMIT_EVERY, _SAY_EVERY = 1.0, 30.0  # seconds
 
@@ -161,7 +161,7 @@ class Archive:
 
     def _commit(self, state: State) -> None:
         status = Status(state, simulations=self.table.settled, failed=self.table.failed, budget=len(self.table))
-        record = self._facts | {_KIND: True, "status": asdict(status), "checkpoint": Checkpoint().to_json()}
+        record = self._facts | {ANALYSIS: True, "status": asdict(status), "checkpoint": Checkpoint().to_json()}
         self._writer.commit({TABLE: self.table} if len(self.table) else {}, {}, record)
 
     def _restore(self) -> None:
@@ -186,7 +186,7 @@ class Archive:
 
 def _require_no_campaign(root: Path) -> None:
     require_store_or_nothing(root)
-    if has_marker(root) and (record := read_marker(root).record) and _KIND not in record:
+    if has_marker(root) and (record := read_marker(root).record) and ANALYSIS not in record:
         raise SimjuryError(f"{root} holds a campaign; give a new --store, and add --reuse {root}")
 
 

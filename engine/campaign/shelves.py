@@ -7,6 +7,7 @@ from typing import Any
 from simjury.engine.store.marker import Marker
 
 FIDELITIES = "fidelities"  # the key of the cheaper levels' records
+ANALYSIS = "analysis"  # the key that tells an analysis's record from a campaign's
 
 
 @dataclass(frozen=True)

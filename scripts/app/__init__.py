@@ -3,6 +3,8 @@
 Each function mirrors a command, and imports only what it needs.
 """
 
+from simjury.api.analysing import analyse_grid, analyse_importance
+from simjury.api.analysing_transfer import analyse_transfer
 from simjury.api.exporting import export
 from simjury.api.reading import load, open_store, predict, status
 from simjury.api.reporting import report
@@ -18,6 +20,9 @@ __all__ = [
     "SimjuryError",
     "State",
     "Status",
+    "analyse_grid",
+    "analyse_importance",
+    "analyse_transfer",
     "export",
     "load",
     "new",

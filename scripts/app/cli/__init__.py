@@ -6,6 +6,7 @@ from typing import Any
 
 import typer
 
+from simjury.cli.analysing import analyse
 from simjury.cli.campaigns import new, run, status
 from simjury.cli.models import export, predict, report
 from simjury.cli.solving import simulate
@@ -21,6 +22,7 @@ app = typer.Typer(
 )
 for command in (new, run, status, simulate, predict, report, export, toughness):
     app.command()(command)
+app.add_typer(analyse, name="analyse")
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
