@@ -91,3 +91,11 @@ def test_a_campaigns_store_is_not_written_to(tmp_path):
     with pytest.raises(SimjuryError, match="holds a campaign; give a new --store, and add --reuse"):
         results(tmp_path, CORNERS)
     assert (tmp_path / "store" / "zarr.json").read_bytes() == before
+
+
+def test_a_campaign_does_not_take_over_an_analysis(tmp_path):
+    config = load_config(write_dear(tmp_path), {"fidelities": {}})
+    results(tmp_path, CORNERS)
+    with pytest.raises(SimjuryError, match="holds an analysis; give a new --store, and add --reuse"):
+        simjury.run(config.path, tmp_path / "store", set={"fidelities": {}})
+    assert len(results(tmp_path, CORNERS, budget=0)) == len(CORNERS)
