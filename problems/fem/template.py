@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from skfem import MeshTri
+from skfem import MeshQuad, MeshTri
 
 from simjury.engine.errors import SimjuryError
 from simjury.problems.fem.system import GMSH_PACKAGES
@@ -49,6 +49,18 @@ def triangulate(points: np.ndarray, outline: Sequence[int], edges: Iterable[tupl
         mesh = geometry.generate_mesh(dim=2, algorithm=_GIVEN_POINTS_ONLY)
     given = np.linalg.norm(mesh.points[:, None, :2] - points, axis=-1).argmin(axis=1)
     return np.ascontiguousarray(given[mesh.cells_dict["triangle"]].T)
+
+
+def quadrangulate(rows: int, columns: int) -> MeshQuad:
+    """A transfinite block of so many quadrilaterals. Each vertex's coordinates are its row and its column."""
+    with _geometry() as geometry:
+        block = geometry.add_rectangle(0.0, rows, 0.0, columns, 0.0)
+        for line, count in zip(block.lines, (rows, columns) * 2, strict=True):
+            geometry.set_transfinite_curve(line, count + 1, "Progression", 1.0)
+        geometry.set_transfinite_surface(block.surface, "Left", [])
+        geometry.set_recombined_surfaces([block.surface])
+        mesh = geometry.generate_mesh(dim=2)
+    return MeshQuad(mesh.points[:, :2].T.round().copy(), mesh.cells_dict["quad"].T.copy())
 
 
 def refine(mesh: MeshTri, times: int) -> tuple[MeshTri, np.ndarray]:

@@ -1,0 +1,165 @@
+"""Finite-strain J2 plasticity with isotropic hardening, in principal logarithmic strains (Simo, 1992).
+
+Elasticity is Hencky's, and the yield condition is on the Kirchhoff stress. This is the deviatoric part alone:
+pressure belongs to the elements.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from simjury.problems.fem.compiled import kernel
+
+
+class Response(NamedTuple):
+    """At each material point. All but `stretch` is in the principal axes."""
+
+    stretch: np.ndarray  # (points, 3, 3): the elastic left Cauchy-Green tensor, up to a factor
+    plastic_strain: np.ndarray
+    axes: np.ndarray  # (points, 3, 3), one in each row
+    stress: np.ndarray  # (points, 3): the deviator of the Kirchhoff stress
+    secant: np.ndarray  # the stress over the deviatoric trial strain
+    softening: np.ndarray  # d(stress i) / d(trial strain j) falls short of the secant by this x stress i x stress j
+    shear: np.ndarray  # (points, 3, 3): the spatial modulus a_ijij
+
+
+@dataclass(frozen=True)
+class Plasticity:
+    """Young's modulus is 1. The flow stress never falls; it is linear between the points given, and beyond them."""
+
+    nu: float
+    plastic_strain: np.ndarray  # rising from 0
+    flow_stress: np.ndarray
+
+    @property
+    def shear_modulus(self) -> float:
+        return 0.5 / (1 + self.nu)
+
+    @property
+    def bulk_modulus(self) -> float:
+        return 1 / (3 - 6 * self.nu)
+
+    def respond(self, deformation: np.ndarray, stretch: np.ndarray, plastic_strain: np.ndarray) -> Response:
+        """One backward Euler step. `deformation` (points, 3, 3) is the gradient of that step alone."""
+        n = len(deformation)
+        new = Response(*(np.empty((n, *shape)) for shape in [(3, 3), (), (3, 3), (3,), (), (), (3, 3)]))
+        curve = self.plastic_strain, self.flow_stress
+        _return_map(deformation, stretch, plastic_strain, self.shear_modulus, *curve, *new)
+        return new
+
+    def anticipate(self, last: Response, share: float) -> Response:
+        """Start the next step with `share` of the `last` one's plastic flow already done.
+
+        That turns backward Euler into the generalised trapezoidal rule (Ortiz and Popov, 1985), which lags less.
+        """
+        elastic = last.stress / (2 * self.shear_modulus)
+        flow = share * (last.stress / last.secant[:, None] - elastic)
+        stretch = (last.axes * np.exp(2 * (elastic - flow))[:, :, None]).swapaxes(1, 2) @ last.axes
+        strain = last.plastic_strain + np.sqrt(2 / 3 * np.einsum("pi,pi->p", flow, flow))
+        return last._replace(stretch=stretch, plastic_strain=strain)
+
+
+def stiffened(response: Response, earlier: Response) -> Response:
+    """`response`, with moduli that tend to the secant wherever the stress has turned or grown since `earlier`.
+
+    The consistent tangent has next to no stiffness along the flow, so Newton's method overshoots where the flow's
+    direction is still in doubt. This is the coaxial part of the remedy of Chan, Golub and Mulet (1999) for total
+    variation. It vanishes as the iterations converge.
+    """
+    agreement = _agreement(response.axes, response.stress, earlier.axes, earlier.stress)
+    return response._replace(softening=response.softening * agreement)
+
+
+@kernel
+def _agreement(axes: np.ndarray, stress: np.ndarray, old_axes: np.ndarray, old_stress: np.ndarray) -> np.ndarray:
+    result = np.empty(len(stress))
+    for p in range(len(stress)):
+        product = new = old = 0.0
+        for i in range(3):
+            new, old = new + stress[p, i] ** 2, old + old_stress[p, i] ** 2
+            for j in range(3):
+                cosine = axes[p, i, 0] * old_axes[p, j, 0] + axes[p, i, 1] * old_axes[p, j, 1]
+                product += stress[p, i] * old_stress[p, j] * (cosine + axes[p, i, 2] * old_axes[p, j, 2]) ** 2
+        result[p] = product / (math.sqrt(new * max(new, old)) + 1e-300)
+    return result
+
+
+@kernel
+def _return_map(
+    f: np.ndarray,
+    old_stretch: np.ndarray,
+    old_strain: np.ndarray,
+    mu: float,
+    knots: np.ndarray,
+    flow: np.ndarray,
+    stretch: np.ndarray,
+    plastic_strain: np.ndarray,
+    axes: np.ndarray,
+    stress: np.ndarray,
+    secant: np.ndarray,
+    softening: np.ndarray,
+    shear: np.ndarray,
+) -> None:
+    # The return conserves stress + 3 mu (plastic strain), so on a polygonal curve it is a look-up, and exact.
+    conserved = flow + 3 * mu * knots
+    slopes = (flow[1:] - flow[:-1]) / (knots[1:] - knots[:-1])
+    b, e = np.empty((3, 3)), np.empty(3)
+    for p in range(len(f)):
+        for i in range(3):
+            for j in range(3):
+                e[j] = f[p, i, 0] * old_stretch[p, 0, j] + f[p, i, 1] * old_stretch[p, 1, j]
+                e[j] += f[p, i, 2] * old_stretch[p, 2, j]
+            for j in range(3):
+                stretch[p, i, j] = b[i, j] = e[0] * f[p, j, 0] + e[1] * f[p, j, 1] + e[2] * f[p, j, 2]
+                axes[p, i, j] = i == j
+
+        # Jacobi rotations. In a plane or axisymmetric problem one is enough, and the third axis stays third.
+        for _ in range(10):
+            small = 1e-9 * (abs(b[0, 0] - b[1, 1]) + abs(b[1, 1] - b[2, 2])) + 1e-17
+            if abs(b[0, 1]) + abs(b[1, 2]) + abs(b[2, 0]) <= 3 * small:
+                break
+            for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+                if abs(b[i, j]) > small:
+                    half = 0.5 * (b[j, j] - b[i, i])
+                    t = b[i, j] / (half + math.copysign(math.sqrt(half * half + b[i, j] ** 2), half))
+                    c = 1 / math.sqrt(1 + t * t)
+                    s = t * c
+                    b[i, i], b[j, j] = b[i, i] - t * b[i, j], b[j, j] + t * b[i, j]
+                    b[i, k], b[j, k] = c * b[i, k] - s * b[j, k], s * b[i, k] + c * b[j, k]
+                    b[k, i], b[k, j], b[i, j], b[j, i] = b[i, k], b[j, k], 0.0, 0.0
+                    for m in range(3):
+                        first, second = axes[p, i, m], axes[p, j, m]
+                        axes[p, i, m], axes[p, j, m] = c * first - s * second, s * first + c * second
+
+        e0, e1 = 0.5 * math.log(b[0, 0] / b[2, 2]), 0.5 * math.log(b[1, 1] / b[2, 2])
+        mean = (e0 + e1) / 3
+        e[0], e[1], e[2] = e0 - mean, e1 - mean, -mean
+        square = e[0] ** 2 + e[1] ** 2 + e[2] ** 2
+        trial = mu * math.sqrt(6 * square)
+        level = trial + 3 * mu * old_strain[p]
+        plastic_strain[p], scale, softening[p] = old_strain[p], 1.0, 0.0
+        if level > conserved[0]:
+            low, count = 0, len(slopes)
+            while count > 1:
+                step = count // 2
+                low, count = low + step * (conserved[low + step] <= level), count - step
+            reached = knots[low] + (level - conserved[low]) / (3 * mu + slopes[low])
+            # A point that lies on the yield surface, to round-off, counts as elastic.
+            if 3 * mu * (reached - old_strain[p]) > 1e-9 * trial + 1e-14:
+                plastic_strain[p], scale = reached, (level - 3 * mu * reached) / trial
+                softening[p] = (scale - slopes[low] / (3 * mu + slopes[low])) / (2 * mu * scale**2 * square)
+                b0, b1 = math.exp(2 * scale * e0), math.exp(2 * scale * e1)
+                for i in range(3):
+                    for j in range(3):
+                        stretch[p, i, j] = b0 * axes[p, 0, i] * axes[p, 0, j] + b1 * axes[p, 1, i] * axes[p, 1, j]
+                        stretch[p, i, j] += axes[p, 2, i] * axes[p, 2, j]
+
+        for i, j in ((0, 1), (1, 2), (2, 0)):
+            apart, total = b[i, i] - b[j, j], b[i, i] + b[j, j]
+            rate = 2 * mu * scale * ((e[i] - e[j]) / apart if abs(apart) > 1e-6 * total else 1 / total)
+            shear[p, i, j], shear[p, j, i], shear[p, i, i] = rate * b[j, j], rate * b[i, i], 0.0
+        secant[p] = 2 * mu * scale
+        for i in range(3):
+            stress[p, i] = secant[p] * e[i]
