@@ -14,4 +14,4 @@ _FAST = {"contract", "reassoc", "arcp", "nsz"}  # all of fast-math but the assum
 
 
 def kernel(function: _Function) -> _Function:
-    return numba.njit(cache=True, fastmath=_FAST, error_model="numpy")(function)  # type: ignore[no-any-return]
+    return numba.njit(cache=True, fastmath=_FAST, error_model="numpy")(function)  # type: ignore[return-value]

@@ -1,0 +1,163 @@
+"""Indentation as a campaign sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from simjury.engine.errors import SimjuryError, SolverFailure, suggest
+from simjury.engine.problem import Point, Solver
+from simjury.engine.validation import validate
+from simjury.engine.variables import Output
+from simjury.problems.indentation.curve import CURVE_SHAPE
+from simjury.problems.indentation.features import NoImprint, PileUp, measure
+from simjury.problems.indentation.hardening import FlowCurve
+from simjury.problems.indentation.indenter import SHAPES, Indenter
+from simjury.problems.indentation.materials import QUANTITIES, Law, flow_curve, require, require_yield_strain
+from simjury.problems.indentation.surface import surface_shape
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_VERSION = "indentation 1"  # raise it when results change, so that old stores are not continued
+_CONDITIONS = {"nu": (0.3, 0, 0.49), "friction": (0.15, 0, 1), "tip_radius": (0.0, 0, 5)}  # default, least, most
+_OF_LAWS = {name for names in QUANTITIES.values() for name in names}
+_FORCE = ("C_GPa", "S_GPa", "hr_hm", "Wp_Wt")
+_IMPRINT = ("hardness_GPa", *(field.name for field in fields(PileUp)))
+_SHALLOWEST = 0.1  # imprint that the mesh resolves, over the greatest depth
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The law's quantities are keys too. Each of those, and of the last three here, is either an input or set."""
+
+    indenter: Literal["cone", "vickers", "berkovich"] = "cone"
+    angle_deg: float | None = None
+    law: Law = "hollomon"
+    curve_file: str = ""
+    mesh: float = 1.0
+    nu: float | None = None
+    friction: float | None = None
+    tip_radius: float | None = None
+
+    def __post_init__(self) -> None:
+        if (self.law == "measured") != bool(self.curve_file):
+            raise ValueError('law = "measured" and curve_file, a tensile curve, go together; set both or neither')
+        require("problem.mesh", self.mesh, 0.5, 4 if self.indenter == "cone" else 2)
+        if self.angle_deg is not None:
+            require("problem.angle_deg", self.angle_deg, 50, 89.9, "; it lies between a face and the axis")
+
+
+class IndentationProblem:
+    plotted = ("surface", "curve")
+
+    def __init__(self, settings: Mapping[str, Any], inputs: Collection[str], outputs: Mapping[str, Output]) -> None:
+        self._settings = chosen = _read_settings(settings)
+        self._faces, angle = SHAPES[chosen.indenter]
+        self._angle, self._needs_imprint = chosen.angle_deg or angle, any(name in outputs for name in _IMPRINT)
+        self.solver = Solver(_VERSION, _fixed_quantities(settings, inputs, chosen.law))
+        shapes = dict.fromkeys((*_FORCE, *_IMPRINT), ()) | {"curve": CURVE_SHAPE, "surface": surface_shape(self._faces)}
+        for name, output in outputs.items():
+            if name not in shapes:
+                raise SimjuryError(f"outputs.{name}: an indent has no such result; {suggest(name, shapes)}")
+            if output.shape != shapes[name]:
+                raise SimjuryError(f"outputs.{name}.shape must be {list(shapes[name])}, not {list(output.shape)}")
+        if chosen.curve_file:
+            from simjury.problems.indentation.tensile import read_tensile  # the others need no pandas
+
+            self._tensile = read_tensile(chosen.curve_file)
+
+    @staticmethod
+    def files(settings: Mapping[str, Any], folder: Path) -> list[Path]:
+        if not (curve := _read_settings(settings).curve_file):
+            return []
+        if not (folder / curve).is_file():
+            raise SimjuryError(
+                f"problem.curve_file: there is no file {curve}; in a config, it is relative to the config"
+            )
+        return [folder / curve]
+
+    def prepare(self) -> None:
+        """Build the mesh, and load the kernels or compile them."""
+        from simjury.problems.indentation.solver import warm_up
+
+        warm_up(self._faces, self._settings.mesh)
+
+    def check(self, point: Point) -> None:
+        self._flow_curve({**self.solver.fixed, **point})
+
+    def simulate(self, point: Point) -> Mapping[str, Any]:
+        from simjury.problems.fem.plasticity import Plasticity  # checking a config needs no finite elements
+        from simjury.problems.indentation.solver import indent
+
+        values = {**self.solver.fixed, **point}
+        modulus, indenter = values["E_GPa"], Indenter(self._faces, self._angle, values["tip_radius"])
+        material = Plasticity(values["nu"], *self._flow_curve(values))
+        result = indent(indenter, material, values["friction"], self._settings.mesh)
+        self._last, force = (result, modulus), result.curve.features()
+        outputs = {
+            "C_GPa": modulus * force.curvature,
+            "S_GPa": modulus * force.stiffness,
+            "hr_hm": force.residual_depth,
+            "Wp_Wt": force.plastic_work,
+            "curve": [result.curve.depth, modulus * result.curve.load],
+            "surface": result.surface.as_array(),
+        }
+        if not self._needs_imprint:
+            return outputs
+        if force.residual_depth < _SHALLOWEST:
+            raise SolverFailure(f"the indent is too elastic to leave an imprint; it has only {', '.join(_FORCE)}")
+        try:
+            imprint = measure(result.surface.profile(), self._faces)
+        except NoImprint as error:
+            raise SolverFailure(str(error)) from error
+        return outputs | {"hardness_GPa": modulus * force.curvature / imprint.area} | asdict(imprint.pile_up)
+
+    def vtu(self) -> bytes:
+        from simjury.problems.indentation.vtu import unloaded_as_vtu
+
+        return unloaded_as_vtu(*self._last)
+
+    @staticmethod
+    def plot(figure: Figure, results: Sequence[tuple[str, Mapping[str, Any]]]) -> None:
+        from simjury.problems.indentation.plot import draw_indents
+
+        draw_indents(figure, results)
+
+    def _flow_curve(self, values: Mapping[str, float]) -> FlowCurve:
+        require("E_GPa", values["E_GPa"], 1e-6, 1e4)
+        for name, (_, least, most) in _CONDITIONS.items():
+            require(name, values[name], least, most, "; it is in units of the greatest depth" * (name == "tip_radius"))
+        if not self._settings.curve_file:
+            return flow_curve(self._settings.law, values)
+        strain, stress = self._tensile.flow_curve(1000 * values["E_GPa"])
+        require_yield_strain(stress[0])
+        return strain, stress
+
+
+def _read_settings(settings: Mapping[str, Any]) -> Settings:
+    return validate(Settings, {key: value for key, value in settings.items() if key not in _OF_LAWS}, "problem")
+
+
+def _fixed_quantities(settings: Mapping[str, Any], inputs: Collection[str], law: Law) -> dict[str, float]:
+    known = [*QUANTITIES[law], *_CONDITIONS]
+    for table, given in (("inputs", inputs), ("problem", _OF_LAWS & settings.keys())):
+        for name in given:
+            if name not in known:
+                raise SimjuryError(f"{table}.{name}: the {law} law has no such quantity; {suggest(name, known)}")
+    fixed = {}
+    for name in known:
+        if name in inputs:
+            if name in settings:
+                raise SimjuryError(f"problem.{name} is an input too; remove one, or set inputs.{name}.min and max")
+        elif name in settings:
+            if type(settings[name]) not in (int, float):
+                raise SimjuryError(f"problem.{name} should be a number, not {settings[name]!r:.60}")
+            fixed[name] = float(settings[name])
+        elif name in _CONDITIONS:
+            fixed[name] = _CONDITIONS[name][0]
+        else:
+            raise SimjuryError(f"inputs.{name} is missing; give its range, or fix it as problem.{name}")
+    return fixed
