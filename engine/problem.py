@@ -33,6 +33,9 @@ class Problem(Protocol):
     It is built in a frozen copy of the config's folder, and each simulation runs in a fresh folder with its own
     copies of those files. Two members are optional: `prepare()` does slow set-up before the first simulation's
     timeout starts, and `shares_files = True` asks for links in place of the copies.
+
+    For `simulate`, a problem may also have `vtu()`, which returns the fields of its last simulation as a file, and a
+    static `plot(figure, [(label, outputs), ...])`, which draws the outputs that `plotted` names.
     """
 
     solver: Solver

@@ -99,7 +99,7 @@ def _declared(patterns: Iterable[str], config: Path) -> Iterator[Path]:
     """The config is left out, since its budget may change. So are stores, caches and hidden files in a folder."""
 
     def walk(path: Path) -> Iterator[Path]:
-        if path.is_file() and not path.samefile(config):
+        if path.is_file() and not (config.exists() and path.samefile(config)):
             yield path
         elif path.is_dir() and path.name != "__pycache__" and not (path / lease.FOLDER).exists():
             for entry in path.glob("[!.]*"):

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
@@ -41,8 +41,17 @@ def count_workers(run: RunSettings, workers: int | None) -> int:
     return min(count, run.max_concurrent or count)
 
 
-def simulate_all(first: Sandbox, setup: Setup, points: Sequence[Point], workers: int) -> list[Result]:
-    """Results in the order of `points`. `first` has been started; the other sandboxes join in as they load."""
+def simulate_all(
+    first: Sandbox,
+    setup: Setup,
+    points: Sequence[Point],
+    workers: int,
+    on_success: Callable[[int, Sandbox], None] | None = None,
+) -> list[Result]:
+    """Results in the order of `points`. `first` has been started; the other sandboxes join in as they load.
+
+    `on_success` is called with the row and its sandbox, before that takes another point.
+    """
     waiting, results = iter(list(enumerate(points))), {}
     sandboxes = [first, *(Sandbox(setup) for _ in range(min(workers, len(points)) - 1))]
 
@@ -51,6 +60,8 @@ def simulate_all(first: Sandbox, setup: Setup, points: Sequence[Point], workers:
             sandbox.start(prepare=True)
             for row, point in waiting:
                 results[row] = sandbox.simulate(point)
+                if on_success and not results[row].failure:
+                    on_success(row, sandbox)
 
     with ThreadPoolExecutor(len(sandboxes)) as threads:
         try:

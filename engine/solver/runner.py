@@ -78,6 +78,10 @@ class Runner:
             shutil.rmtree(scratch, ignore_errors=True)
         return result
 
+    def vtu(self) -> bytes:
+        content: bytes = self._problem.vtu()  # type: ignore[attr-defined]
+        return content
+
     def _enter_a_fresh_folder(self) -> Path:
         if self._links is None:
             self._attempts += 1

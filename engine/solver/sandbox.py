@@ -117,6 +117,15 @@ class Sandbox:
                 break
         return replace(result, log=result.log[-_LOG_TAIL:]) if result.log else result
 
+    def vtu(self) -> bytes:
+        """The fields of the simulation that has just succeeded, if the problem has `vtu`."""
+        try:
+            content: bytes = self._call("vtu")
+        except _Ended as ended:
+            cause = f"{_describe_exit(ended.code or 0)}: {last_words(self._said)}"
+            raise SimjuryError(f"writing the VTU file {cause}") from None
+        return content
+
     def _attempt(self, point: Point) -> Result:
         self.start(prepare=True)
         os.ftruncate(self._log.fileno(), 0)

@@ -17,14 +17,26 @@ if TYPE_CHECKING:
 _FAILURES_SHOWN = 20
 
 
-def simulate(config: PathLike, points: Any, *, set: Overrides = (), workers: int | None = None) -> pd.DataFrame:
+def simulate(
+    config: PathLike,
+    points: Any,
+    *,
+    set: Overrides = (),
+    workers: int | None = None,
+    plot: PathLike | None = None,
+    vtu: PathLike | None = None,
+) -> pd.DataFrame:
     """The input columns and the solver's own outputs, at any valid points, inside the box or not.
 
     `points` is a CSV path, DataFrame, dict of columns or array. A failed row gets NaN, and a warning says why.
     `workers` is the number of simulations at once; by default they fill this machine's CPUs.
+
+    If the problem offers them, `plot` is a PNG, SVG or PDF file for a picture of all rows, and `vtu` a file for the
+    fields. With several rows, each gets its number: `fields-1.vtu`, and so on.
     """
     import numpy as np
 
+    from simjury.api.drawing import plot_writer, vtu_writer
     from simjury.engine.config import load_config
     from simjury.engine.points.table import read_points
     from simjury.engine.solver.parallel import count_workers, simulate_all
@@ -32,13 +44,17 @@ def simulate(config: PathLike, points: Any, *, set: Overrides = (), workers: int
 
     settings = load_config(config, set)
     count, setup = count_workers(settings.problem.run, workers), settings.freeze()
+    write_plot = plot_writer(settings, plot) if plot is not None else None
     with Sandbox(setup) as sandbox:
         solver = sandbox.start()
         table = read_points(points, settings.inputs, optional=solver.fixed)
         rows = table.frame.to_dict("records")
         if invalid := sandbox.first_invalid(rows):
             raise SimjuryError(f"{table.name_row(invalid[0])}: {invalid[1]}")
-        results = simulate_all(sandbox, replace(setup, solver=solver), rows, count)
+        write_vtu = vtu_writer(settings, vtu, len(rows)) if vtu is not None else None
+        results = simulate_all(sandbox, replace(setup, solver=solver), rows, count, write_vtu)
+    if write_plot:
+        write_plot(rows, results)
     failed = [row for row, result in enumerate(results) if result.failure]
     for row in failed[:_FAILURES_SHOWN]:
         log = f"; its log ends:\n{results[row].log}" if row == failed[0] and results[row].log.strip() else ""

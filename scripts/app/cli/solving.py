@@ -1,15 +1,29 @@
 """`simulate`."""
 
 import sys
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from simjury.api import simulating
 from simjury.cli.options import Config, Overrides, Points, Workers
 
+Plot = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Draw indents' profiles and load curves: PNG, SVG, PDF.")
+]
+Vtu = Annotated[Path | None, typer.Option(metavar="FILE", help="Write an indent's fields; several rows are numbered.")]
 
-def simulate(config: Config, points: Points, overrides: Overrides = None, workers: Workers = None) -> None:
+
+def simulate(
+    config: Config,
+    points: Points,
+    overrides: Overrides = None,
+    workers: Workers = None,
+    plot: Plot = None,
+    vtu: Vtu = None,
+) -> None:
     """Run the solver itself at each row, with no surrogate."""
-    table = simulating.simulate(config, points, set=overrides or (), workers=workers)
+    table = simulating.simulate(config, points, set=overrides or (), workers=workers, plot=plot, vtu=vtu)
     table.select_dtypes("number").to_csv(sys.stdout, index=False)
     raise typer.Exit(int(table.isna().any(axis=None)))
