@@ -7,7 +7,7 @@ repeats each time that the depth grows by the rings' ratio, and a mean over one 
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -39,40 +39,9 @@ class Grading:
     sectors: int = 0
 
 
-GRADINGS = {
-    0: Grading(
-        fine=0.014,
-        between=(0.78, 1.16),
-        growth=0.06,
-        far=0.04,
-        step=0.03,
-        anticipation=(0.4, 0.4),
-        layers=16,
-        top_layer=0.015,
-    ),
-    4: Grading(
-        fine=0.04,
-        between=(0.76, 1.16),
-        growth=0.1,
-        far=0.06,
-        step=0.04,
-        anticipation=(0.7, 0.2),
-        layers=7,
-        top_layer=0.03,
-        sectors=4,
-    ),
-    3: Grading(
-        fine=0.04,
-        between=(0.76, 1.16),
-        growth=0.1,
-        far=0.06,
-        step=0.04,
-        anticipation=(0.7, 0.2),
-        layers=7,
-        top_layer=0.03,
-        sectors=5,
-    ),
-}
+_CONE = Grading(0.014, (0.78, 1.16), 0.06, far=0.04, step=0.03, anticipation=(0.4, 0.4), layers=16, top_layer=0.015)
+_PYRAMID = Grading(0.04, (0.76, 1.16), 0.1, far=0.06, step=0.04, anticipation=(0.7, 0.2), layers=7, top_layer=0.03)
+GRADINGS = {0: _CONE, 3: replace(_PYRAMID, sectors=5), 4: replace(_PYRAMID, sectors=4)}  # by the number of faces
 
 
 @dataclass(frozen=True)

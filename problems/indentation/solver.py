@@ -110,31 +110,23 @@ class _Press:
         return float(-state.contact_force[:, 0].sum() * self.specimen.copies)
 
     def load(self, depths: np.ndarray) -> Iterator[State]:
-        specimen, radii, material = self.specimen, self.specimen.radii, self._equilibrium.material
-        body = specimen.solid.at_rest(material)
-        start = before = State(body, np.zeros((len(specimen.touching), len(self._down))), 0 * self._down)
+        material, grading = self._equilibrium.material, GRADINGS[self.indenter.faces]
+        untouched = np.zeros((len(self.specimen.touching), len(self._down)))
+        before = State(self.specimen.solid.at_rest(material), untouched, 0 * self._down)
 
         def step(state: State, now: float, depth: float) -> State:
-            """The guess is the last increment, magnified as the whole field is."""
             nonlocal before
-            guess, pressure, flow = np.zeros_like(body.displacement), state.body.pressure, state.body.material
-            if now:
-                earlier = -before.tool[0]
-                last = (state.body.displacement - before.body.displacement)[specimen.grid] / (now - earlier)
-                guess[specimen.grid] = (depth - now) * _magnified(last, radii, (depth + now) / (now + earlier))
-                by_ring = pressure.reshape(len(radii) - 1, -1)
-                pressure = _magnified(by_ring, (radii[1:] + radii[:-1]) / 2, depth / now).ravel()
-                if now > 0.25 * depths[-1]:
-                    share = GRADINGS[self.indenter.faces].anticipation[bool(depth > depths[-_SAMPLES - 1])]
-                    flow = material.anticipate(flow, share * min((depth - now) / (now - earlier), 1.5))
-            else:  # a dimple that the tip just pierces
-                distance = np.linalg.norm(specimen.solid.nodes, axis=1) / (depth * self.indenter.spread)
-                guess[:, 0] = -0.999 * depth / (1 + 1.4 * distance) ** 2
-            begun, slack = replace(state, body=replace(state.body, material=flow)), 1 if depth > 0.8 * depths[-1] else 5
-            after, before = self._advance(begun, depth, Iterate(guess, pressure, state.contact_force), slack), state
+            begun = state
+            if now > 0.25 * depths[-1]:
+                share = grading.anticipation[bool(depth > depths[-_SAMPLES - 1])]
+                longer = min((depth - now) / (now + before.tool[0]), 1.5)  # than the last step
+                flow = material.anticipate(state.body.material, share * longer)
+                begun = replace(state, body=replace(state.body, material=flow))
+            slack = 1 if depth > 0.8 * depths[-1] else 5
+            after, before = self._advance(begun, depth, self._predict(before, state, depth), slack), state
             return after
 
-        return self._follow(start, 0.0, depths, step, lambda depth: f"at {depth / depths[-1]:.0%} of the depth")
+        return self._follow(before, 0.0, depths, step, lambda depth: f"at {depth / depths[-1]:.0%} of the depth")
 
     def release(self, loaded: State) -> State:
         """Take the contact forces off."""
@@ -155,6 +147,20 @@ class _Press:
             return self._advance(state, share * residual_depth - (1 - share) * loaded.tool[0], guess)
 
         return self._follow(loaded, 0.0, _UNLOADING, step, lambda share: f"at {share:.0%} of the unloading")
+
+    def _predict(self, before: State, state: State, depth: float) -> Iterate:
+        """The last increment, magnified as the whole field is. At first, a dimple that the tip just pierces."""
+        grid, radii, earlier, now = self.specimen.grid, self.specimen.radii, -before.tool[0], -state.tool[0]
+        step, pressure = np.zeros_like(state.body.displacement), state.body.pressure
+        if now:
+            rate = (state.body.displacement - before.body.displacement)[grid] / (now - earlier)
+            step[grid] = (depth - now) * _magnified(rate, radii, (depth + now) / (now + earlier))
+            by_ring = pressure.reshape(len(radii) - 1, -1)
+            pressure = _magnified(by_ring, (radii[1:] + radii[:-1]) / 2, depth / now).ravel()
+        else:
+            distance = np.linalg.norm(self.specimen.solid.nodes, axis=1) / (depth * self.indenter.spread)
+            step[:, 0] = -0.999 * depth / (1 + 1.4 * distance) ** 2
+        return Iterate(step, pressure, state.contact_force)
 
     def _advance(self, state: State, depth: float, guess: Iterate, slack: float = 1, dead_load: bool = False) -> State:
         radius = (max(depth, -state.tool[0]) + self.indenter.truncation) * self.indenter.spread
@@ -179,9 +185,7 @@ class _Press:
                 except Diverged as error:
                     self._halvings += 1
                     if self._halvings > _MOST_HALVINGS or len(pending) > 8:
-                        raise SolverFailure(
-                            f"the solve did not converge: {error}", f"This was {place(target)}."
-                        ) from error
+                        raise SolverFailure(f"no convergence {place(target)}: {error}") from error
                     pending.append((now + pending[-1]) / 2)
             yield state
 

@@ -55,6 +55,7 @@ def test_the_load_curve_agrees_with_published_abaqus_runs(shape, modulus, yield_
     [  # CalculiX 2.20, from scripts/bench/indentation_calculix.py
         ("cone", 0, 66.48, 0.3696),
         ("cone", 0.15, 66.11, 0.3210),
+        ("vickers", 0.15, 67.43, 0.3087),
     ],
 )
 def test_load_and_pile_up_agree_with_calculix(shape, friction, curvature, volume):
@@ -110,5 +111,5 @@ def test_the_softest_metal_converges_without_friction_or_hardening():
 
 def test_a_solve_that_does_not_converge_fails_with_its_cause(monkeypatch):
     monkeypatch.setattr(newton, "_MOST_ITERATIONS", 1)
-    with pytest.raises(SolverFailure, match="did not converge: no equilibrium"):
+    with pytest.raises(SolverFailure, match=r"no convergence at .* of the depth: no equilibrium"):
         steel(n=0.123)
