@@ -35,7 +35,8 @@ class Problem(Protocol):
     timeout starts, and `shares_files = True` asks for links in place of the copies.
 
     For `simulate`, a problem may also have `vtu()`, which returns the fields of its last simulation as a file, and a
-    static `plot(figure, [(label, outputs), ...])`, which draws the outputs that `plotted` names.
+    static `plot(figure, [(label, outputs), ...])`, which draws the outputs that `plotted` names. Columns that
+    `checked_columns` names are passed to `check` even if they are no inputs, so that they are not silently ignored.
     """
 
     solver: Solver

@@ -52,6 +52,7 @@ class Settings:
 
 class IndentationProblem:
     plotted = ("surface", "curve")
+    checked_columns = tuple(sorted(_OF_LAWS))
 
     def __init__(self, settings: Mapping[str, Any], inputs: Collection[str], outputs: Mapping[str, Output]) -> None:
         self._settings = chosen = _read_settings(settings)
@@ -86,6 +87,10 @@ class IndentationProblem:
         warm_up(self._faces, self._settings.mesh)
 
     def check(self, point: Point) -> None:
+        law = self._settings.law
+        for name in sorted(_OF_LAWS.intersection(point).difference(QUANTITIES[law])):
+            other = next(other for other, names in QUANTITIES.items() if name in names)
+            raise SimjuryError(f"the {law} law has no {name}; use --set problem.law={other}, or remove that column")
         self._flow_curve({**self.solver.fixed, **point})
 
     def simulate(self, point: Point) -> Mapping[str, Any]:

@@ -47,7 +47,8 @@ def simulate(
     write_plot = plot_writer(settings, plot) if plot is not None else None
     with Sandbox(setup) as sandbox:
         solver = sandbox.start()
-        table = read_points(points, settings.inputs, optional=solver.fixed)
+        optional = dict.fromkeys([*solver.fixed, *getattr(settings.problem.find(), "checked_columns", ())])
+        table = read_points(points, settings.inputs, [name for name in optional if name not in settings.inputs])
         rows = table.frame.to_dict("records")
         if invalid := sandbox.first_invalid(rows):
             raise SimjuryError(f"{table.name_row(invalid[0])}: {invalid[1]}")
