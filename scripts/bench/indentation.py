@@ -1,0 +1,138 @@
+"""The indentation solvers' mesh error, speed, failures and noise. Times are CPU seconds on one core.
+
+    python scripts/bench/indentation.py convergence cone|vickers|berkovich [--levels 1 2 3]
+    python scripts/bench/indentation.py failures cone|vickers|berkovich [--count 500]
+    python scripts/bench/indentation.py noise cone|vickers|berkovich [--count 21]
+
+Errors and noise are relative, with the floors of the bundled config.
+"""
+
+import argparse
+import resource
+import time
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from simjury.engine.config import load_config
+from simjury.engine.errors import SolverFailure
+from simjury.engine.variables import floors
+from simjury.problems.indentation.hardening import point_strains
+from simjury.problems.indentation.problem import IndentationProblem
+
+MATERIALS = {
+    "aluminium alloy": {"E_GPa": 70, "sy_MPa": 280, "n": 0.08},
+    "titanium alloy": {"E_GPa": 110, "sy_MPa": 1000, "n": 0.05},
+    "stainless steel": {"E_GPa": 195, "sy_MPa": 220, "n": 0.35},
+    "soft corner": {"E_GPa": 300, "sy_MPa": 50, "n": 0, "friction": 0},
+}
+LAWS = ("hollomon", "ludwik", "swift", "points")
+
+
+class Solver:
+    """A bundled config's problem, in this process and ready to be timed."""
+
+    def __init__(self, shape, **settings):
+        config = load_config(shape, {f"problem.{key}": value for key, value in settings.items()})
+        self.names, self.floors = list(config.learnt), floors(config.learnt)
+        self.problem = IndentationProblem(config.problem.settings, config.inputs, config.outputs)
+        self.problem.prepare()
+
+    def solve(self, point):
+        return self.problem.simulate(point)
+
+    def timed(self, point):
+        """The scalar outputs, and the seconds."""
+        start, outputs = time.process_time(), self.solve(point)
+        return np.array([outputs[name] for name in self.names]), time.process_time() - start
+
+    def percent(self, difference, reference):
+        return dict(zip(self.names, 100 * difference / np.maximum(np.abs(reference), self.floors), strict=True))
+
+
+def show(rows):
+    print(pd.DataFrame(rows).round(2).to_string(), flush=True)
+
+
+def convergence(shape, levels, count):
+    """The limit is that of a / level + b / level^2, or of a / level from two levels, which overstates the error."""
+    materials, values, seconds = dict(list(MATERIALS.items())[: count or 3]), [], []
+    for level in levels:
+        solver = Solver(shape, mesh=level)
+        runs = [solver.timed(point) for point in materials.values()]
+        values.append([run[0] for run in runs])
+        seconds.append([run[1] for run in runs])
+        memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        print(f"mesh {level:g}: {np.round(seconds[-1], 2)} s, {memory:.0f} MB", flush=True)
+    powers = np.vander(1 / np.array(levels), min(3, len(levels)), increasing=True)
+    limits = np.tensordot(np.linalg.pinv(powers)[0], values, axes=1)
+    print(pd.DataFrame(limits.T, solver.names, list(materials)).to_string())
+    for level, found in zip(levels[:-1], values, strict=False):
+        print(f"errors at mesh {level:g}, %")
+        show({name: solver.percent(v - limit, limit) for name, v, limit in zip(materials, found, limits, strict=True)})
+
+
+def random_material(law, rng):
+    def spread(low, high):
+        return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+    point = {"E_GPa": spread(30, 300), "sy_MPa": spread(50, 2000)}
+    point |= {"nu": rng.uniform(0.2, 0.4), "friction": rng.uniform(0, 0.25)}
+    if law == "ludwik":
+        return point | {"n": rng.uniform(0.1, 0.9), "K_MPa": spread(100, 2000)}
+    if law != "points":
+        return point | {"n": rng.uniform(0, 0.5)}
+    q, modulus = rng.uniform(1.1, 1.5), 1000 * point["E_GPa"]
+    slopes = spread(0.002, 0.3) * modulus * np.cumprod(rng.uniform(0.3, 1, 9))  # they never rise
+    stresses = point["sy_MPa"] + np.cumsum(slopes * np.diff(point_strains(point["sy_MPa"] / modulus, q)))
+    return point | {"q": q} | {f"s{i}_MPa": stress for i, stress in enumerate(stresses, start=2)}
+
+
+def failures(shape, count):
+    solvers, seconds, failed = {law: Solver(shape, law=law) for law in LAWS}, [], 0
+    rng = np.random.default_rng(list(shape.encode()))
+    for index in range(count):
+        law = LAWS[index % len(LAWS)]
+        point = random_material(law, rng)
+        try:
+            seconds.append(solvers[law].timed(point)[1])
+        except SolverFailure as failure:
+            failed += 1
+            print(f"{law} {point}: {failure}", flush=True)
+        if (index + 1) % 50 == 0 or index + 1 == count:
+            print(
+                f"{failed} of {index + 1} failed; median {np.median(seconds):.2f} s, most {max(seconds):.2f} s",
+                flush=True,
+            )
+
+
+def noise(shape, count):
+    """From fourth differences (More and Wild, 2011), over ranges in which the rim passes several rings of the mesh."""
+    solver, x, rows = Solver(shape), np.linspace(-1, 1, count), {}
+    sweeps = {
+        "n 0.02 to 0.42": [{"E_GPa": 200, "sy_MPa": 300, "n": 0.22 + 0.2 * t} for t in x],
+        "sy 250 to 1850": [{"E_GPa": 100, "sy_MPa": 680 * np.exp(t), "n": 0.1} for t in x],
+    }
+    for name, points in sweeps.items():
+        values = np.array([solver.timed(point)[0] for point in points])
+        scatter = np.diff(values, 4, axis=0) / np.sqrt(70)
+        relative = pd.DataFrame([solver.percent(*pair) for pair in zip(scatter, values[2:-2], strict=True)])
+        rows[name] = np.sqrt((relative**2).mean())
+    show(rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("study", choices=("convergence", "failures", "noise"))
+    parser.add_argument("shape", choices=("cone", "vickers", "berkovich"))
+    parser.add_argument("--levels", type=float, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--count", type=int, help="of materials")
+    arguments = parser.parse_args()
+    with threadpool_limits(1):
+        if arguments.study == "convergence":
+            convergence(arguments.shape, arguments.levels, arguments.count)
+        elif arguments.study == "failures":
+            failures(arguments.shape, arguments.count or 500)
+        else:
+            noise(arguments.shape, arguments.count or 21)

@@ -1,0 +1,72 @@
+"""The indentation solvers against Sneddon's elastic cone, the tables of Lu et al., and abapy's Abaqus surfaces.
+
+    python scripts/bench/indentation_outside.py FOLDER
+
+FOLDER holds lu2020/FEM_70deg.csv and Berkovich.csv (Lu et al., PNAS 117, 2020), and abapy/axi_surface.csv and
+berk_surface.csv (the nodes of lcharleux/abapy's examples, with the columns state, x, y and height).
+"""
+
+import argparse
+import math
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from indentation import Solver
+from threadpoolctl import threadpool_limits
+
+from simjury.problems.fem.plasticity import Plasticity
+from simjury.problems.indentation.hardening import swift
+from simjury.problems.indentation.indenter import SHAPES, Indenter
+from simjury.problems.indentation.solver import indent
+from simjury.problems.indentation.surface import Surface, strip_coordinates
+
+_LU_DEPTH = 0.2e-6  # m, at which their dP/dh is given
+
+
+def sneddon():
+    for angle in (89.5, 88, 85):
+        indenter = Indenter(0, angle)
+        found = indent(indenter, Plasticity(0.3, *swift(10, 0)), 0).curve.features().curvature
+        print(f"Sneddon, {angle} degrees: {found / (2 / math.pi * indenter.spread / (1 - 0.3**2)) - 1:+.2%}")
+
+
+def lu(shape, path):
+    solver, errors = Solver(shape, law="swift", friction=0.0), []
+    for _, row in pd.read_csv(path).iterrows():
+        ours = solver.solve({"E_GPa": row["E (GPa)"], "sy_MPa": 1000 * row["sy (GPa)"], "n": row["n"]})
+        found = ours["C_GPa"], 1e9 * _LU_DEPTH * ours["S_GPa"], ours["Wp_Wt"]
+        errors.append(100 * (np.array(found) / row[["C (GPa)", "dP/dh (N/m)", "Wp/Wt"]].astype(float) - 1))
+    print(f"Lu et al., {len(errors)} {shape} rows, %")
+    print(pd.DataFrame(errors).agg(["min", "median", "max"]).round(1).to_string(), flush=True)
+
+
+def abapy(shape, path):
+    """Heights at their unloaded nodes, over the greatest depth."""
+    nodes, faces = pd.read_csv(path), SHAPES[shape][0]
+    loaded, unloaded = (nodes[nodes.state == state] for state in ("loaded", "unloaded"))
+    # Their contact lets the tip sink in a little, so the depth is that of the face on which the loaded nodes lie.
+    touching = loaded[loaded.pressure > 0]
+    depth = np.median(touching.x / Indenter(*SHAPES[shape]).spread - touching.height)
+    x, y, theirs = (unloaded[column].to_numpy() / depth for column in ("x", "y", "height"))
+    ours = Solver(shape, friction=0.0).solve({"E_GPa": 100, "sy_MPa": 1000, "n": 0})
+    heights = Surface.from_array(ours["surface"], faces).heights_at(x, y)
+    near = strip_coordinates(x, y, faces)[0] < 6
+    difference = (heights - theirs)[near]
+    print(
+        f"abapy, {shape}, {near.sum()} nodes: RMS {np.sqrt(np.mean(difference**2)):.4f}, "
+        f"worst {np.abs(difference).max():.4f}; lowest {heights.min():.3f} and their {theirs.min():.3f}; "
+        f"highest {ours['surface'][1:].max():.3f} and their {theirs.max():.3f}; C / E {ours['C_GPa'] / 100:.3f}"
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    folder = parser.parse_args().folder
+    with threadpool_limits(1):
+        sneddon()
+        abapy("cone", folder / "abapy" / "axi_surface.csv")
+        abapy("berkovich", folder / "abapy" / "berk_surface.csv")
+        lu("cone", folder / "lu2020" / "FEM_70deg.csv")
+        lu("berkovich", folder / "lu2020" / "Berkovich.csv")
