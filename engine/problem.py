@@ -33,6 +33,10 @@ class Problem(Protocol):
     It is built in a frozen copy of the config's folder, and each simulation runs in a fresh folder with its own
     copies of those files. Two members are optional: `prepare()` does slow set-up before the first simulation's
     timeout starts, and `shares_files = True` asks for links in place of the copies.
+
+    For `simulate`, a problem may also have `vtu()`, which returns the fields of its last simulation as a file, and a
+    static `plot(figure, [(label, outputs), ...])`, which draws the outputs that `plotted` names. Columns that
+    `checked_columns` names are passed to `check` even if they are no inputs, so that they are not silently ignored.
     """
 
     solver: Solver
