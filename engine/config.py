@@ -35,7 +35,9 @@ def load_config(source: str | os.PathLike[str], overrides: Overrides = ()) -> Co
     """`source` is a TOML file or a bundled name."""
     document, path = _read(source, Path())
     try:
-        for key, value in overrides.items() if isinstance(overrides, Mapping) else map(_parse_override, overrides):
+        changes = list(overrides.items() if isinstance(overrides, Mapping) else map(_parse_override, overrides))
+        _choose_inputs(document, {key.removeprefix("problem."): value for key, value in changes})
+        for key, value in changes:
             _assign(document, key, value)
         return _build(document, path)
     except RecursionError as error:
@@ -45,14 +47,15 @@ def load_config(source: str | os.PathLike[str], overrides: Overrides = ()) -> Co
 
 
 def _read(source: str | os.PathLike[str], folder: Path) -> tuple[dict[str, Any], Path]:
-    bundled = bundled_configs()
-    path = folder / source if (folder / source).is_file() else bundled.get(str(source))
+    """The document, and the path that its files are relative to. A bundled config's are the user's, in `folder`."""
+    bundled, place = bundled_configs(), folder / source
+    path = place if place.is_file() else bundled.get(str(source))
     if path is None:
         raise SimjuryError(f"{source} is neither a file nor a bundled config; {suggest(str(source), sorted(bundled))}")
     if path.stat().st_size > _MOST_BYTES:
         raise SimjuryError(f"{source}: a config may not exceed 1 MiB")
     try:
-        return tomllib.loads(path.read_text("utf-8-sig")), Path(os.path.abspath(path))  # noqa: PTH100
+        return tomllib.loads(path.read_text("utf-8-sig")), Path(os.path.abspath(place))  # noqa: PTH100
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise SimjuryError(f"{source} is not valid TOML in UTF-8: {error}") from error
 
@@ -65,6 +68,16 @@ def _parse_override(text: str) -> tuple[str, Any]:
         return key.strip(), tomllib.loads(f"value = {value}")["value"]
     except tomllib.TOMLDecodeError:
         return key.strip(), value.strip()  # a bare word needs no quotation marks
+
+
+def _choose_inputs(document: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    """`[inputs_when.KEY.VALUE]` replaces `[inputs]` when `problem.KEY` is `VALUE`, after `changes` to the problem."""
+    choices, problem = document.pop("inputs_when", {}), document.get("problem")
+    if not isinstance(choices, dict) or not all(isinstance(tables, dict) for tables in choices.values()):
+        raise SimjuryError("inputs_when must hold tables, such as [inputs_when.law.ludwik]")
+    for key, tables in choices.items():
+        if (value := str(changes.get(key, problem.get(key) if isinstance(problem, dict) else None))) in tables:
+            document["inputs"] = tables[value]
 
 
 def _assign(table: dict[str, Any], key: str, value: Any) -> None:
@@ -118,6 +131,7 @@ def _fidelity(table: dict[str, Any], document: dict[str, Any], dearest: Config) 
     features = table.pop("features", {})
     if source is not None:
         start, path = _read(str(source), path.parent)
+        _choose_inputs(start, table.get("problem", {}))
         if "fidelities" in start:
             raise SimjuryError(f"{source} has fidelities of its own; list them all here, from cheap to dear")
     elif "problem" not in table:
@@ -162,11 +176,10 @@ def _problem(table: dict[str, Any], folder: Path) -> ProblemSpec:
             if get_close_matches(key, _KINDS):
                 raise SimjuryError(f"problem.{key}: unknown key; {suggest(key, _KINDS)}")
         raise SimjuryError('[problem] needs one of python = "file.py:function", command = [...] or name = "..."')
-    if kinds == ["name"]:
-        return ProblemSpec(str(table.pop("name")), table, run)
-    if kinds == ["python"] and Path(str(table["python"])).is_absolute():  # so that it can be frozen
-        table["python"] = os.path.relpath(table["python"], folder)
-    return ProblemSpec(kinds[0], table, run)
+    for key, value in table.items():
+        if (key == "python" or key.endswith("_file")) and Path(str(value)).is_absolute():
+            table[key] = os.path.relpath(value, folder)  # so that it can be frozen
+    return ProblemSpec(str(table.pop("name")) if kinds == ["name"] else kinds[0], table, run)
 
 
 def _variables(kind: type[_Variable], document: dict[str, Any], key: str, most: int) -> dict[str, _Variable]:

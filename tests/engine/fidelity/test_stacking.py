@@ -41,6 +41,12 @@ def test_another_config_is_found_beside_this_one_and_keeps_its_own_folder(tmp_pa
     assert (cheap.path.parent.name, cheap.inputs["x1"].min, cheap.inputs["x1"].max) == ("cheap", 0, 2)
 
 
+def test_a_changed_setting_chooses_the_cheap_configs_inputs():
+    config = load_config("vickers", ["problem.law=ludwik", "fidelities.cone={config='cone', problem.law='ludwik'}"])
+    assert "K_MPa" in config.inputs
+    assert config.fidelities["cone"].config.inputs == config.inputs
+
+
 @pytest.mark.parametrize("theta", [45, 60, 90])
 def test_the_bundled_plane_model_covers_both_rectangles(theta):
     config = load_config("pentagon-stacked")
