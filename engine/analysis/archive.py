@@ -14,7 +14,6 @@ from typing import Any, Self
 import numpy as np
 from scipy.spatial import KDTree
 
-from simjury.engine.analysis.streaming import stream_results
 from simjury.engine.campaign.checkpoint import Checkpoint
 from simjury.engine.campaign.design import SAME_POINT, unseen
 from simjury.engine.campaign.identity import FILES, changed_physics, changed_scope, describe, list_changes
@@ -25,7 +24,7 @@ from simjury.engine.campaign.sources import read_reuse
 from simjury.engine.campaign.status import TABLE, State, Status
 from simjury.engine.errors import SimjuryError
 from simjury.engine.problem import Result
-from simjury.engine.solver.parallel import count_workers
+from simjury.engine.solver.parallel import count_workers, stream_results
 from simjury.engine.solver.sandbox import Sandbox
 from simjury.engine.store.lease import wait_until_free
 from simjury.engine.store.marker import has_marker, read_marker, require_store_or_nothing

@@ -2,10 +2,12 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import suppress
+from collections.abc import Callable, Generator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 from simjury.engine.errors import SimjuryError
 from simjury.engine.problem import Point, Result, RunSettings
@@ -13,6 +15,9 @@ from simjury.engine.solver.sandbox import Sandbox
 from simjury.engine.solver.setup import Setup
 
 MOST_WORKERS = 1024
+_TICK = 0.25  # seconds
+
+OnSuccess = Callable[[int, Sandbox], None]  # gets the row and its sandbox, before that takes another point
 
 
 def available_cpus() -> int:
@@ -42,32 +47,56 @@ def count_workers(run: RunSettings, workers: int | None) -> int:
 
 
 def simulate_all(
+    first: Sandbox, setup: Setup, points: Sequence[Point], workers: int, on_success: OnSuccess | None = None
+) -> list[Result]:
+    """Results in the order of `points`. It closes `first`."""
+    results: dict[int, Result] = {}
+    stream = stream_results(first, setup, dict(enumerate(points)), workers, results.__setitem__, on_success)
+    with first, closing(stream):
+        for _ in stream:
+            pass
+    return [results[row] for row in range(len(points))]
+
+
+def stream_results(
     first: Sandbox,
     setup: Setup,
-    points: Sequence[Point],
+    points: Mapping[int, Point],
     workers: int,
-    on_success: Callable[[int, Sandbox], None] | None = None,
-) -> list[Result]:
-    """Results in the order of `points`. `first` has been started; the other sandboxes join in as they load.
+    take: Callable[[int, Result], None],
+    on_success: OnSuccess | None = None,
+) -> Generator[int, None, None]:
+    """Pass each row and its result to `take`, in the caller's thread, and yield how many that makes.
 
-    `on_success` is called with the row and its sandbox, before that takes another point.
+    It yields a few times a second even when nothing arrives. Closing it early stops the solvers, and still passes on
+    what had finished. Otherwise `first` stays open, so that the next batch need not load the problem again.
     """
-    waiting, results = iter(list(enumerate(points))), {}
-    sandboxes = [first, *(Sandbox(setup) for _ in range(min(workers, len(points)) - 1))]
+    waiting, arrived, done = iter(list(points.items())), SimpleQueue[tuple[int, Result]](), 0
 
-    def work(sandbox: Sandbox) -> None:
-        with sandbox:
-            sandbox.start(prepare=True)
-            for row, point in waiting:
-                results[row] = sandbox.simulate(point)
-                if on_success and not results[row].failure:
-                    on_success(row, sandbox)
+    def work(worker: int, sandbox: Sandbox) -> None:
+        sandbox.start(prepare=True)  # the others get on with the points meanwhile
+        for row, point in waiting:
+            result = sandbox.simulate(point)
+            if on_success and not result.failure:
+                on_success(row, sandbox)
+            arrived.put((row, replace(result, worker=worker)))
 
-    with ThreadPoolExecutor(len(sandboxes)) as threads:
+    with ExitStack() as others:
+        sandboxes = [first, *(others.enter_context(Sandbox(setup)) for _ in range(min(workers, len(points)) - 1))]
+        threads = ThreadPoolExecutor(len(sandboxes))
         try:
-            for finished in wait([threads.submit(work, s) for s in sandboxes], return_when=FIRST_EXCEPTION).done:
-                finished.result()
+            tasks = [threads.submit(work, *each) for each in enumerate(sandboxes) if points]
+            while done < len(points):
+                with suppress(Empty):
+                    take(*arrived.get(timeout=_TICK))
+                    done += 1
+                for task in tasks:
+                    if task.done():
+                        task.result()
+                yield done
         finally:
-            for sandbox in sandboxes:
+            for sandbox in sandboxes if done < len(points) else ():
                 sandbox.cancel()
-    return [results[row] for row in range(len(points))]
+            threads.shutdown()
+            while not arrived.empty():
+                take(*arrived.get())

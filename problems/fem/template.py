@@ -1,8 +1,9 @@
 """Template meshes: pygmsh fixes the connectivity once, and each sample only moves the vertices."""
 
+import signal
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from typing import Any
 
@@ -32,6 +33,9 @@ def _geometry() -> Iterator[Any]:
             yield pygmsh.geo.Geometry()
         finally:
             gmsh.finalize()
+            # gmsh leaves SIGPIPE fatal, so a write to a closed pipe would end the process without a word.
+            with suppress(ValueError):  # only the main thread may put that back
+                signal.signal(signal.SIGPIPE, signal.getsignal(signal.SIGPIPE))
 
 
 def triangulate(points: np.ndarray, outline: Sequence[int], edges: Iterable[tuple[int, int]]) -> np.ndarray:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.columns import loosely, split_heading
-from simjury.engine.points.delimited import DelimitedFile
+from simjury.engine.points.columns import count_of, loosely, split_heading
+from simjury.engine.points.files import open_table
 from simjury.engine.points.table import read_points
 from simjury.engine.variables import Output
 from simjury.problems.indentation.hardening import FlowCurve, point_stress
@@ -51,7 +51,7 @@ class TensileCurve:
 def read_tensile(path: str) -> TensileCurve:
     """The headings say whether the curve is true or engineering: `true_strain` and `true_stress_MPa`, or `eng_...`."""
     names = [f"{kind}_{quantity}" for kind in _KINDS for quantity in ("strain", "stress", "stress_MPa")]
-    headings = dict(map(split_heading, DelimitedFile(path, names).headings))
+    headings = dict(map(split_heading, open_table(path, count_of(names)).headings))
     units = {loosely(name): unit for name, unit in headings.items()}
     for kind in _KINDS:
         strain = f"{kind}_strain"

@@ -1,5 +1,7 @@
 import builtins
 import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -36,3 +38,11 @@ def test_a_missing_system_library_names_the_packages(monkeypatch):
     monkeypatch.setattr(builtins, "__import__", without_glu)
     with pytest.raises(SimjuryError, match=r"libGLU.*apt-get install libglu1-mesa libgl1"):
         triangulate(SQUARE, range(4), [])
+
+
+def test_a_closed_pipe_still_raises_after_meshing():
+    script = (
+        "import os; from simjury.problems.fem.template import quadrangulate; quadrangulate(2, 2);"
+        "reader, writer = os.pipe(); os.close(reader); os.write(writer, b'x')"
+    )
+    assert "BrokenPipeError" in subprocess.run([sys.executable, "-Pc", script], capture_output=True, text=True).stderr
