@@ -1,7 +1,5 @@
 """`analyse importance`, `analyse grid` and `analyse transfer`."""
 
-import os
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,8 +11,9 @@ import typer
 
 from simjury.api.analysing import Running, analyse_grid, analyse_importance
 from simjury.api.analysing_transfer import analyse_transfer
+from simjury.cli.interruption import resumable
 from simjury.cli.options import Config, Model, Overrides, Workers
-from simjury.engine.errors import RunInterrupted, SimjuryError
+from simjury.engine.errors import SimjuryError
 
 analyse = typer.Typer(
     help="Weigh inputs, assess a model, or transfer a cheap one.", no_args_is_help=True, rich_markup_mode=None
@@ -126,19 +125,5 @@ def _whole_numbers(text: str) -> list[int]:
 
 @contextmanager
 def _resumable(budget: int | None, workers: int | None, reuse: Path | None) -> Iterator[Running]:
-    """A scheduler's signal ends the analysis in order, with the exit codes of `run`."""
-    signals = signal.SIGTERM, signal.SIGUSR1
-
-    def stop(*_: object) -> None:
-        for number in signals:
-            signal.signal(number, signal.SIG_IGN)
-        raise RunInterrupted
-
-    before = {number: signal.signal(number, stop) for number in signals}
-    try:
+    with resumable():
         yield Running(budget=budget, workers=workers, reuse=reuse, progress=partial(typer.echo, err=True))
-    except (KeyboardInterrupt, RunInterrupted) as error:
-        typer.echo("interrupted: the same command resumes", err=True)
-        raise typer.Exit(130 if isinstance(error, KeyboardInterrupt) else os.EX_TEMPFAIL) from None
-    for number, handler in before.items():
-        signal.signal(number, handler)

@@ -1,9 +1,7 @@
 """`new`, `run` and `status`."""
 
 import json
-import os
 import shlex
-import signal
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -11,11 +9,9 @@ from typing import Annotated
 import typer
 
 from simjury.api import reading, running, scaffolding
+from simjury.cli.interruption import resumable
 from simjury.cli.options import Config, Overrides, Workers
-from simjury.engine.errors import RunInterrupted
 from simjury.progress import describe, show_progress
-
-_RESUME_SIGNALS = (signal.SIGTERM, signal.SIGUSR1)
 
 
 def new(
@@ -40,15 +36,9 @@ def run(
     reuse: Annotated[Path | None, typer.Option(metavar="DIR", help="Train on a store of the same physics.")] = None,
 ) -> None:
     """Run a campaign. The same command again resumes it."""
-    for number in _RESUME_SIGNALS:
-        signal.signal(number, _stop)
     options = {"set": overrides or (), "workers": workers, "address": address, "import_": existing, "reuse": reuse}
-    try:
-        with show_progress() as progress:
-            final = running.run(config, store, progress=progress, **options)  # type: ignore[arg-type]
-    except (KeyboardInterrupt, _Signalled, RunInterrupted) as stop:
-        typer.echo(f"interrupted{f' ({stop})' if stop.args else ''}: the same command resumes", err=True)
-        raise typer.Exit(130 if isinstance(stop, KeyboardInterrupt) else os.EX_TEMPFAIL) from None
+    with resumable(), show_progress() as progress:
+        final = running.run(config, store, progress=progress, **options)  # type: ignore[arg-type]
     remedy = "" if final.succeeded else "; to carry on, repeat the command with a larger --set campaign.budget=N"
     typer.echo(f"{final.state}: {describe(final)}{remedy}", err=True)
     raise typer.Exit(0 if final.succeeded else 1)
@@ -64,13 +54,3 @@ def status(
     shown = fields | {"fidelities": counts}
     lines = (f"{name:<14} {'none' if value is None else value}" for name, value in shown.items() if value != "")
     typer.echo(json.dumps(fields) if as_json else "\n".join(lines))
-
-
-class _Signalled(BaseException):
-    """Like KeyboardInterrupt, it passes every handler for errors."""
-
-
-def _stop(number: int, _: object) -> None:
-    for each in _RESUME_SIGNALS:  # a scheduler may repeat itself while we clear up
-        signal.signal(each, signal.SIG_IGN)
-    raise _Signalled(signal.Signals(number).name)
