@@ -29,7 +29,7 @@ from simjury.engine.solver.sandbox import Sandbox
 from simjury.engine.store.lease import wait_until_free
 from simjury.engine.store.marker import has_marker, read_marker, require_store_or_nothing
 from simjury.engine.store.reader import read_table
-from simjury.engine.store.table import Origin, RowStatus, Table
+from simjury.engine.store.table import Origin, Table
 from simjury.engine.store.writer import StoreWriter
 from simjury.engine.variables import Box
 
@@ -179,8 +179,7 @@ class Archive:
                 f"--store{'' if physics else f', and add --reuse {root}'}"
             )
         self.table.restore({name: column.values for name, column in read_table(root, marker, TABLE).items()})
-        hurried = self.table.columns["seconds"] < (self.config.problem.run.timeout or np.inf)
-        self.table.reopen(np.flatnonzero(hurried & (self.table.columns["status"] == RowStatus.TIMEOUT)).tolist())
+        self.table.reopen_timeouts(self.config.problem.run.timeout)
 
 
 def _require_no_campaign(root: Path) -> None:

@@ -30,7 +30,7 @@ from simjury.engine.campaign.stages import Fit, Sample, Verdict
 from simjury.engine.campaign.status import DELIVERED, State, Status
 from simjury.engine.errors import SimjuryError
 from simjury.engine.problem import Result, Solver
-from simjury.engine.store.table import RowStatus, Table
+from simjury.engine.store.table import Table
 from simjury.engine.surrogate.model import Surrogate
 from simjury.engine.surrogate.stack import Stack
 from simjury.engine.variables import require_floors
@@ -74,10 +74,8 @@ class Campaign:
 
     def requeue_timeouts(self) -> None:
         """Before the first `ask`: run again what timed out under a shorter limit than the config's."""
-        columns, now = self.table.columns, self.checkpoint
-        limit = self.config.problem.run.timeout or np.inf
-        if rows := np.flatnonzero((columns["status"] == RowStatus.TIMEOUT) & (columns["seconds"] < limit)).tolist():
-            self.table.reopen(rows)
+        now = self.checkpoint
+        if rows := self.table.reopen_timeouts(self.config.problem.run.timeout):
             self.models = {name: model for name, model in self.models.items() if name == DELIVERED}
             self._note(latest=None, earlier=None, reserve=())
             self._note(

@@ -87,6 +87,12 @@ class Table:
         self.pending.update(rows)
         self.failed -= len(rows)
 
+    def reopen_timeouts(self, limit: float | None) -> list[int]:
+        """Those that ran out of a shorter time than `limit`. Returns their rows."""
+        hurried = (self.columns["status"] == RowStatus.TIMEOUT) & (self.columns["seconds"] < (limit or np.inf))
+        self.reopen(rows := np.flatnonzero(hurried).tolist())
+        return rows
+
     def reject(self, rows: range) -> None:
         self.failed += int(self.ok[rows].sum())
         self.columns["status"][rows] = RowStatus.REJECTED.value
