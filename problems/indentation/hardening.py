@@ -10,6 +10,8 @@ import numpy as np
 FlowCurve = tuple[np.ndarray, np.ndarray]  # plastic strain and flow stress
 
 LAST_POINT, POINTS = 0.3, 9  # the point-stress law has so many points after yield, up to this total strain
+# Outputs that describe a curve of any law: its flow stress at these plastic strains, named in thousandths.
+FLOW = {f"flow{strain}_MPa": strain / 1000 for strain in (2, 5, 10, 20, 35, 60, 100, 150, 200, 300, 600)}
 _STRAINS = np.r_[0, np.geomspace(1e-8, 30, 700)]  # a polygon on these is within 0.003% of a power law
 
 
@@ -34,6 +36,13 @@ def point_strains(yield_stress: float, q: float) -> np.ndarray:
     """The total strains of the point-stress law, from yield on. Each interval is `q` times the one before."""
     spacing = np.r_[0, np.cumsum(q ** np.arange(POINTS, dtype=float))]
     return yield_stress + (LAST_POINT - yield_stress) * spacing / spacing[-1]
+
+
+def concave_stresses(strain: np.ndarray, rise: float, ratios: Sequence[float]) -> np.ndarray:
+    """At `point_strains`. Each slope is a ratio of the one before, and none exceeds half the modulus."""
+    slopes = np.cumprod(np.r_[1, ratios])
+    slopes = np.minimum(slopes * rise / (slopes @ np.diff(strain)), 0.5)
+    return np.asarray(strain[0] + np.r_[0, np.cumsum(slopes * np.diff(strain))])
 
 
 def point_stress(strain: np.ndarray, stress: Sequence[float] | np.ndarray) -> FlowCurve:

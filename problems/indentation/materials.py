@@ -9,14 +9,16 @@ from simjury.engine.errors import SimjuryError
 from simjury.problems.indentation import hardening
 from simjury.problems.indentation.hardening import POINTS, FlowCurve
 
-Law = Literal["hollomon", "ludwik", "swift", "points", "measured"]
+Law = Literal["hollomon", "ludwik", "swift", "points", "concave", "measured"]
 
 _STRESSES = ("sy_MPa", *(f"s{point}_MPa" for point in range(2, POINTS + 2)))
+_RATIOS = tuple(f"r{point}" for point in range(3, POINTS + 2))
 QUANTITIES: Mapping[Law, tuple[str, ...]] = {
     "hollomon": ("E_GPa", "sy_MPa", "n"),
     "ludwik": ("E_GPa", "sy_MPa", "n", "K_MPa"),
     "swift": ("E_GPa", "sy_MPa", "n"),
     "points": ("E_GPa", "sy_MPa", "q", *_STRESSES[1:]),
+    "concave": ("E_GPa", "sy_MPa", "q", "rise_MPa", *_RATIOS),
     "measured": ("E_GPa",),
 }
 _YIELD_STRAINS = (1e-5, 0.25)
@@ -35,9 +37,15 @@ def flow_curve(law: Law, values: Mapping[str, float]) -> FlowCurve:
     """Of any law but `measured`, in units of the modulus. A `SimjuryError` names a value that is not valid."""
     modulus = 1000 * values["E_GPa"]
     require_yield_strain(yield_stress := values["sy_MPa"] / modulus)
-    if law == "points":
+    if law in ("points", "concave"):
         require("q", values["q"], 0.5, 3)
         strain = hardening.point_strains(yield_stress, values["q"])
+        if law == "concave":
+            require("rise_MPa", values["rise_MPa"], 0, modulus)
+            for name in _RATIOS:
+                require(name, values[name], 0, 1)
+            rise, ratios = values["rise_MPa"] / modulus, [values[name] for name in _RATIOS]
+            return hardening.point_stress(strain, hardening.concave_stresses(strain, rise, ratios))
         stress = np.array([values[name] for name in _STRESSES]) / modulus
         for before, name, slope in zip(_STRESSES, _STRESSES[1:], np.diff(stress) / np.diff(strain), strict=False):
             if not 0 <= slope < 1:

@@ -7,13 +7,15 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
 from simjury.engine.errors import SimjuryError, SolverFailure, suggest
 from simjury.engine.problem import Point, Solver
 from simjury.engine.validation import validate
 from simjury.engine.variables import Output
 from simjury.problems.indentation.curve import CURVE_SHAPE
 from simjury.problems.indentation.features import NoImprint, PileUp, measure
-from simjury.problems.indentation.hardening import FlowCurve
+from simjury.problems.indentation.hardening import FLOW, FlowCurve
 from simjury.problems.indentation.indenter import SHAPES, Indenter
 from simjury.problems.indentation.materials import QUANTITIES, Law, flow_curve, require, require_yield_strain
 from simjury.problems.indentation.surface import surface_shape
@@ -59,7 +61,8 @@ class IndentationProblem:
         self._faces, angle = SHAPES[chosen.indenter]
         self._angle, self._needs_imprint = chosen.angle_deg or angle, any(name in outputs for name in _IMPRINT)
         self.solver = Solver(_VERSION, _fixed_quantities(settings, inputs, chosen.law))
-        shapes = dict.fromkeys((*_FORCE, *_IMPRINT), ()) | {"curve": CURVE_SHAPE, "surface": surface_shape(self._faces)}
+        shapes: dict[str, tuple[int, ...]] = dict.fromkeys((*_FORCE, *_IMPRINT, *FLOW), ())
+        shapes |= {"curve": CURVE_SHAPE, "surface": surface_shape(self._faces)}
         for name, output in outputs.items():
             if name not in shapes:
                 raise SimjuryError(f"outputs.{name}: an indent has no such result; {suggest(name, shapes)}")
@@ -99,8 +102,8 @@ class IndentationProblem:
 
         values = {**self.solver.fixed, **point}
         modulus, indenter = values["E_GPa"], Indenter(self._faces, self._angle, values["tip_radius"])
-        material = Plasticity(values["nu"], *self._flow_curve(values))
-        result = indent(indenter, material, values["friction"], self._settings.mesh)
+        flow = self._flow_curve(values)
+        result = indent(indenter, Plasticity(values["nu"], *flow), values["friction"], self._settings.mesh)
         self._last, force = (result, modulus), result.curve.features()
         outputs = {
             "C_GPa": modulus * force.curvature,
@@ -109,6 +112,7 @@ class IndentationProblem:
             "Wp_Wt": force.plastic_work,
             "curve": [result.curve.depth, modulus * result.curve.load],
             "surface": result.surface.as_array(),
+            **{name: 1000 * modulus * np.interp(strain, *flow) for name, strain in FLOW.items()},
         }
         if not self._needs_imprint:
             return outputs
