@@ -7,11 +7,12 @@ import ray
 from ray.exceptions import RayError
 
 from simjury.actors.errors import raise_if_users
-from simjury.engine.campaign.stages import Fit, Verdict
+from simjury.engine.campaign.stages import Fit, Regression
 from simjury.engine.committee.settings import GPU_FLAGS
 from simjury.engine.errors import SimjuryError, last_words
-from simjury.engine.solver.parallel import available_cpus
+from simjury.engine.solver.parallel import MOST_WORKERS, available_cpus
 from simjury.engine.solver.sandbox import thread_limits
+from simjury.engine.surrogate.model import Surrogate
 
 _ATTEMPTS = 10
 
@@ -24,13 +25,13 @@ class CommitteeActor:
         os.environ["XLA_FLAGS"] = f"{GPU_FLAGS} {os.environ.get('XLA_FLAGS', '')}"
         import jax  # only in this process, and only once the device is settled
 
-        from simjury.engine.campaign.fitting import run_fit
+        from simjury.engine.campaign.fitting import run_fit, run_regression
 
         jax.config.update("jax_cpu_enable_async_dispatch", False)  # a tile runs on the thread that asks for it
-        self._run_fit = run_fit
+        self._runners: dict[type, Any] = {Fit: run_fit, Regression: run_regression}
 
-    def fit(self, stage: Fit, threads: int) -> Verdict:
-        return self._run_fit(stage, min(threads, available_cpus()))
+    def fit(self, stage: Fit | Regression, threads: int) -> Any:
+        return self._runners[type(stage)](stage, min(threads, available_cpus()))
 
 
 class Trainer:
@@ -40,13 +41,21 @@ class Trainer:
         self.call: Any = None  # the reference to wait for
         self._start()
 
-    def submit(self, stage: Fit, threads: int) -> None:
+    def submit(self, stage: Fit | Regression, threads: int) -> None:
         self._arguments, self._attempts = (stage, max(1, threads)), 1
         self.call = self._actor.fit.remote(*self._arguments)
 
-    def collect(self) -> Verdict | None:
+    def regress(self, stage: Regression) -> Surrogate:
+        """Wait for the model. Nothing is simulated meanwhile, so it may take every core."""
+        self.submit(stage, MOST_WORKERS)
+        while not (model := self.collect()):
+            pass
+        return model  # type: ignore[no-any-return]
+
+    def collect(self) -> Any:
+        """The stage's outcome, or None if it was begun again."""
         try:
-            verdict: Verdict = ray.get(self.call)
+            outcome = ray.get(self.call)
         except RayError as error:
             raise_if_users(error)
             if self._attempts == _ATTEMPTS:
@@ -57,7 +66,7 @@ class Trainer:
             self.call, self._attempts = self._actor.fit.remote(*self._arguments), self._attempts + 1
             return None
         self.call = None
-        return verdict
+        return outcome
 
     def _start(self) -> None:
         gpu = ray.available_resources().get("GPU", 0) >= 1  # one that another job holds would never come

@@ -48,7 +48,8 @@ def _connect(job: Job) -> None:
     from ray.exceptions import AuthenticationError
 
     if not job.address:
-        cpus = max((count or 1) * setup.problem.run.cores for count, setup in zip(job.workers, job.setups, strict=True))
+        needs = ((count or 1) * setup.problem.run.cores for count, setup in zip(job.workers, job.setups, strict=True))
+        cpus = max(needs, default=1)
         ray.init("local", num_cpus=cpus, include_dashboard=False, object_store_memory=2**28, log_to_driver=False)
         return
     try:

@@ -1,6 +1,7 @@
 """The actor that moves the loop's messages. It is the store's only writer."""
 
 import time
+from collections.abc import Callable
 from contextlib import closing
 
 import ray
@@ -10,37 +11,45 @@ from simjury.actors.job import Job
 from simjury.actors.pool import SURVEY, Pool
 from simjury.engine.campaign.ledger import Ledger
 from simjury.engine.campaign.loop import Campaign
+from simjury.engine.campaign.settings import Config
 from simjury.engine.campaign.stages import Fit
 from simjury.engine.errors import naming_fidelity
-from simjury.engine.fidelity.ladder import Level
+from simjury.engine.inverse.course import Course
+from simjury.engine.inverse.sampling import Sampling
 
 
 @ray.remote(num_cpus=0)
 class Orchestrator:
     def run(self, job: Job) -> None:
         trainer = Trainer()
-        with Ledger(job.store, job.config, job.setups[-1], job.existing, job.setups[:-1]) as ledger:
-            for level, workers in zip(ledger.ladder.climb(), job.workers, strict=True):
-                with closing(Pool(level.setup, workers, job.environment)) as pool:
-                    _run_level(level, ledger, pool, trainer)
+        if isinstance(job.work, Config):
+            with Ledger(job.store, job.work, job.setups[-1], job.existing, job.setups[:-1]) as ledger:
+                for level, workers in zip(ledger.ladder.climb(), job.workers, strict=True):
+                    with closing(Pool(level.setup, workers, job.environment)) as pool, naming_fidelity(level.name):
+                        _run(level.campaign, ledger.commit, pool, trainer)
+            return
+        with Course(job.store, job.work) as course:
+            for sampling, workers in zip(course.samplings, job.workers, strict=True):
+                with closing(Pool(sampling.setup, workers, job.environment)) as pool:
+                    _run(sampling, course.commit, pool, trainer)
+            course.finish(trainer.regress)
 
 
-def _run_level(level: Level, ledger: Ledger, pool: Pool, trainer: Trainer) -> None:
-    with naming_fidelity(level.name):
-        while True:
-            stages = level.campaign.ask(pool.size)
-            ledger.commit(pool.remark)  # proposals are stored before they are dispatched
-            for stage in stages:
-                if isinstance(stage, Fit):
-                    trainer.submit(stage, pool.size)
-                else:
-                    pool.submit(stage.points)
-            if not (pool.busy or trainer.call):
-                return
-            _await_news(level.campaign, pool, trainer)
+def _run(campaign: Campaign | Sampling, commit: Callable[[str], None], pool: Pool, trainer: Trainer) -> None:
+    while True:
+        stages = campaign.ask(pool.size)
+        commit(pool.remark)  # proposals are stored before they are dispatched
+        for stage in stages:
+            if isinstance(stage, Fit):
+                trainer.submit(stage, pool.size)
+            else:
+                pool.submit(stage.points)
+        if not (pool.busy or trainer.call):
+            return
+        _await_news(campaign, pool, trainer)
 
 
-def _await_news(campaign: Campaign, pool: Pool, trainer: Trainer) -> None:
+def _await_news(campaign: Campaign | Sampling, pool: Pool, trainer: Trainer) -> None:
     """Tell the campaign all that is ready, once anything is. Workers get their next points before the commit."""
     told, remark = False, pool.remark
     pool.dispatch()

@@ -12,5 +12,13 @@ def bundled_models() -> dict[str, Path]:
     return _by_name("models/*.npz")
 
 
+def bundled_inverse_configs() -> dict[str, Path]:
+    return _by_name("inverse/*.toml")
+
+
+def bundled_inverse_models() -> dict[str, Path]:
+    return _by_name("inverse/*.npz")
+
+
 def _by_name(pattern: str) -> dict[str, Path]:
     return {path.stem: path for path in sorted(Path(str(files("simjury.configs"))).glob(pattern))}

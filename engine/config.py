@@ -3,13 +3,13 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
-from simjury.engine.bundled import bundled_configs
+from simjury.engine.bundled import bundled_configs, bundled_inverse_configs
 from simjury.engine.campaign.settings import CampaignSettings, Config, Fidelity
 from simjury.engine.committee.settings import CommitteeSettings
 from simjury.engine.errors import SimjuryError, naming_fidelity, suggest
@@ -22,24 +22,37 @@ from simjury.engine.variables import Input, Output
 
 Overrides = Mapping[str, Any] | Iterable[str]  # {"a.b": value}, or ["a.b=value"] as on the command line
 _Variable = TypeVar("_Variable")
+_Built = TypeVar("_Built")
 
 _TABLES = ("problem", "inputs", "outputs", "campaign", "committee", "fidelities")
 _KINDS = ("python", "command", "name")
 _MOST_INPUTS, _MOST_OUTPUTS, _MOST_BYTES = 32, 256, 2**20
 _MOST_FIDELITIES, _MOST_PLACES = 4, 8
-_FIDELITY = re.compile(r"[a-z0-9_-]{1,32}")  # part of file names, also where their case is ignored
+LEVEL_NAME = re.compile(r"[a-z0-9_-]{1,32}")  # part of file names, also where their case is ignored
 _NAME = re.compile(r"[^\W\d_][\w.-]{0,63}")  # safe as a file name and in a spreadsheet's header
 
 
 def load_config(source: str | os.PathLike[str], overrides: Overrides = ()) -> Config:
     """`source` is a TOML file or a bundled name."""
+    return load_with(build_config, source, overrides)
+
+
+def is_inverse(source: str | os.PathLike[str]) -> bool:
+    return "inverse" in _read(source, Path())[0]
+
+
+def load_with(
+    build: Callable[[dict[str, Any], Path], _Built], source: str | os.PathLike[str], overrides: Overrides = ()
+) -> _Built:
     document, path = _read(source, Path())
     try:
+        if "inverse" in document and "base" in document:  # each of its own tables replaces that of the base
+            document = _read(str(document.pop("base")), path.parent)[0] | document
         changes = list(overrides.items() if isinstance(overrides, Mapping) else map(_parse_override, overrides))
         _choose_inputs(document, {key.removeprefix("problem."): value for key, value in changes})
         for key, value in changes:
             _assign(document, key, value)
-        return _build(document, path)
+        return build(document, path)
     except RecursionError as error:
         raise SimjuryError(f"{source}: a value is nested too deeply") from error
     except SimjuryError as error:
@@ -48,7 +61,7 @@ def load_config(source: str | os.PathLike[str], overrides: Overrides = ()) -> Co
 
 def _read(source: str | os.PathLike[str], folder: Path) -> tuple[dict[str, Any], Path]:
     """The document, and the path that its files are relative to. A bundled config's are the user's, in `folder`."""
-    bundled, place = bundled_configs(), folder / source
+    bundled, place = bundled_configs() | bundled_inverse_configs(), folder / source
     path = place if place.is_file() else bundled.get(str(source))
     if path is None:
         raise SimjuryError(f"{source} is neither a file nor a bundled config; {suggest(str(source), sorted(bundled))}")
@@ -88,8 +101,10 @@ def _assign(table: dict[str, Any], key: str, value: Any) -> None:
     table[last] = value.tolist() if hasattr(value, "tolist") else value
 
 
-def _build(document: dict[str, Any], path: Path) -> Config:
-    _require_tables(document, _TABLES)
+def build_config(document: dict[str, Any], path: Path) -> Config:
+    if "inverse" in document:
+        raise SimjuryError("this is an inverse campaign, which only `simjury run` takes; give a config with [inputs]")
+    require_tables(document, _TABLES)
     config = Config(
         _problem(dict(document.get("problem", {})), path.parent),
         _variables(Input, document, "inputs", _MOST_INPUTS),
@@ -109,14 +124,14 @@ def _build(document: dict[str, Any], path: Path) -> Config:
         raise SimjuryError(f"[fidelities] may list {_MOST_FIDELITIES}, not {len(listed)}")
     fidelities = {}
     for name, table in listed.items():
-        if not (_FIDELITY.fullmatch(name) and isinstance(table, dict)):
+        if not (LEVEL_NAME.fullmatch(name) and isinstance(table, dict)):
             raise SimjuryError(f"fidelities.{name:.80}: write [fidelities.NAME], with up to 32 of a-z, 0-9, _ and -")
         with naming_fidelity(name):
             fidelities[name] = _fidelity(dict(table), document, config)
     return replace(config, fidelities=fidelities)
 
 
-def _require_tables(document: dict[str, Any], known: tuple[str, ...]) -> None:
+def require_tables(document: dict[str, Any], known: tuple[str, ...]) -> None:
     for name, table in document.items():
         if name not in known:
             raise SimjuryError(f"{name}: unknown key; {suggest(name, known)}")
@@ -127,7 +142,7 @@ def _require_tables(document: dict[str, Any], known: tuple[str, ...]) -> None:
 def _fidelity(table: dict[str, Any], document: dict[str, Any], dearest: Config) -> Fidelity:
     """`table` changes another config, or else the dearest level's problem and variables."""
     source, path = table.pop("config", None), dearest.path
-    _require_tables(table, (*_TABLES[:-1], "features", "config"))
+    require_tables(table, (*_TABLES[:-1], "features", "config"))
     features = table.pop("features", {})
     if source is not None:
         start, path = _read(str(source), path.parent)
@@ -140,10 +155,14 @@ def _fidelity(table: dict[str, Any], document: dict[str, Any], dearest: Config) 
         tolerance, seed = dearest.campaign.tolerance, dearest.campaign.seed
         start = {key: document[key] for key in ("problem", "inputs", "outputs") if key == "problem" or key not in table}
         start["campaign"] = {"seed": seed} | ({"tolerance": tolerance / 2} if tolerance else {})
-    if table.get("problem", {}).keys() & _KINDS:
-        start.pop("problem", None)
-    config = _build(_merge(start, table), path)
+    start["problem"] = change_problem(start.get("problem", {}), table.pop("problem", {}))
+    config = build_config(_merge(start, table), path)
     return Fidelity(config, _features(features or {name: {"output": name} for name in config.learnt}, config))
+
+
+def change_problem(problem: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Changes that name another solver replace the whole table."""
+    return changes if changes.keys() & _KINDS else _merge(problem, changes)  # type: ignore[no-any-return]
 
 
 def _merge(start: Any, changes: Any) -> Any:

@@ -12,7 +12,7 @@ from simjury.engine.campaign.checkpoint import Checkpoint
 from simjury.engine.campaign.identity import FILES, changed_physics, changed_scope, describe, list_changes
 from simjury.engine.campaign.imports import Existing
 from simjury.engine.campaign.settings import Config
-from simjury.engine.campaign.shelves import ANALYSIS, FIDELITIES, Shelf, shelves
+from simjury.engine.campaign.shelves import ANALYSIS, FIDELITIES, INVERSE, Shelf, shelves
 from simjury.engine.campaign.status import IMPORTED, TABLE, State, Status
 from simjury.engine.errors import SimjuryError
 from simjury.engine.fidelity.ladder import Ladder, Level
@@ -83,6 +83,8 @@ def restore(root: Path, marker: Marker, ladder: Ladder, existing: Iterable[Exist
     """Bring a new `ladder` to where its store was last committed, and add the `existing` results that it lacks."""
     if ANALYSIS in marker.record:
         raise SimjuryError(f"{root} holds an analysis; give a new --store, and add --reuse {root}")
+    if INVERSE in marker.record:
+        raise SimjuryError(f"{root} holds an inverse model; give a new --store")
     levels = {level.name: level for level in ladder.levels}
     for shelf in shelves(marker):
         if not _is_worth_keeping(record := shelf.record(marker)):

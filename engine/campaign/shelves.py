@@ -8,6 +8,7 @@ from simjury.engine.store.marker import Marker
 
 FIDELITIES = "fidelities"  # the key of the cheaper levels' records
 ANALYSIS = "analysis"  # the key that tells an analysis's record from a campaign's
+INVERSE = "inverse"  # likewise for an inverse campaign or a calibration, and the name of the model that it delivers
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The two kinds of work that a campaign asks for. Both are plain values, so any process can carry them out."""
+"""The kinds of work that a campaign asks for. All are plain values, so any process can carry them out."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -40,6 +40,20 @@ class Fit:
     queries: int  # with a `pool`, the most
     stack: Stack | None = None  # its features are further inputs
     pool: Pool | None = None  # where the paper's rule looks for queries
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """Train on weighted absolute errors, and ask for nothing. The inputs' ranges only scale them."""
+
+    inputs: Mapping[str, Input]
+    outputs: tuple[str, ...]
+    x: np.ndarray  # (rows, inputs)
+    y: np.ndarray  # (rows, outputs), NaN where it is not known
+    weight: np.ndarray  # like `y`
+    committee: CommitteeSettings
+    seed: tuple[int, ...]
+    stack: Stack | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from simjury.engine.store.marker import read_marker
 TABLE = "simulations"  # the names of a campaign's tables and model in its store
 IMPORTED = "imported"
 DELIVERED = "surrogate"
+CAMPAIGN = "campaign"
 
 
 class State(StrEnum):
@@ -38,10 +39,15 @@ class Status:
     excluded: float = 0.0  # the share of the box that the claim leaves out, because the solver fails there
     message: str = ""  # why it failed, or what it waits for
     fidelities: Mapping[str, int] = field(default_factory=dict)  # the simulations of each cheaper one
+    kind: str = CAMPAIGN  # an inverse campaign and a calibration have no claim, and their rounds are their fits
 
     @property
     def progress(self) -> str:
         failed = f" ({self.failed} failed)" if self.failed else ""
+        if self.kind != CAMPAIGN:
+            return (
+                f"{self.simulations} of {self.budget} simulations{failed}, " * bool(self.budget) + f"{self.round} fits"
+            )
         claim = "none yet" if self.claimed_error is None else percent_at_most(self.claimed_error)
         tolerance = f", tolerance {100 * self.tolerance:.3g}%" if self.tolerance else ""
         excluded = f", excluding {100 * self.excluded:.2g}% of the box" if self.excluded else ""

@@ -10,7 +10,7 @@ GPU_FLAGS = "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false"
 
 @dataclass(frozen=True)
 class CommitteeSettings:
-    trainer: Literal["default", "paper"] = "default"
+    trainer: Literal["default", "paper", "adam"] = "default"
     members: int = 32
     hidden: tuple[int, ...] | None = None  # this and `steps` are the trainer's choice unless given
     steps: int | None = None

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from simjury.engine.committee import gauss_newton, nadam, soap
+from simjury.engine.committee import adam, gauss_newton, nadam, soap
 from simjury.engine.committee.committee import Committee
 from simjury.engine.committee.network import Member, Params, to_ensemble
 from simjury.engine.committee.scaling import Data, remove_trend, scale_data
@@ -37,6 +37,10 @@ def choose_recipe(settings: CommitteeSettings, rows: int, inputs: int, outputs: 
         size = 4 * 3 * rows * member.activations(inputs)
         return Recipe(member, nadam.train, settings.steps or nadam.STEPS, np.float32, rows, size)
     padded = -(-rows // 64) * 64
+    if settings.trainer == "adam":
+        member = Member(settings.hidden or adam.HIDDEN, outputs, "relu", adaptive=False)
+        size = 4 * 3 * adam.BATCH * member.activations(inputs)
+        return Recipe(member, adam.train, settings.steps or adam.STEPS, np.float32, padded, size)
     if padded * outputs <= _DUAL_LIMIT:
         member = Member(settings.hidden or (20, 20, 20), outputs, "silu", adaptive=True)
         size = 8 * (8 * (padded * outputs) ** 2 + 8 * padded * outputs * member.activations(inputs))
@@ -95,6 +99,22 @@ def train_committee(
     dtype = np.float32 if paper else np.float64
     params = jax.tree.map(lambda leaf: leaf[qualified].astype(dtype), params)
     return Committee(recipe.member, params, link, floor, threads, trend)
+
+
+def train_regression(
+    unit: np.ndarray, y: np.ndarray, weight: np.ndarray, settings: CommitteeSettings, seed: int, threads: int = 1
+) -> Ensemble:
+    """Fit `y`, which may be noisy and is NaN where it is not known, on errors times `weight`."""
+    known, trend = ~np.isnan(y), None
+    data, link = scale_data(unit, np.where(known, y, np.nanmean(y, axis=0)), np.ones(y.shape[1]), linear=True)
+    data = data._replace(weight=np.abs(link.gain) * link.rate * (weight * known).T)
+    if settings.trainer == "default":
+        data, trend = remove_trend(data)
+    recipe = choose_recipe(settings, len(unit), unit.shape[1], y.shape[1])
+    params, errors = train_members(recipe, data, settings.members, seed, threads)
+    if not np.isfinite(errors).any():
+        raise SimjuryError("no member of the committee could be trained; see that the columns are finite")
+    return to_ensemble(recipe.member, select_members(params, np.isfinite(errors)), link, trend)
 
 
 def _typical_members(ensemble: Ensemble, floor: np.ndarray, probes: np.ndarray) -> np.ndarray:

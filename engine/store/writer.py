@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import zarr
@@ -16,9 +16,12 @@ from simjury.engine.errors import SimjuryError
 from simjury.engine.store import lease, marker
 from simjury.engine.store.marker import Extent, Marker
 from simjury.engine.store.table import Table
-from simjury.engine.surrogate.model import Surrogate
 
 _CHUNK_ROWS, _CHUNK_VALUES = 1024, 2**17
+
+
+class Model(Protocol):
+    def to_bytes(self) -> bytes: ...
 
 
 class StoreWriter:
@@ -31,7 +34,7 @@ class StoreWriter:
             self._lease = lease.Lease(root, patience)
         self._zarr = _LeasedStore(root, self._lease)
         self._arrays: dict[str, dict[str, Any]] = {}
-        self._models: Mapping[str, Surrogate] = {}
+        self._models: Mapping[str, Model] = {}
         try:
             if not marker.has_marker(root):
                 with _explained(root):
@@ -49,7 +52,7 @@ class StoreWriter:
         with _explained(self.root):
             self._lease.write(self.root / name, content)
 
-    def commit(self, tables: Mapping[str, Table], models: Mapping[str, Surrogate], record: Mapping[str, Any]) -> None:
+    def commit(self, tables: Mapping[str, Table], models: Mapping[str, Model], record: Mapping[str, Any]) -> None:
         """Make this the store's state, all at once or not at all. Only what changed is written."""
         number, files = self.marker.commit + 1, {}
         with _explained(self.root):

@@ -4,7 +4,9 @@ import io
 import json
 import warnings
 import zipfile
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT = 1
+INVERSE_KIND = "inverse"  # the other kind of model file
 FLAG = "excluded"  # the column that marks predictions in the failing region
 _REGION = ("weights", "failed", "succeeded")
 _BELOW = "below."  # before the name of each entry of the cheaper model
@@ -132,20 +135,17 @@ class Surrogate:
 
     def to_bytes(self) -> bytes:
         """An `.npz` archive of numbers and JSON texts. It holds no code."""
-        np.savez(archive := io.BytesIO(), allow_pickle=False, **self._entries())
+        np.savez(archive := io.BytesIO(), allow_pickle=False, **self.entries())
         return archive.getvalue()
 
     @classmethod
     def read(cls, path: Path) -> "Surrogate":
-        try:
-            with np.load(path, allow_pickle=False) as archive:
-                if (version := json.loads(str(archive["metadata"]))["format"]) > FORMAT:
-                    raise SimjuryError(f"{path}: model format {version} is newer; upgrade simjury")
-                return cls._from_entries(dict(archive))
-        except (zipfile.BadZipFile, EOFError, KeyError, RecursionError, TypeError, ValueError) as error:
-            raise SimjuryError(f"{path} is not a simjury model, or is damaged; give a store or a model") from error
+        with opened(path) as (metadata, entries):
+            if metadata.get("kind") == INVERSE_KIND:
+                raise SimjuryError(f"{path} is an inverse model, and this needs a forward surrogate")
+            return cls.from_entries(entries)
 
-    def _entries(self) -> dict[str, Any]:
+    def entries(self) -> dict[str, Any]:
         ensemble, stack = self.ensemble, self.stack
         metadata = {
             "format": FORMAT,
@@ -163,16 +163,15 @@ class Surrogate:
         entries |= {"metadata": json.dumps(metadata, default=asdict), "bend": ensemble.bend, "link": ensemble.link}
         entries |= {} if ensemble.trend is None else {"trend": ensemble.trend}
         entries |= {name: getattr(self.excluded, name) for name in _REGION if self.excluded}
-        return entries | {_BELOW + name: entry for name, entry in (stack.below._entries().items() if stack else ())}
+        return entries | {_BELOW + name: entry for name, entry in (stack.below.entries().items() if stack else ())}
 
     @classmethod
-    def _from_entries(cls, entries: Mapping[str, np.ndarray]) -> "Surrogate":
+    def from_entries(cls, entries: Mapping[str, np.ndarray]) -> "Surrogate":
         metadata = json.loads(str(entries["metadata"]))
         kernels = tuple(entries[f"kernel{layer}"] for layer in range(metadata["layers"]))
         if stack := metadata.get("stack"):
-            below = {name.removeprefix(_BELOW): entry for name, entry in entries.items() if name.startswith(_BELOW)}
             stack = Stack(
-                cls._from_entries(below),
+                cls.from_entries(below(entries, _BELOW)),
                 {name: Feature(**fields) for name, fields in stack["features"].items()},
                 {name: float(value) for name, value in stack["constants"].items()},
                 {name: Input(**fields) for name, fields in stack["ranges"].items()},
@@ -188,3 +187,19 @@ class Surrogate:
             metadata["tolerance"],
             stack,
         )
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[dict[str, Any], Mapping[str, np.ndarray]]]:
+    """A model file's metadata and entries. Whatever the block finds missing or malformed is called damage."""
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            if (metadata := json.loads(str(archive["metadata"])))["format"] > FORMAT:
+                raise SimjuryError(f"{path}: model format {metadata['format']} is newer; upgrade simjury")
+            yield metadata, archive
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RecursionError, TypeError, ValueError) as error:
+        raise SimjuryError(f"{path} is not a simjury model, or is damaged; give a store or a model") from error
+
+
+def below(entries: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
+    return {name.removeprefix(prefix): entries[name] for name in entries if name.startswith(prefix)}

@@ -11,7 +11,7 @@ _LOG_INTERVAL = 30.0  # seconds between lines within one round
 
 
 def describe(status: Status) -> str:
-    if not (status.message and status.state == State.RUNNING):
+    if not (status.message and status.state in (State.RUNNING, State.COMPLETE)):
         return status.progress
     return status.message if status.fidelities and not status.simulations else f"{status.progress}; {status.message}"
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from simjury.api import PathLike
-from simjury.api.reading import load
+from simjury.api.reading import load_surrogate
 from simjury.engine.errors import SimjuryError, suggest
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ def analyse_grid(
     from simjury.engine.config import load_config
     from simjury.engine.variables import floors, relative_error
 
-    settings, surrogate = load_config(config, set), load(model)
+    settings, surrogate = load_config(config, set), load_surrogate(model)
     grids, outputs = Grids.of(intervals, len(settings.inputs), levels), _shared_outputs(settings, surrogate)
     with open_archive(settings, store, **running) as archive:
         points = pd.DataFrame(archive.box.from_unit(grids.points()), columns=list(settings.inputs))

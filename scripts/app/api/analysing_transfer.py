@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from simjury.api import PathLike
 from simjury.api.analysing import Names, Running, open_archive, simulate_checked, split_names
-from simjury.api.reading import load
+from simjury.api.reading import load_surrogate
 from simjury.engine.errors import SimjuryError
 
 if TYPE_CHECKING:
@@ -112,7 +112,7 @@ def analyse_transfer(
     from simjury.engine.config import load_config
     from simjury.engine.fidelity import transfer
 
-    settings, below = load_config(config, set), load(model)
+    settings, below = load_config(config, set), load_surrogate(model)
     names, wanted = list(settings.inputs), split_names(kernels, transfer.KERNELS, "--kernel") or transfer.KERNELS
     columns = tuple(names.index(name) for name in split_names(inputs, names, "--inputs"))
     output = (split_names([output or ""], settings.learnt, "--output") or list(settings.learnt))[0]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from simjury.api import PathLike
 from simjury.api.destination import choose_destination, name_of, write_atomically
-from simjury.api.reading import load
+from simjury.api.reading import load, load_surrogate
 from simjury.engine.errors import SimjuryError, suggest
 
 if TYPE_CHECKING:
@@ -20,23 +20,21 @@ def export(model: PathLike, format: str, output: PathLike | None = None) -> Path
     """Write the surrogate in a store or a model file as `npz`, `onnx` or an `html` calculator, and return the path.
 
     Each carries the ranges, the units, the claim and its caveats, which are also given as warnings.
-    By default the file is named after `model`, in the current folder.
+    By default the file is named after `model`, in the current folder. An inverse model has only `npz`.
     """
     if format not in _ENDINGS:
         raise SimjuryError(f"there is no export format '{format}'; {suggest(format.lower(), _ENDINGS)}")
-    surrogate, source = load(model), Path(model)
-    path = choose_destination(source, output, _ENDINGS[format])
-    write_atomically(path, _encode(surrogate, format, name_of(source)))
+    source = Path(model)
+    content = load(model).to_bytes() if format == "npz" else _translate(load_surrogate(model), format, name_of(source))
+    write_atomically(path := choose_destination(source, output, _ENDINGS[format]), content)
     return path
 
 
-def _encode(surrogate: Surrogate, format: str, name: str) -> bytes:
+def _translate(surrogate: Surrogate, format: str, name: str) -> bytes:
     if format == "onnx":
         from simjury.engine.surrogate.onnx_export import to_onnx
 
         return to_onnx(surrogate)
-    if format == "html":
-        from simjury.pages.calculator import render_calculator
+    from simjury.pages.calculator import render_calculator
 
-        return render_calculator(surrogate, name)
-    return surrogate.to_bytes()
+    return render_calculator(surrogate, name)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simjury.api import PathLike
-from simjury.engine.bundled import bundled_models
-from simjury.engine.campaign.shelves import Shelf
+from simjury.engine.bundled import bundled_inverse_models, bundled_models
+from simjury.engine.campaign.shelves import INVERSE, Shelf
 from simjury.engine.campaign.status import DELIVERED, TABLE, Status, read_status
 from simjury.engine.errors import SimjuryError
 from simjury.engine.store.marker import FORMAT, has_marker, read_marker
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
 
+    from simjury.engine.inverse.model import InverseModel
     from simjury.engine.surrogate.model import Surrogate
 
 
@@ -26,33 +27,65 @@ def status(store: PathLike) -> Status:
     return read_status(Path(store))
 
 
-def load(model: PathLike) -> Surrogate:
-    """The surrogate in a store, in a model file, or of a bundled name. An unfinished campaign gives its latest."""
+def load(model: PathLike) -> Surrogate | InverseModel:
+    """The model in a store, in a model file, or of a bundled name. An unfinished campaign gives its latest."""
+    return load_inverse(model) if _is_inverse(model) else load_surrogate(model)
+
+
+def load_surrogate(model: PathLike) -> Surrogate:
     surrogate = read_surrogate(model)
     for caveat in surrogate.caveats:
-        warnings.warn(f"{model}: {caveat}", RuntimeWarning, stacklevel=2)
+        warnings.warn(f"{model}: {caveat}", RuntimeWarning, stacklevel=3)
     return surrogate
 
 
 def read_surrogate(model: PathLike) -> Surrogate:
-    """`load`, with no warnings."""
+    """With no warnings."""
     from simjury.engine.store.models import read_model
     from simjury.engine.surrogate.model import Surrogate
 
-    path, bundled = Path(model), bundled_models()
-    if path.is_file():
+    if (path := _find(model)).is_file():
         return Surrogate.read(path)
-    if str(model) in bundled and not has_marker(path):
-        return Surrogate.read(bundled[str(model)])
+    progress, marker = read_status(path), read_marker(path)
+    if INVERSE in marker.record:
+        raise SimjuryError(f"{model} holds an inverse model, and this needs a forward surrogate")
+    if DELIVERED not in marker.models:
+        raise SimjuryError(f"{model} has no model yet (its state is {progress.state}); let `simjury run` get further")
+    return replace(read_model(path, marker, DELIVERED), state=progress.state.value, tolerance=progress.tolerance)
+
+
+def load_inverse(model: PathLike) -> InverseModel:
+    from simjury.engine.inverse.file import read_inverse
+
+    if (path := _find(model)).is_file():
+        return read_inverse(path)
+    if INVERSE not in (marker := read_marker(path)).record:
+        raise SimjuryError(f"{model} holds neither an inverse campaign nor a calibration")
+    if INVERSE not in marker.models:
+        raise SimjuryError(f"{model} has no model yet; repeat the command that began it, and let it finish")
+    return read_inverse(path / marker.models[INVERSE])
+
+
+def _find(model: PathLike) -> Path:
+    """A file, or the folder of a store."""
+    path, bundled = Path(model), bundled_models() | bundled_inverse_models()
+    if str(model) in bundled and not (path.is_file() or has_marker(path)):
+        return bundled[str(model)]
     if not path.exists():
         raise SimjuryError(
             f"{model}: no such store or model file; `simjury run CONFIG --store {model}` makes one, "
             f"and the bundled models are {', '.join(bundled)}"
         )
-    progress, marker = read_status(path), read_marker(path)
-    if DELIVERED not in marker.models:
-        raise SimjuryError(f"{model} has no model yet (its state is {progress.state}); let `simjury run` get further")
-    return replace(read_model(path, marker, DELIVERED), state=progress.state.value, tolerance=progress.tolerance)
+    return path
+
+
+def _is_inverse(model: PathLike) -> bool:
+    from simjury.engine.surrogate.model import INVERSE_KIND, opened
+
+    if not (path := _find(model)).is_file():
+        return INVERSE in read_marker(path).record
+    with opened(path) as (metadata, _):
+        return metadata.get("kind") == INVERSE_KIND
 
 
 def predict(model: PathLike, points: Any, *, extrapolate: bool = False) -> pd.DataFrame:

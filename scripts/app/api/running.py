@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simjury.api import PathLike
+from simjury.api.reading import load_inverse
 from simjury.engine.campaign.status import State, Status, read_status
 from simjury.engine.errors import SimjuryError, naming_fidelity
 from simjury.engine.store.lease import wait_until_free
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from simjury.engine.campaign.imports import Existing
     from simjury.engine.campaign.settings import Config
     from simjury.engine.config import Overrides
+    from simjury.engine.inverse.campaign import InverseCampaign
+    from simjury.engine.inverse.course import Plan
     from simjury.engine.solver.setup import Setup
 
 
@@ -44,14 +47,19 @@ def run(
     """
     from simjury.actors.isolation import reach
     from simjury.actors.job import Job
-    from simjury.engine.config import load_config
-    from simjury.engine.solver.parallel import count_workers, require_workers
+    from simjury.engine.config import is_inverse, load_config
+    from simjury.engine.solver.parallel import require_workers
 
-    settings, root = load_config(config, set), Path(store).absolute()
     require_workers(workers)
+    if is_inverse(config):
+        if import_ is not None:
+            raise SimjuryError("an inverse campaign takes no --import; --reuse takes another's simulations")
+        plan = _plan_inverse(config, set, reuse)
+        return run_course(plan, tuple(plan.setups.values()), store, workers, address, progress)
+    settings, root = load_config(config, set), Path(store).absolute()
     require_store_or_nothing(root)
     setups = _check_levels(settings, config)
-    counts = tuple(workers if address else count_workers(setup.problem.run, workers) for setup in setups)
+    counts = _count_workers(setups, workers, address)
     job = Job(settings, setups, root, counts, address, _read_existing(import_, reuse, settings, setups))
     wait_until_free(root)
 
@@ -65,8 +73,58 @@ def run(
             return ladder.status
     if address:
         reach(address)
-    _warn_of_idle_workers(job)
+    _warn_of_idle_workers(settings, counts[-1] or 0)
     return _follow(job, progress)
+
+
+def run_course(
+    plan: Plan,
+    setups: tuple[Setup, ...],
+    store: PathLike,
+    workers: int | None = None,
+    address: str | None = None,
+    progress: Callable[[Status], None] | None = None,
+) -> Status:
+    """Run or resume an inverse campaign or a calibration."""
+    from simjury.actors.isolation import reach
+    from simjury.actors.job import Job
+    from simjury.engine.inverse.course import fingerprint, open_plan
+
+    require_store_or_nothing(root := Path(store).absolute())
+    wait_until_free(root)
+    if count_commits(root):
+        samplings, _ = open_plan(root, marker := read_marker(root), plan)
+        same = marker.record.get("fingerprint") == fingerprint(plan)
+        if same and not any(each.table.pending for each in samplings) and (status := read_status(root)).succeeded:
+            return status
+    if address:
+        reach(address)
+    return _follow(Job(plan, setups, root, _count_workers(setups, workers, address), address), progress)
+
+
+def _plan_inverse(source: PathLike, overrides: Overrides, reuse: PathLike | None) -> InverseCampaign:
+    from simjury.engine.config import load_with
+    from simjury.engine.inverse.campaign import InverseCampaign
+    from simjury.engine.inverse.config import build_inverse
+
+    config, setups = load_with(build_inverse, source, overrides), {}
+    for name, level in config.levels.items():
+        try:
+            setups[name] = _check_problem(level)
+        except SimjuryError as error:
+            raise SimjuryError(f"{source}: for '{name}': {error}") from error
+    plan = InverseCampaign(config, setups, {} if reuse is None else load_inverse(reuse).sheets)
+    if reuse is not None and all(
+        plan.physics(name) != sheet.physics for name in setups for sheet in plan.reuse.values()
+    ):
+        raise SimjuryError(f"--reuse {reuse}: it holds no simulations of this problem; leave it out")
+    return plan
+
+
+def _count_workers(setups: tuple[Setup, ...], workers: int | None, address: str | None) -> tuple[int | None, ...]:
+    from simjury.engine.solver.parallel import count_workers
+
+    return tuple(workers if address else count_workers(setup.problem.run, workers) for setup in setups)
 
 
 def _follow(job: Job, progress: Callable[[Status], None] | None) -> Status:
@@ -76,7 +134,12 @@ def _follow(job: Job, progress: Callable[[Status], None] | None) -> Status:
 
     def report() -> None:
         nonlocal shown
-        if progress and count_commits(job.store) > before and (now := read_status(job.store)) != shown and now.budget:
+        if (
+            progress
+            and count_commits(job.store) > before
+            and (now := read_status(job.store)) != shown
+            and now.budget is not None
+        ):
             progress(shown := now)
 
     try:
@@ -128,10 +191,10 @@ def _read_existing(
     return reused if table is None else (*reused, read_import(table, settings, setups[-1]))
 
 
-def _warn_of_idle_workers(job: Job) -> None:
+def _warn_of_idle_workers(config: Config, workers: int) -> None:
     from simjury.engine.campaign.schedule import USUAL_BATCH
 
-    campaign, workers = job.config.campaign, job.workers[-1] or 0
+    campaign = config.campaign
     if workers >= USUAL_BATCH and campaign.lag is None and (campaign.order, campaign.rule) == ("repeatable", "default"):
         remedy = f"--set campaign.lag={4 * workers}, or --set campaign.order=arrival if the run need not repeat exactly"
         warnings.warn(

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from simjury.engine.campaign.checkpoint import Checkpoint
-from simjury.engine.campaign.status import DELIVERED, IMPORTED, TABLE, State, Status, read_status
+from simjury.engine.campaign.status import CAMPAIGN, DELIVERED, IMPORTED, TABLE, State, Status, read_status
+from simjury.engine.errors import SimjuryError
 from simjury.engine.store.marker import Marker, read_marker
 from simjury.engine.store.models import read_model
 from simjury.engine.store.reader import read_table
@@ -68,6 +69,8 @@ class Snapshot:
 def take_snapshot(root: Path) -> Snapshot:
     marker, model = _marker_and_model(root)
     status = Status(**marker.record.get("status", {}))
+    if status.kind != CAMPAIGN:
+        raise SimjuryError(f"{root} has no report, since it holds an inverse model; `simjury status` gives its errors")
     state = State(status.state)
     if state == State.RUNNING and read_status(root).state == State.INTERRUPTED:
         state = State.INTERRUPTED

@@ -1,0 +1,143 @@
+"""Physics boosting (Chen, arXiv 2311.10278): calibrate an inverse model on a few specimens whose targets are known.
+
+The variants are ranked by their gap to the measurements, a member is trained on each of the best three with the
+measurements merged in (Y3), and sigmoid weights mix the members (Y4). Departures: a gap is measured against the errors
+that the config expects; and that part of it which the specimens share is taken for the laboratory's bias, and added to
+the member's simulations. A few merged rows alone move a network only near themselves.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.optimize import minimize
+from scipy.special import expit, logit, softmax
+
+from simjury.engine.errors import SimjuryError
+from simjury.engine.inverse.lessons import EXAMPLES, Lessons
+from simjury.engine.inverse.model import InverseModel, Jury
+from simjury.engine.inverse.networks import Fitter
+from simjury.engine.inverse.rows import Rows
+from simjury.engine.inverse.training import HELD_OUT_COPIES
+
+MEMBERS = 3
+_WIDEST_GAP = 4.0
+_LEAST_WEIGHT = 0.1
+_MERGED = 0.01  # a specimen's share of the examples, where they are noisy copies
+
+
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    name: str
+    repeats: np.ndarray  # (measurements, features)
+    targets: np.ndarray  # all of them, since simulating needs all; NaN for those of one family
+    measured: np.ndarray  # which of those are more than a guess; only they are fitted
+    doubts: np.ndarray  # (modes, targets): their errors, in `Coordinates`
+
+
+@dataclass(frozen=True, eq=False)
+class Gap:
+    variant: int
+    size: float  # about 1 if the config's errors explain it
+    bias: np.ndarray  # the likeliest, for each feature
+    remaining: np.ndarray  # (modes, features): how far the true bias may lie from that
+
+
+def rank_variants(lessons: Lessons, specimens: Sequence[Specimen]) -> list[Gap]:
+    """The smallest gap first. All errors are taken as normal, so the bias follows by conditioning."""
+    method, features, held_out = lessons.method, lessons.features, lessons.dear[lessons.dear.held_out]
+    noise, scatter, bias = (_gram(features.modes(modes)) for modes in (method.noise, method.scatter, method.bias))
+    miss = lessons.forward(held_out.targets, held_out.variant) - held_out.features
+    surrogate = np.diag((1.5 * np.median(np.abs(miss), axis=0)) ** 2 + 1e-18)
+    gaps, shared = [], np.tile(bias, len(specimens))
+    for variant in range(len(lessons.variants)):
+        differences, own = [], []
+        for specimen in specimens:
+            targets, repeats = lessons.targets.encode(specimen.targets[None]), features.encode(specimen.repeats)
+            expected = lessons.forward(targets, variant)
+            differences.append(repeats.mean(axis=0) - expected[0])
+            doubt = _gram(lessons.forward(targets + specimen.doubts, variant) - expected)
+            own.append(noise / len(repeats) + scatter + surrogate + doubt)
+        difference, covariance = np.concatenate(differences), block_diag(*own) + np.tile(shared, (len(specimens), 1))
+        weighted, gain = np.linalg.solve(covariance, difference), np.linalg.solve(covariance, shared.T)
+        size = float(np.sqrt(difference @ weighted / len(difference)))
+        gaps.append(Gap(variant, size, shared @ weighted, _root(bias - shared @ gain)))
+    return sorted(gaps, key=lambda gap: gap.size)
+
+
+def require_consistent(model: InverseModel, specimens: Sequence[Specimen]) -> None:
+    """Refuse specimens that no variant and no bias can explain: their files are likely mixed up."""
+    lessons = Lessons.of(model)
+    for group in [[specimen] for specimen in specimens] + [list(specimens)]:
+        if (size := rank_variants(lessons, group)[0].size) > _WIDEST_GAP:
+            raise SimjuryError(
+                f"the measurements of {' and '.join(each.name for each in group)} are {size:.1f} times as far from "
+                "the simulations as a laboratory's errors explain; see that the files belong together, and their units"
+            )
+
+
+def boost(model: InverseModel, specimens: Sequence[Specimen], fit: Fitter) -> InverseModel:
+    lessons, method = Lessons.of(model), model.method
+    gaps, usual = rank_variants(lessons, specimens), lessons.features.modes(method.noise, method.scatter)
+    best, measurements = gaps[:MEMBERS], [_as_rows(lessons, specimen) for specimen in specimens]
+    errors = [np.vstack([usual, gap.remaining]) for gap in best]
+    simulated = [lessons.simulated(gap.variant).shifted(gap.bias) for gap in best]
+    members = []
+    for rank, (rows, modes) in enumerate(zip(simulated, errors, strict=True), 1):
+        noisy = lessons.noisy(name := f"y3-{rank}", rows, modes)
+        merged = [lessons.noisy(name, each, modes, int(_MERGED * len(noisy))) for each in measurements]
+        members.append(lessons.invert(fit, name, Rows.join(noisy, *merged)))
+    # Half the log-likelihood of each gap, since no variant is the truth and the errors are only roughly known.
+    prior = softmax([-0.25 * len(specimens) * len(method.features) * gap.size**2 for gap in best]) + _LEAST_WEIGHT
+    jury = Jury(method, tuple(members))
+    jury = replace(jury, weights=_weigh(jury, prior / prior.sum(), model, measurements))
+
+    def mixed(name: str, parts: Sequence[Rows], count: int) -> Rows:
+        shares = zip(parts, errors, jury.weights, strict=True)
+        return Rows.join(*(lessons.noisy(name, rows, modes, 1 + int(count * share)) for rows, modes, share in shares))
+
+    checks = mixed("held out", [lessons.unseen(gap.variant).shifted(gap.bias) for gap in best], HELD_OUT_COPIES)
+    band = lessons.train_band(fit, jury, mixed("band", simulated, EXAMPLES), checks)
+    record = {
+        **{key: model.record[key] for key in ("problem", "units")},
+        "gaps": [{"variant": method.inverse.variants[gap.variant], "gap": gap.size} for gap in gaps],
+        "specimens": {each.name: np.median(each.repeats, axis=0).tolist() for each in specimens},
+    }
+    return InverseModel(jury, band, lessons.cloud(Rows.join(*simulated), checks), record)
+
+
+def convex_weights(raw: np.ndarray) -> np.ndarray:
+    """Y4 = a1 Y3 + (1 - a1) (a2 Y3' + (1 - a2) Y3''), where each a is a sigmoid."""
+    shares = expit(raw)
+    return np.asarray(np.r_[shares, 1] * np.cumprod(np.r_[1, 1 - shares]))
+
+
+def _weigh(jury: Jury, prior: np.ndarray, model: InverseModel, measurements: Sequence[Rows]) -> tuple[float, ...]:
+    """Errors count in units of the uncalibrated band. Every member has seen the specimens, so a prior is needed."""
+    start = logit(prior[:-1] / np.cumsum(prior[::-1])[:0:-1])
+    misses = [
+        (jury.each(rows.features) - rows.targets) / model.band.half_width(model.features.ratios(rows.features))
+        for rows in measurements
+    ]
+
+    def loss(raw: np.ndarray) -> float:
+        misfit = sum(np.nanmean(np.tensordot(convex_weights(raw), miss, 1) ** 2) for miss in misses)
+        return float(misfit + 0.1 * np.sum((raw - start) ** 2))
+
+    return tuple(convex_weights(minimize(loss, start).x if len(start) else start).tolist())
+
+
+def _as_rows(lessons: Lessons, specimen: Specimen) -> Rows:
+    features, count = lessons.features.encode(specimen.repeats), len(specimen.repeats)
+    targets = lessons.targets.encode(np.where(specimen.measured, specimen.targets, np.nan))
+    return Rows(features, np.tile(targets, (count, 1)), features, np.zeros(count, int), np.zeros(count, bool))
+
+
+def _gram(modes: np.ndarray) -> np.ndarray:
+    return np.asarray(modes.T @ modes)
+
+
+def _root(covariance: np.ndarray) -> np.ndarray:
+    values, vectors = np.linalg.eigh(covariance)
+    return np.asarray((vectors * np.sqrt(values.clip(0))).T)

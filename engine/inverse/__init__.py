@@ -1,0 +1,1 @@
+"""Inverse models: from what can be measured back to what caused it."""

@@ -1,0 +1,116 @@
+"""Turn simulations into noisy examples, and train the networks that both a campaign and a calibration need."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from simjury.engine.inverse.coordinates import Coordinates
+from simjury.engine.inverse.model import COVERAGE, Band, Cloud, InverseModel, Jury
+from simjury.engine.inverse.networks import Fitter, generator, learn, stack_of
+from simjury.engine.inverse.rows import Rows, gather
+from simjury.engine.inverse.settings import Method
+from simjury.engine.surrogate.model import Surrogate
+
+Y1, LIFT, FORWARD = "y1", "lift", "forward"  # the names of a model's aids
+EXAMPLES = 2**15
+_CLOUD = 2**13
+_LEEWAY = 2.0  # beyond the furthest of a hundred held-out measurements
+
+
+class Lessons:
+    def __init__(self, method: Method, cheap: Rows, dear: Rows, aids: Mapping[str, Surrogate]) -> None:
+        self.method, self.cheap, self.dear, self.aids = method, cheap, dear, dict(aids)
+        self.features, self.targets = Coordinates(method.features), Coordinates(method.targets)
+        self.errors = self.features.modes(method.noise, method.scatter, method.bias)
+        self.variants = np.array(
+            [[each[key] for key in method.inverse.variants[0]] for each in method.inverse.variants]
+        )
+
+    @classmethod
+    def of(cls, model: InverseModel) -> "Lessons":
+        return cls(model.method, *gather(model.method, model.sheets), model.aids)
+
+    def train_y1(self, fit: Fitter) -> None:
+        """Chen's Y1: the inverse of the cheap problem."""
+        self.aids[Y1] = self.invert(fit, Y1, self.noisy(Y1, self.cheap[~self.cheap.held_out], self.errors))
+
+    def train_lift(self, fit: Fitter) -> None:
+        """From the cheap problem's features and a variant, to how far the dear one's differ. Chen has no such step."""
+        rows = self.dear[~self.dear.held_out]
+        gap = rows.features - rows.cheap
+        x = np.hstack([self.features.ratios(rows.cheap), self.variants[rows.variant]])
+        self.aids[LIFT] = learn(fit, self.method, LIFT, x, gap, 1 / np.maximum(gap.std(axis=0), 1e-12))
+
+    def train_forward(self, fit: Fitter) -> None:
+        """From the targets and a variant to the dear problem's features."""
+        rows = self.simulated()
+        x = np.hstack([self.targets.ratios(rows.targets), self.variants[rows.variant]])
+        y = self.features.resized(rows.features, -self.targets.size(rows.targets))
+        weight = 1 / np.maximum(y.std(axis=0), 1e-12)
+        self.aids[FORWARD] = learn(fit, self.method, FORWARD, x, y, weight)
+
+    def forward(self, targets: np.ndarray, variant: np.ndarray | int) -> np.ndarray:
+        x = np.hstack([self.targets.ratios(targets), self.variants[np.broadcast_to(variant, len(targets))]])
+        return self.features.resized(self.aids[FORWARD].evaluate(x), self.targets.size(targets))
+
+    def simulated(self, variant: int | None = None) -> Rows:
+        """What may be trained on: the dear rows, and the lifted cheap ones. By default the variants are mixed."""
+        dear = self.dear[~self.dear.held_out]
+        own = dear if variant is None else dear[dear.variant == variant]
+        if LIFT not in self.aids:
+            return own
+        cheap = self.cheap[~self.cheap.held_out]
+        if variant is None:  # as often as each was simulated
+            cheap = Rows.join(*[cheap] * min(4, len(self.variants)))
+            return Rows.join(own, self._lifted(cheap, generator(self.method, LIFT).choice(dear.variant, len(cheap))))
+        return Rows.join(own, self._lifted(cheap, np.full(len(cheap), variant)))
+
+    def unseen(self, variant: int) -> Rows:
+        """The held-out dear rows. With a lift, all are moved to this variant, since it has only a few of its own."""
+        rows = self.dear[self.dear.held_out]
+        if LIFT not in self.aids:
+            return rows[rows.variant == variant]
+        moved = self._lifted(rows, np.full(len(rows), variant))
+        return moved.shifted(rows.features - self._lifted(rows, rows.variant).features)
+
+    def noisy(self, name: str, rows: Rows, errors: np.ndarray, count: int = 0) -> Rows:
+        """Copies, as a measurement would give them. Without `errors` there is no need for copies."""
+        if not errors.any():
+            return rows
+        random = generator(self.method, f"{name} noise")
+        rows = rows[np.resize(random.permutation(len(rows)), count or max(EXAMPLES, len(rows)))]
+        return rows.shifted(random.standard_normal((len(rows), len(errors))) @ errors)
+
+    def invert(self, fit: Fitter, name: str, rows: Rows) -> Surrogate:
+        """From features to targets, with Y1 as further inputs once there is one."""
+        x, stack = self.features.ratios(rows.features), None
+        if Y1 in self.aids:
+            stack = stack_of(self.aids[Y1], x, self.features.ratios(rows.cheap) if LIFT in self.aids else None)
+        y = self.targets.resized(rows.targets, -self.features.size(rows.features))
+        spread = np.where(self.targets.log, 1, np.maximum(np.nanstd(self.dear.targets, axis=0), 1e-12))
+        return learn(fit, self.method, name, x, y, self.targets.weight / spread, stack)
+
+    def train_band(self, fit: Fitter, jury: Jury, examples: Rows, held_out: Rows) -> Band:
+        """A network learns where errors are large, and held-out rows set the width (split conformal prediction)."""
+        root = np.sqrt(np.abs(jury(examples.features) - examples.targets))
+        usual = np.nanmean(root, axis=0) + 1e-12
+        network = learn(fit, self.method, "band", self.features.ratios(examples.features), root, 1 / usual)
+        band = Band(network, usual / 3, np.ones(len(usual)))
+        miss = np.abs(jury(held_out.features) - held_out.targets)
+        factor = np.nanquantile(miss / band.half_width(self.features.ratios(held_out.features)), COVERAGE, axis=0)
+        return replace(band, factor=factor)
+
+    def cloud(self, rows: Rows, held_out: Rows) -> Cloud:
+        """`held_out` rows have noise. The errors get a floor, since the simulations are only so close together."""
+        ratios, errors = self.features.ratios(rows.features), self.features.ratios(self.errors)
+        covariance = errors.T @ errors + np.diag((0.03 * ratios.std(axis=0)) ** 2 + 1e-24)
+        whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T
+        points = generator(self.method, "cloud").permutation(ratios)[:_CLOUD] @ whitening
+        distance, _ = KDTree(points).query(self.features.ratios(held_out.features) @ whitening)
+        return Cloud(whitening, points.astype(np.float32), np.array(_LEEWAY * np.quantile(distance, 0.99)))
+
+    def _lifted(self, rows: Rows, variant: np.ndarray) -> Rows:
+        gap = self.aids[LIFT].evaluate(np.hstack([self.features.ratios(rows.cheap), self.variants[variant]]))
+        return replace(rows, features=rows.cheap + gap, variant=variant)

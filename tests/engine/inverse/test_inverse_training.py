@@ -1,0 +1,79 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from inverses import Lab, configured, simulated, train, trained
+
+import simjury
+from simjury.engine.committee.settings import CommitteeSettings
+from simjury.engine.inverse.lessons import Lessons
+from simjury.engine.inverse.model import Jury
+from simjury.engine.inverse.rows import gather
+from simjury.engine.inverse.training import score
+
+
+def test_the_band_covers_nine_in_ten_measurements_from_laboratories_like_the_configs():
+    random, inside, errors = np.random.default_rng(0), [], []
+    for seed in range(300):
+        lab = Lab(random.choice([0.2, 0.2, 0.1, 0.3, 0.4]), np.exp(random.normal(0, 0.05)), seed)
+        found = trained().evaluate(lab.measure(true := lab.targets(2)))
+        inside.append((found.lower < true) & (true < found.upper))
+        errors.append(np.abs(found.value / true - 1))
+    assert 0.85 < np.mean(inside) < 0.95
+    assert 0.03 < np.mean(errors) < 0.06  # the gauge alone gives 4%
+
+
+@given(st.floats(1e-6, 1e6))
+def test_proportional_targets_follow_the_proportional_feature_exactly(factor):
+    features = (lab := Lab(0.2)).measure(lab.targets(3))
+    assert trained().evaluate(features * [factor, 1, 1]).upper == pytest.approx(
+        factor * trained().evaluate(features).upper
+    )
+
+
+def test_held_out_rows_are_never_trained_on():
+    config, seen = configured(), []
+    lessons = Lessons(config.method, *gather(config.method, simulated(config)), {})
+    lessons.errors = lessons.errors[:0]
+    lessons.train_y1(lambda name, stage: seen.append(stage.y[:, 1] - stage.y[:, 0]))
+    held = np.diff(lessons.dear[lessons.dear.held_out].targets).ravel()
+    assert len(held) > 25
+    for ratios in (seen[0], np.diff(Lessons.of(trained()).simulated().targets).ravel()):
+        assert np.abs(ratios[:, None] - held).min() > 1e-9
+
+
+def test_repeats_narrow_the_band_and_scatter_widens_it():
+    one = (lab := Lab(0.2)).measure(lab.targets(1))
+    widths = [
+        (found := trained().pool(repeats)).upper / found.lower
+        for repeats in (np.repeat(one, 8, axis=0), one, one * [[0.8, 1, 1], [1.25, 1, 1]])
+    ]
+    assert (np.diff(widths, axis=0) > 0).all()
+    assert trained().pool(one).upper == pytest.approx(trained().evaluate(one).upper[0])
+    assert trained().agreeing(one * [[1, 1, 1], [1.01, 1, 1], [1.5, 1, 1]]).tolist() == [True, True, False]
+
+
+def test_a_model_file_predicts_the_same_and_refuses_what_was_never_simulated(tmp_path):
+    (tmp_path / "model.npz").write_bytes(trained().to_bytes())
+    features = (lab := Lab(0.3)).measure(lab.targets(1200))
+    table = simjury.predict(tmp_path / "model.npz", features)
+    assert list(table)[3:6] == ["first", "first_lower", "first_upper"]
+    assert np.array_equal(table[["first", "second"]], trained().evaluate(features).value)
+    assert trained().remoteness(features)[:5] == pytest.approx(trained().remoteness(features[:5]), rel=1e-4)
+    with pytest.raises(simjury.SimjuryError, match="far from anything simulated"):
+        simjury.predict(tmp_path / "model.npz", {"size": 1, "bend": 0, "lip": 2})
+    with pytest.raises(simjury.SimjuryError, match="needs a forward surrogate"):
+        simjury.export(tmp_path / "model.npz", "onnx", tmp_path)
+
+
+def test_the_papers_network_learns_and_a_target_of_one_family_ignores_the_others():
+    config = configured(lambda document: document["targets"].update(idle={"family": "narrow"}))
+    method = replace(config.method, committee=CommitteeSettings("adam", members=2, steps=4000))
+    lessons = Lessons(method, *gather(method, simulated(config)), {})
+    member = lessons.invert(train, "y1", lessons.cheap[~lessons.cheap.held_out])
+    assert [kernel.shape[1] for kernel in member.ensemble.kernels] == [32] * 6 + [3]
+    errors = score(Jury(method, (member,)), lessons.cheap[lessons.cheap.held_out])
+    assert errors["first"] < 0.02
+    assert 0.15 < errors["idle"] < 0.35  # it leaves no trace, and guessing its middle is 0.25 off
