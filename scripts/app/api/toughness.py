@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simjury.api import PathLike
+from simjury.api.pictures import check_plot, write_picture
 from simjury.api.reading import read_surrogate
 from simjury.engine.bundled import bundled_models
 from simjury.engine.errors import SimjuryError
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from simjury.engine.points.measurements import Measurements
 
 MOST_SOLVES = 2000  # at 0.25 to 1.3 s each, under an hour of one core
-PLOT_FORMATS = ("svg", "png", "pdf")
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,23 +117,8 @@ def evaluate_batch(
     return Batch(given, headings, results, summarise(results, specimens))
 
 
-def check_plot(plot: PathLike | None) -> None:
-    """Before any solve, so that none is wasted."""
-    if plot is None:
-        return
-    path = Path(plot)
-    if path.suffix[1:].lower() not in PLOT_FORMATS:
-        raise SimjuryError(f"--plot {path}: its name must end in {', '.join(f'.{end}' for end in PLOT_FORMATS)}")
-    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-        raise SimjuryError(f"--plot {path}: cannot write a file there; choose a folder that exists")
-
-
 def write_plot(batch: Batch, plot: PathLike | None) -> None:
-    if plot is None:
-        return
-    from simjury.pages.toughness_plot import plot_batch
+    if plot is not None:
+        from simjury.pages.toughness_plot import draw_batch
 
-    try:
-        Path(plot).write_bytes(plot_batch(batch.results, Path(plot).suffix[1:].lower()))
-    except OSError as error:
-        raise SimjuryError(f"--plot {plot}: {error.strerror}; choose another place") from error
+        write_picture(plot, (7.5, 3.2), lambda figure: draw_batch(figure, batch.results))

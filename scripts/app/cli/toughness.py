@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from simjury.api.toughness import MOST_SOLVES, check_plot, evaluate_batch, toughness_template, write_plot
+from simjury.api.pictures import check_plot
+from simjury.api.toughness import MOST_SOLVES, evaluate_batch, toughness_template, write_plot
 from simjury.cli.options import Workers
 from simjury.engine.errors import SimjuryError
 

@@ -6,33 +6,29 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from simjury.pages.charts import BLUE, GREEN, GREY, ORANGE, add_legend, dots, image, thin
+from simjury.pages.charts import BLUE, GREEN, GREY, ORANGE, add_legend, dots, thin
 
 _KINDS = {"valid": (GREEN, "o"), "conditional": (ORANGE, "^"), "unchecked": (BLUE, "s")}
 _MOST_BARS, _MOST_DOTS = 150, 5000
 
 
-def plot_batch(results: pd.DataFrame, format: str) -> bytes:
+def draw_batch(figure: Figure, results: pd.DataFrame) -> None:
     toughness = results["K_IC_MPa_sqrt_m"]
     mean, deviation = toughness.mean(), toughness.std()
     shown = results.iloc[thin(np.flatnonzero(toughness.notna()), _MOST_DOTS)]
-
-    def draw(figure: Figure) -> None:
-        by_row, by_depth = figure.subplots(1, 2, sharey=True, width_ratios=(3, 2))
-        for axes, x in ((by_row, shown.index.to_series() + 1), (by_depth, shown["a_used_um"] / shown["b_used_um"])):
-            axes.axhline(mean, color="black", linewidth=0.8, zorder=3, label=f"mean {mean:.4g}")
-            if toughness.count() > 1:
-                band = mean - deviation, mean + deviation
-                axes.axhspan(*band, color=GREY, alpha=0.2, linewidth=0, label=f"± {deviation:.2g} (s.d.)")
-            _specimens(axes, x, shown)
-        sample = f" ({len(shown):,} of {toughness.count():,}, at random)" if len(shown) < toughness.count() else ""
-        by_row.set(xlabel=f"Row{sample}", ylabel="Fracture toughness (MPa √m)", xlim=(0.4, len(results) + 0.6))
-        by_row.xaxis.set_major_locator(MaxNLocator(nbins="auto", integer=True, min_n_ticks=1, steps=(1, 2, 5, 10)))
-        by_row.xaxis.set_major_formatter("{x:,.0f}")
-        by_depth.set(xlabel="Notch depth, a / b")
-        add_legend(figure)
-
-    return image((7.5, 3.2), draw, format)
+    by_row, by_depth = figure.subplots(1, 2, sharey=True, width_ratios=(3, 2))
+    for axes, x in ((by_row, shown.index.to_series() + 1), (by_depth, shown["a_used_um"] / shown["b_used_um"])):
+        axes.axhline(mean, color="black", linewidth=0.8, zorder=3, label=f"mean {mean:.4g}")
+        if toughness.count() > 1:
+            band = mean - deviation, mean + deviation
+            axes.axhspan(*band, color=GREY, alpha=0.2, linewidth=0, label=f"± {deviation:.2g} (s.d.)")
+        _specimens(axes, x, shown)
+    sample = f" ({len(shown):,} of {toughness.count():,}, at random)" if len(shown) < toughness.count() else ""
+    by_row.set(xlabel=f"Row{sample}", ylabel="Fracture toughness (MPa √m)", xlim=(0.4, len(results) + 0.6))
+    by_row.xaxis.set_major_locator(MaxNLocator(nbins="auto", integer=True, min_n_ticks=1, steps=(1, 2, 5, 10)))
+    by_row.xaxis.set_major_formatter("{x:,.0f}")
+    by_depth.set(xlabel="Notch depth, a / b")
+    add_legend(figure)
 
 
 def _specimens(axes: Axes, x: pd.Series, shown: pd.DataFrame) -> None:

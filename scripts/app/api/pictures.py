@@ -1,0 +1,35 @@
+"""The files that options such as `--plot` name. Each is checked before any work is done, so that none is wasted."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from simjury.api import PathLike
+from simjury.api.destination import write_atomically
+from simjury.engine.errors import SimjuryError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def check_file(option: str, output: PathLike, endings: tuple[str, ...]) -> None:
+    path = Path(output)
+    if path.suffix.lower() not in endings or path.is_dir():
+        raise SimjuryError(f"--{option} {output}: the file's name must end in {' or '.join(endings)}")
+    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+        raise SimjuryError(f"--{option} {output}: cannot write there; choose a folder that exists and is yours")
+
+
+def check_plot(plot: PathLike | None) -> None:
+    if plot is not None:
+        check_file("plot", plot, (".svg", ".png", ".pdf"))
+
+
+def write_picture(plot: PathLike, size: tuple[float, float], draw: Callable[[Figure], None]) -> None:
+    """`size` is in inches."""
+    from simjury.pages.charts import image
+
+    write_atomically(Path(plot), image(size, draw, Path(plot).suffix[1:].lower()))
