@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,13 +44,16 @@ class Measurements:
     """`table` has all the user's columns. A file's cells stay text, though measured ones get a decimal point.
 
     A unit may stand in the heading, in a row under the header, or in each cell. `source` is a path, a
-    DataFrame, a dict of columns or numbers, or a list of dicts.
+    DataFrame, a dict of columns or numbers, or a list of dicts. `headings` maps the headings that a caller has
+    recognised itself to their (name, unit); no others are then looked at.
     """
 
-    def __init__(self, source: Any, quantities: Mapping[str, Quantity]) -> None:
-        self._quantities = quantities
+    def __init__(
+        self, source: Any, quantities: Mapping[str, Quantity], headings: Mapping[str, tuple[str, str]] | None = None
+    ) -> None:
+        self._quantities, self._given = quantities, headings
         self._names = {loosely(alias): name for name, one in quantities.items() for alias in (name, *one.aliases)}
-        self._doubtful, self._percent_format = ",", False
+        self.doubtful_marks, self._percent_format = ",", False
         self.from_file = isinstance(source, str | os.PathLike)
         if self.from_file:
             self._read_file(os.fspath(source))
@@ -71,10 +74,19 @@ class Measurements:
     def heading(self, name: str) -> str:
         return str(self.table.columns[self._found[name][0]])
 
-    def read(self) -> dict[str, Column]:
+    def unit(self, name: str) -> str:
+        """As the heading, or the row under it, spells it."""
+        return self._found[name][1]
+
+    def assume_unit(self, name: str, unit: str) -> None:
+        self._found[name] = self._found[name][0], unit
+
+    def read(self, skip: Collection[str] = ()) -> dict[str, Column]:
         """The quantities that the table has."""
         numbers, own_units, text = {}, {}, {}
         for name, position in self.positions.items():
+            if name in skip:
+                continue
             cells = self.table.iloc[:, position]
             given = cells.to_numpy(object, na_value="").tolist()
             if cells.dtype.kind in "fiu":
@@ -86,7 +98,7 @@ class Measurements:
             for row in np.flatnonzero(~np.isfinite(numbers[name])).tolist():
                 if (cell := str(given[row]).strip()).casefold() not in _NO_VALUE:
                     raise SimjuryError(f"{self.name_row(row)}: {name} = '{cell:.40}' is not a finite number")
-        require_one_decimal_mark(text, self._doubtful, self.name_row)
+        require_one_decimal_mark(text, self.doubtful_marks, self.name_row)
         return {name: self._convert(name, numbers[name], own_units.get(name, {})) for name in numbers}
 
     def _convert(self, name: str, numbers: np.ndarray, own_units: Mapping[str, list[int]]) -> Column:
@@ -110,7 +122,7 @@ class Measurements:
 
     def _read_file(self, path: str) -> None:
         file = open_table(path, self._count_names)
-        self.origin, self._doubtful = file.path, file.doubtful_marks
+        self.origin, self.doubtful_marks = file.path, file.doubtful_marks
         self._percent_format = isinstance(file, Sheet) and file.has_percent_format
         headings, cells = list(file.headings), file.cells(as_text=True).iloc[:, : len(file.headings)].fillna("")
         self._found = self._choose(headings)
@@ -147,6 +159,8 @@ class Measurements:
 
     def _recognise(self, heading: str) -> tuple[str, str, bool] | None:
         """(name, unit, whether the name is spelt exactly so)."""
+        if self._given is not None:
+            return (*self._given[heading], True) if heading in self._given else None
         if len(heading) > _LONGEST_HEADING:
             return None
         given, unit = split_heading(unicodedata.normalize("NFKC", heading.replace("º", "°")))

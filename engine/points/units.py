@@ -10,11 +10,11 @@ from simjury.engine.errors import SimjuryError
 from simjury.engine.points.numerals import MAYBE_THOUSANDS, to_number
 
 PERCENT = "%"
-_KGF = 9.80665  # N
+KGF = 9.80665  # N
 _AMOUNT = re.compile(
     r"\s*([-+\N{MINUS SIGN}]?[\d.,]+(?:[eE][-+]?\d+)?)\s*([^\W\d_]+\.?|N/mm\^?[2²]|[%°º\udcb0]|\udcb5\w+)\s*"
 )
-_SYMBOLS = str.maketrans("\N{GREEK SMALL LETTER MU}\udcb5\udcb0", "uu°")  # and as Excel's plain CSV spells µ and °
+_SYMBOLS = str.maketrans("\N{GREEK SMALL LETTER MU}\udcb5\udcb0\udcb2", "uu°2")  # and µ, °, ² in Excel's plain CSV
 _CASE_MATTERS = ("MN", "Mm", "mPa")  # true units, a factor of 1e9 from the ones that are usually meant
 _WORDS = {
     **{
@@ -56,7 +56,7 @@ class Dimension:
 
 
 LENGTH = Dimension("length", {"nm": 1e-9, "um": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0})
-FORCE = Dimension("force", {"nN": 1e-9, "uN": 1e-6, "mN": 1e-3, "N": 1.0, "kN": 1e3, "gf": _KGF / 1e3, "kgf": _KGF})
+FORCE = Dimension("force", {"nN": 1e-9, "uN": 1e-6, "mN": 1e-3, "N": 1.0, "kN": 1e3, "gf": KGF / 1e3, "kgf": KGF})
 STRESS = Dimension("stress", {"Pa": 1.0, "kPa": 1e3, "MPa": 1e6, "GPa": 1e9, "N/mm2": 1e6})
 ANGLE = Dimension("angle", {"": 1.0, "deg": 1.0, "rad": 180 / math.pi})
 RATIO = Dimension("a pure number", {"": 1.0})

@@ -84,8 +84,8 @@ def test_a_noisy_curve_gives_a_law_that_never_falls_and_hardens_as_it_should(tmp
     ("header", "strain", "message"),
     [
         ("strain,stress", STRAIN, "must name true_strain and true_stress_MPa"),
-        ("true_strain,true_stress (ksi)", STRAIN, "is in ksi"),
-        ("true_strain,true_stress_MPa", 100 * STRAIN, "if it is in percent"),
+        ("true_strain,true_stress (kN)", STRAIN, "not one of stress"),
+        ("true_strain,true_stress_MPa", 1000 * STRAIN, "if it is in percent"),
         ("true_strain,true_stress_MPa", STRAIN / 100, "of plastic strain before necking"),
     ],
 )
