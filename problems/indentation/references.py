@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -131,7 +132,8 @@ def _read_rows(table: Measurements, folder: Path) -> Iterator[_Row]:
             if load and not row["scan"]:
                 raise SimjuryError("there is a load, but no scan")
             newtons = parse_load(load) if load else None
-        yield _Row(place, row["material"], row["scan"], newtons, shared)
+        material = " ".join(unicodedata.normalize("NFC", row["material"]).split())
+        yield _Row(place, material, row["scan"], newtons, shared)
 
 
 def _split_sheet(text: str) -> tuple[str, str]:

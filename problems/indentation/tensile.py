@@ -103,6 +103,8 @@ class TensileCurve:
         e, s = (values[_advancing(self.strain)] for values in self._engineering)
         if self._line:
             e = self._line.plastic(e, s) + s / modulus_MPa
+        elif s[0] < 0.05 * s.max():  # the first row is at rest, and so marks the zero
+            e = e - e[0] + s[0] / modulus_MPa
         stress = s * (1 + e) / modulus_MPa
         plastic = np.log1p(np.maximum(e, -0.5)) - stress
         _require_plastic(reached := float(plastic.max()), modulus_MPa)
@@ -124,7 +126,7 @@ def read_tensile(path: str | os.PathLike[str], unit: str | None = None, kind: Ki
     if _is_percent(path, record):
         e = e / 100
         notes.append("the strain has no unit, and is read as percent: only then is the elastic slope a metal's")
-    if (line := fit_elastic_line(e, s)) and abs(line.origin) > _SLACK:
+    if (line := fit_elastic_line(e, s)) and abs(line.origin) > max(_SLACK, 0.02 * s.max() / line.slope_MPa):
         loaded = (e >= line.origin) | (np.arange(len(e)) > np.argmax(s > s.max() / 2))
         e, s = e[loaded] - line.origin, s[loaded]
     kept = _up_to_necking(e, s * np.exp(-np.clip(e, -1, 10)) if record.kind == "true" else s)

@@ -114,7 +114,7 @@ def test_a_record_ends_where_the_extensometer_came_off(tmp_path):
 @pytest.mark.parametrize("origin", [0, 1])
 def test_a_curve_with_no_elastic_part_needs_the_modulus(tmp_path, origin):
     e, s = pulled()
-    curve = read_tensile(save(tmp_path, np.r_[[0] * origin, e[100:]], np.r_[[0] * origin, s[100:]]))
+    curve = read_tensile(save(tmp_path, np.r_[[0] * origin, e[100:]] + 0.01 * origin, np.r_[[0] * origin, s[100:]]))
     with pytest.raises(SimjuryError, match="give E"):
         curve.describe()
     assert curve.describe(200).flow_MPa["flow20_MPa"] == pytest.approx(steel(0.02), rel=0.005)
@@ -177,7 +177,7 @@ def test_a_header_that_is_unclear_or_contradicted_is_refused(tmp_path, header, a
     [
         (lambda e, s: (-e, -s), None, "tension positive"),
         (lambda e, s: (e + s / 3e3, s), None, r"if not, 'eng_strain \(mm/mm\)'"),
-        (lambda e, s: (np.r_[0.01, e[65:] + 0.01], np.r_[0, s[65:]]), 200, "rises too slowly for its E"),
+        (lambda e, s: (np.r_[0, 0.018, e[65:] + 0.018], np.r_[0, 20, s[65:]]), 200, "rises too slowly for its E"),
         (lambda e, s: (e, 1000 * s), None, "check its unit"),
         (lambda e, s: (e, KSI * s), 200, "check E, and the units"),
         (lambda e, s: (e, s), 200e3, "it is in GPa"),
