@@ -55,17 +55,18 @@ def fit_elastic_line(strain: np.ndarray, stress_MPa: np.ndarray) -> ElasticLine 
         best = int(np.argmin(np.where(among, score, np.inf)))
         origin = strain[0] + mean_e[best] - compliance[best] * mean_s[best]
         line = ElasticLine(float(1 / compliance[best]), float(origin), float(uncertainty[best]))
-        within = line.plastic(strain[:end], s) < PROOF
+        within = line.plastic(strain[:end], s) < PROOF + 2 * line.uncertainty * s / line.slope_MPa
         return best, line, min(end - int(np.argmax(within[::-1])), end - 1)
 
     if not usable.any():
         return None
     best, line, knee = steepest(usable)
-    span = np.where(usable & (stop <= knee), rise / highest[knee], 0)
-    for long in ((span >= 0.4) & (uncertainty < 0.04), span >= 0.15):  # a sparse curve's longest run into the bend
-        if long.any():
-            best, line, knee = steepest(long)
-            break
+    for _ in range(3):  # a better line finds a better proof stress
+        span = np.where(usable & (stop <= knee), rise / highest[knee], 0)
+        # A sparse curve's longest stretches run into the toe or the bend.
+        long = (span >= 0.4) & (uncertainty < 0.04) & (score < 1.5 * score[best])
+        if (among := long if long.any() else span >= 0.15).any():
+            best, line, knee = steepest(among)
     start = int(np.argmin(s[: first[best] + 1]))
     from_rest = (
         s[start] <= 0.4 * high[best] and line.plastic(strain, stress_MPa)[start] < high[best] / 4 / line.slope_MPa

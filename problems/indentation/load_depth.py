@@ -19,7 +19,7 @@ _QUANTITIES = {
     # In a unit of stress, it has been divided by the depth already.
     "S": Quantity(
         Dimension("stiffness", {**_PER_LENGTH, **STRESS.scales}),
-        ("dP/dh", "dPdh", "dF/dh", "stiffness", "contact_stiffness", "unloading_stiffness"),
+        ("dP/dh", "dPdh", "d P/dh", "dF/dh", "stiffness", "contact_stiffness", "unloading_stiffness"),
     ),
     "Wp/Wt": Quantity(RATIO.or_percent(), ("WpWt", "Wp/Wtot", "Wpl/Wtot", "Wplast/Wtotal")),
     "hm": Quantity(LENGTH, ("hmax", "h_m", "h_max", "max_depth", "max._depth", "maximum_depth")),

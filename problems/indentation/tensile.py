@@ -126,9 +126,11 @@ def read_tensile(path: str | os.PathLike[str], unit: str | None = None, kind: Ki
     if _is_percent(path, record):
         e = e / 100
         notes.append("the strain has no unit, and is read as percent: only then is the elastic slope a metal's")
-    if (line := fit_elastic_line(e, s)) and abs(line.origin) > max(_SLACK, 0.02 * s.max() / line.slope_MPa):
-        loaded = (e >= line.origin) | (np.arange(len(e)) > np.argmax(s > s.max() / 2))
-        e, s = e[loaded] - line.origin, s[loaded]
+    if line := fit_elastic_line(e, s):
+        origin = max(line.origin, e[0] - s[0] / line.slope_MPa)  # the test does not begin with plastic strain
+        if abs(origin) > max(_SLACK, 0.02 * s.max() / line.slope_MPa):
+            loaded = (e >= origin) | (np.arange(len(e)) > np.argmax(s > s.max() / 2))
+            e, s = e[loaded] - origin, s[loaded]
     kept = _up_to_necking(e, s * np.exp(-np.clip(e, -1, 10)) if record.kind == "true" else s)
     e, s = e[kept], s[kept]
     if len(e) < 2 or e.min() < -0.05:
