@@ -1,0 +1,135 @@
+"""Why a scan cannot be measured. Each function returns the reason, or nothing."""
+
+import math
+
+import numpy as np
+
+from simjury.problems.indentation.features import REACH
+from simjury.problems.indentation.indenter import SHAPES
+from simjury.problems.indentation.scan.levelling import Background
+from simjury.problems.indentation.scan.locating import Hollow
+from simjury.problems.indentation.scan.patch import Patch, Pixels
+from simjury.problems.indentation.scan.pyramid import Pose
+
+VOLUME_PER_BOWL = 83  # the change in the feature `volume` when r^2 is added to the heights, in depths and radii
+
+_NAMES = {0: "round", 3: "three-sided", 4: "four-sided"}
+_INDENTERS = {faces: (name.title(), 90 - angle) for name, (faces, angle) in SHAPES.items()}
+_FEWEST_PIXELS = 7  # in the rim's radius
+_SPRING_BACK = 0.55, 1.12  # the flank's slope, over the indenter's
+_ZONES = {"flanks": (0.25, 0.75), "rim": (0.9, 1.1), "pile-up": (1.1, 2.5), "far field": (2.5, REACH)}
+_NEAREST = 2.5  # between centres, over the sum of the radii
+_ROUGHEST = 0.08
+
+
+def no_imprint(missing: float) -> str:
+    if missing > 0.5:
+        return f"no imprint was found, and {missing:.0%} of the pixels are missing; scan it again with more light"
+    gaps = f" ({missing:.0%} of its pixels are missing, perhaps the imprint's)" * (missing > 0.005)
+    return f"the scan has no imprint: no pyramid stands out from its roughness{gaps}; check the file and the channel"
+
+
+def wrong_shape(hollow: Hollow, faces: int, pixels: Pixels, missing: float) -> str | None:
+    pose = hollow.pose
+    if pose.radius < 4 * pixels.pixel:
+        across = 2 * pose.radius / pixels.pixel
+        return f"the scan has no imprint, or one with too few pixels: its clearest hollow is only {across:.0f} across"
+    if not hollow.faceted and not 0.05 < pose.depth / pose.radius < 1.5:
+        return no_imprint(missing)
+    needed = f"a {_NAMES[faces]} ({_INDENTERS[faces][0]}) one is needed"
+    if hollow.elongation >= 1.35:
+        return (
+            f"the imprint is {hollow.elongation:.1f} times as long as it is wide, and {needed}; "
+            "if it is no Knoop imprint or scratch, check the scan's width and height"
+        )
+    if pose.faces != faces:
+        return f"the imprint is {_NAMES[pose.faces]}, and {needed}"
+    if hollow.inverted:
+        return "the scan is inverted: its imprint stands up, as in a replica; reverse the sign of the heights"
+    return None
+
+
+def too_coarse(pose: Pose, pixels: Pixels) -> str | None:
+    if pose.radius >= _FEWEST_PIXELS * pixels.pixel:
+        return None
+    return (
+        f"the imprint has too few pixels: {2 * pose.radius / pixels.pixel:.0f} across, and {2 * _FEWEST_PIXELS} are "
+        f"needed; scan it with pixels of {pose.radius / 20:.2g} um or less"
+    )
+
+
+def wrong_slope(pose: Pose) -> str | None:
+    name, angle = _INDENTERS[pose.faces]
+    ratio = pose.depth / pose.radius / math.tan(math.radians(angle))
+    if _SPRING_BACK[0] < ratio < _SPRING_BACK[1]:
+        return None
+    factor = max(ratio / 0.95, 0.95 / ratio)
+    likely = min((10 ** max(1, round(math.log10(factor))), 25.4), key=lambda known: abs(math.log(known / factor)))
+    size = f"{likely:,}" if 0.7 < likely / factor < 1.3 else f"about {factor:.2g}"
+    wrong, opposite = ("large", "small") if ratio > 1 else ("small", "large")
+    return (
+        f"the faces slope at {math.degrees(math.atan(pose.depth / pose.radius)):.3g} degrees, and a {name} imprint's "
+        f"at {angle:.3g} or a little less: the heights are {size} times too {wrong}, or the widths too {opposite}; "
+        "check the units (--unit, --height-unit, --pixel)"
+    )
+
+
+def _zone(pose: Pose, start: float, stop: float) -> tuple[np.ndarray, np.ndarray]:
+    """Points spread over it: (faces, distances, places)."""
+    distances, places = np.linspace(start, stop, 21)[1::2], np.linspace(-1, 1, 49)[1::2]
+    return pose.position(*np.meshgrid(np.arange(pose.faces), distances, places, indexing="ij"))
+
+
+def cut_off(pose: Pose, patch: Patch) -> str | None:
+    """The far field is round, so a part of the outer strips will do."""
+    if patch.holds(*_zone(pose, 1.1, 1.3)).all() and patch.holds(*_zone(pose, *_ZONES["far field"])).mean() >= 0.3:
+        return None
+    left, right, top, bottom = patch.bounds
+    nearest = max(min(pose.x - left, right - pose.x, pose.y - top, bottom - pose.y), 0)
+    least, better = (float(f"{2 * reach * pose.radius:.2g}") for reach in (REACH, 1.5 * REACH))
+    return (
+        f"the pile-up is cut off: the field ends {nearest:.3g} um from the imprint's centre; scan a field at least "
+        f"{least:g} um wide, or better {better:g} um, with the imprint in its middle"
+    )
+
+
+def too_many_missing(pose: Pose, patch: Patch, usable: np.ndarray) -> str | None:
+    """What one face lacks another may supply, but each must show something, and together nearly all of the rim."""
+    for name, zone in _ZONES.items():
+        x, y = _zone(pose, *zone)
+        known = usable[patch.index(x, y)] & patch.holds(x, y)
+        anywhere = (known | known[:, :, ::-1]).any(0).mean()
+        poorest = known.mean((1, 2)).min() if zone[0] < 1 else 1
+        if known.mean() < 0.15 or poorest < 0.03 or (name == "rim" and anywhere < 0.75):
+            where = f"one face's {name.removesuffix('s')}" if poorest < 0.03 <= known.mean() - 0.12 else f"the {name}"
+            lost = 1 - (poorest if where.startswith("one") else known.mean())
+            return (
+                f"too many pixels are missing or spoilt: {lost:.0%} of {where}; clean the specimen, "
+                "and scan it with a higher aperture or more light"
+            )
+    return None
+
+
+def bad_surroundings(pose: Pose, background: Background) -> str | None:
+    for neighbour in background.neighbours:
+        if neighbour.seen and neighbour.distance < (least := _NEAREST * (1 + neighbour.size)):
+            return (
+                f"a neighbouring imprint lies {neighbour.distance * pose.radius:.3g} um away, so that their pile-ups "
+                f"merge; use an imprint that is at least {least * pose.radius:.3g} um from any other"
+            )
+    if background.roughness > _ROUGHEST:
+        return (
+            f"the surface is too rough: {background.roughness:.0%} of the imprint's depth; polish it, or press harder"
+        )
+    curvature = background.curvature
+    if (greatest := abs(curvature.bowl) + curvature.saddle) > 0.06:
+        return (
+            f"the surface is too curved (its radius is {pose.radius**2 / (2 * greatest * pose.depth):.3g} um) to "
+            "deform like a flat one; grind a flat, or use a smaller load"
+        )
+    if curvature.fitted and VOLUME_PER_BOWL * curvature.doubt > max(0.012, 12 * background.noise):
+        return (
+            "the surface is curved, and the field is too tight to tell the curve from the pile-up; scan a field "
+            f"{float(f'{10 * pose.radius:.2g}'):g} um wide, with no other imprint near"
+        )
+    return None

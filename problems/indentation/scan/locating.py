@@ -1,0 +1,139 @@
+"""Find the imprint in a scan that is not yet levelled, and count its faces. Nothing here trusts the units."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from simjury.problems.indentation.scan.patch import Patch, Pixels, filled, spread
+from simjury.problems.indentation.scan.pyramid import Pose, fit_pyramid, least_squares, robust_weights
+
+_OVERVIEW = 360  # cells across the map on which hollows are sought
+_MOST_TRIED = 8
+_CUT = 0.3  # the flanks are what lies this share of the depth below the surroundings
+_CONTRAST = 6  # the least depth, over the roughness around it
+_WORST_FIT = 0.07  # mean misfit, over the depth
+_FEWEST_CELLS = 20
+
+
+@dataclass(frozen=True)
+class Hollow:
+    """Its pose is rough: the rim is taken to be where the flanks meet the level of the surroundings."""
+
+    pose: Pose
+    elongation: float  # its length over its width
+    plane: np.ndarray  # the surroundings' height at the origin, and their slopes along x and y
+    inverted: bool
+
+    @property
+    def faceted(self) -> bool:
+        return bool(self.pose.faces) and self.elongation < 1.35
+
+
+def locate(pixels: Pixels) -> Hollow | None:
+    """Of several imprints of like size, the one nearest the middle. Failing any, one that stands up, or is round."""
+    cell = max(math.sqrt(pixels.width * pixels.height) / _OVERVIEW, pixels.pixel)
+    overview = pixels.patch(0, 0, math.inf, cell)
+    if (known := np.isfinite(overview.z)).sum() < _FEWEST_CELLS:
+        return None
+    z = filled(overview.above(fit_plane(overview, known)))
+    others: list[Hollow] = []
+    for sign in (1, -1):
+        found: list[Hollow] = []
+        for strength, *place in _candidates(overview, sign * z):
+            if strength < 0.25 and any(hollow.faceted for hollow in found):
+                break
+            found += filter(None, [_examine(pixels, *place, sign=sign)])
+        deepest = max((hollow.pose.depth for hollow in found), default=0)
+        found = [hollow for hollow in found if hollow.pose.depth > 0.3 * deepest]
+        if faceted := [hollow for hollow in found if hollow.faceted]:
+            middle = pixels.width / 2, pixels.height / 2
+            nearest = min(faceted, key=lambda hollow: math.dist((hollow.pose.x, hollow.pose.y), middle))
+            if sign > 0 or not others or nearest.pose.depth > others[0].pose.depth:
+                return nearest
+        others += found * (sign > 0)
+    return others[0] if others else None
+
+
+def _candidates(overview: Patch, z: np.ndarray) -> Iterator[tuple[float, float, float, float]]:
+    """Strength against the first, x, y and radius of the places that curve up in all directions, as no step does."""
+    dx, dy, peaks = overview.dx, overview.dy, []
+    left, top = overview.bounds[0] + dx / 2, overview.bounds[2] + dy / 2
+    while min(z.shape) >= 5:
+        for width in max(dx, dy) * np.array([1.3, 1.85]):
+            smooth = ndimage.gaussian_filter(z, (width / dy, width / dx), mode="nearest", truncate=3)
+            xx, yy = np.diff(smooth[1:-1], 2, 1) / dx**2, np.diff(smooth[:, 1:-1], 2, 0) / dy**2
+            xy = (smooth[2:, 2:] + smooth[:-2, :-2] - smooth[2:, :-2] - smooth[:-2, 2:]) / (4 * dx * dy)
+            # A power of 2 would rank by depth alone. This prefers a steep hollow to a wide wave.
+            strength = width**1.7 * (xx + yy - np.sqrt((xx - yy) ** 2 + 4 * xy**2))
+            for _ in range(4):
+                row, column = np.unravel_index(strength.argmax(), strength.shape)
+                peaks.append((strength[row, column], left + (column + 1) * dx, top + (row + 1) * dy, 2.5 * width))
+                strength[max(row - 4, 0) : row + 5, max(column - 4, 0) : column + 5] = 0
+        z, dx, dy = smooth[::2, ::2], 2 * dx, 2 * dy
+    peaks = sorted((peak for peak in peaks if peak[0] > 0), reverse=True)
+    tried: list[tuple[float, float, float]] = []
+    for strength, x, y, radius in peaks:
+        if not any(math.hypot(x - a, y - b) < max(radius, r) and 0.3 < radius / r < 3 for a, b, r in tried):
+            tried.append((x, y, radius))
+            yield strength / peaks[0][0], x, y, radius
+        if len(tried) == _MOST_TRIED:
+            return
+
+
+def fit_plane(patch: Patch, where: np.ndarray) -> np.ndarray:
+    step = max(1, where.sum() // 3000)
+    x, y, z = (values[where][::step] for values in (patch.x, patch.y, patch.z))
+    size = np.ptp(x) + np.ptp(y) + patch.cell
+    columns, weights = np.array([np.ones_like(x), (x - x.mean()) / size, (y - y.mean()) / size]), np.ones_like(x)
+    for _ in range(4):
+        solution = least_squares(columns, z, weights)
+        weights = robust_weights(residuals := z - solution @ columns, spread(residuals) + 1e-30)
+    slopes = solution[1:] / size
+    return np.r_[solution[0] - slopes @ (x.mean(), y.mean()), slopes]
+
+
+def _examine(pixels: Pixels, x: float, y: float, radius: float, *, sign: int) -> Hollow | None:
+    for _ in range(3):
+        patch = pixels.patch(x, y, 3 * radius, max(radius / 14, pixels.pixel))
+        known, away = np.isfinite(patch.z), np.hypot(patch.x - x, patch.y - y) / radius
+        if known.sum() < 2 * _FEWEST_CELLS:
+            return None
+        around = known & (away >= min(2, np.quantile(away[known], 0.7)))
+        z = sign * patch.above(plane := fit_plane(patch, around))
+        smooth = ndimage.uniform_filter(whole := filled(z), 3)
+        apex = np.unravel_index(np.where(away < 0.8, smooth, np.inf).argmin(), z.shape)
+        if not (depth := -min(smooth[apex], whole[apex])) > 0 or smooth[apex] >= -_CUT * depth:
+            return None
+        regions = ndimage.label(smooth < -_CUT * depth)[0]
+        flanks = regions == regions[apex]
+        before, radius = radius, math.sqrt(flanks.sum() * patch.dx * patch.dy / 4) / (1 - _CUT)
+        x, y = float(patch.x[flanks].mean()), float(patch.y[flanks].mean())
+        if 0.8 < radius / before < 1.25:
+            break
+    else:
+        return None
+    # Slopes, not heights, so that neither a step nor a neighbour counts as roughness.
+    lag, outside = max(1, round(radius / patch.cell / 2)), np.where(around, z, np.nan)
+    roughness = spread(np.r_[(outside[lag:] - outside[:-lag]).ravel(), (outside.T[lag:] - outside.T[:-lag]).ravel()])
+    if depth < _CONTRAST * roughness / math.sqrt(2) or (flanks & known).sum() < _FEWEST_CELLS:
+        return None
+    offsets = patch.x[flanks] - x + 1j * (patch.y[flanks] - y)
+    fits = []
+    for faces in (0, 3, 4):
+        rotation = (np.angle((offsets**faces).sum()) + math.pi) / faces if faces else 0.0
+        points = (values[flanks & known] for values in (patch.x, patch.y, z))
+        pose, misfit = fit_pyramid(Pose(faces, x, y, float(rotation), radius, depth), *points, levelled=False)
+        fits.append((misfit * (1 if faces else 0.9), pose))
+    misfit, pose = min(fits, key=lambda fit: fit[0])
+    stretch = abs((offsets**2).sum()) / (abs(offsets) ** 2).sum()
+    elongation = math.sqrt((1 + stretch) / max(1 - stretch, 1e-9))
+    # A hollow that the border or a gap cuts into only seems long.
+    cut = flanks[[0, -1]].any() or flanks[:, [0, -1]].any() or known[flanks].mean() < 0.8
+    if misfit < _WORST_FIT / 2 and cut:
+        elongation = 1
+    if misfit > _WORST_FIT and (cut or elongation < 1.35):
+        return None
+    return Hollow(pose, elongation, plane, sign < 0)

@@ -1,0 +1,182 @@
+"""From a scan to the features of its imprint."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from simjury.engine.errors import SimjuryError
+from simjury.problems.indentation.features import REACH, Imprint, NoImprint, Profile, measure
+from simjury.problems.indentation.scan import checks, flags
+from simjury.problems.indentation.scan.height_map import HeightMap
+from simjury.problems.indentation.scan.levelling import FAR, Background
+from simjury.problems.indentation.scan.locating import Hollow, fit_plane, locate
+from simjury.problems.indentation.scan.patch import Patch, Pixels
+from simjury.problems.indentation.scan.pyramid import Pose, fit_pyramid
+from simjury.problems.indentation.scan.strips import DISTANCES, PLACES, Sheets, fit_sheets
+from simjury.problems.indentation.scan.view import ScanRefused, View
+from simjury.problems.indentation.surface import average_strips
+
+_FIELD = 6.5  # radii of the rim, out to which the surface is levelled
+_COARSE, _FINE = 11, 48  # cells in a radius, to level and to measure
+_PICTURE = 300  # cells across
+_FEWEST = 20  # pixels along a side
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Lengths are micrometres. The origin is the first pixel; x runs along the rows, and y down the columns."""
+
+    imprint: Imprint
+    by_face: tuple[Imprint, ...]
+    profile: Profile
+    face_profiles: tuple[Profile, ...]
+    centre: tuple[float, float]
+    rotation_deg: float  # from x towards y, to the middle of the nearest face
+    diagonals: tuple[float, ...]  # corner to corner: two of a square, or the three sides of a triangle
+    roughness: float  # RMS, of the levelled far field
+    missing: float  # the share of the pixels within three radii that are missing or were left out
+    curvature_error: float  # the standard deviation of the feature `volume` from a bowl too slight for the scan to show
+    flags: tuple[str, ...]
+    view: View
+
+
+def measure_scan(scan: HeightMap, faces: int = 4) -> Reading:
+    """Raises `ScanRefused`, a `SimjuryError` that has a `view`, if the result could not be trusted."""
+    if faces not in (3, 4):
+        raise SimjuryError(f"a scanned imprint must have 3 faces or 4, not {faces}")
+    if min(scan.heights.shape) < _FEWEST:
+        rows, columns = scan.heights.shape
+        raise ScanRefused(f"the scan has too few pixels: {columns} by {rows}; a map of 100 by 100 or more is needed")
+    pixels, missing = Pixels(scan), float(np.isnan(scan.heights).mean())
+    if not (hollow := locate(pixels)):
+        raise ScanRefused(checks.no_imprint(missing), _overview(pixels))
+    survey = _Survey(pixels, hollow)
+    survey.refuse(checks.wrong_shape(hollow, faces, pixels, missing))
+    try:
+        return survey.read()
+    except NoImprint as error:
+        raise ScanRefused(f"the imprint cannot be measured: {error}", survey.view()) from error
+
+
+class _Survey:
+    """What is known of the imprint so far, which a refusal shows."""
+
+    def __init__(self, pixels: Pixels, hollow: Hollow) -> None:
+        self._pixels, self._hollow, self._pose = pixels, hollow, hollow.pose
+        self._background: Background | None = None
+        self._rim: np.ndarray | None = None  # (faces, PLACES), in radii
+
+    def refuse(self, reason: str | None) -> None:
+        if reason:
+            raise ScanRefused(reason, self.view())
+
+    def read(self) -> Reading:
+        self._settle(self._patch(2.5, 20), move=False)
+        coarse = self._patch(_FIELD, _COARSE)
+        self.refuse(checks.too_coarse(self._pose, self._pixels) or checks.wrong_slope(self._pose))
+        self.refuse(checks.cut_off(self._pose, coarse))
+        self.refuse(checks.too_many_missing(self._pose, coarse, coarse.share > 0))
+        self._background = background = Background(coarse, coarse.above(self._hollow.plane), self._pose)
+        self.refuse(checks.bad_surroundings(self._pose, background))
+        depth, fine = self._pose.depth, self._patch(DISTANCES[-1] / math.cos(math.pi / self._pose.faces), _FINE)
+        z = self._settle(fine, move=True)
+        pose = self._pose
+        sheets, used, missing = self._fit(fine, z, background)
+        self.refuse(checks.too_many_missing(pose, fine, used))
+
+        heights = pose.depth * sheets.profiles()
+        profile, *profiles = (Profile(pose.radius * DISTANCES, row) for row in (heights.mean(0), *heights))
+        imprint, *by_face = (_measure(one, pose.faces) for one in (profile, *profiles))
+        self._rim = np.array([[_rim(line) for line in sheet.T] for sheet in sheets.heights])
+        corners = np.transpose(pose.position(np.arange(pose.faces), np.array([*map(_rim, sheets.edges())]), np.ones(1)))
+        lengths = np.hypot(*(corners - np.roll(corners, pose.faces // 2, axis=0)).T)
+        diagonals = tuple(map(float, lengths[: 2 if pose.faces == 4 else 3]))
+        sector = 360 / pose.faces
+        return Reading(
+            imprint,
+            tuple(by_face),
+            profile,
+            tuple(profiles),
+            (float(pose.x), float(pose.y)),
+            (math.degrees(pose.rotation) + sector / 2) % sector - sector / 2,
+            diagonals,
+            background.roughness * depth,
+            missing,
+            checks.VOLUME_PER_BOWL * background.curvature.doubt,
+            (*flags.unequal_faces(by_face, diagonals, background), *flags.corrections(pose, background)),
+            self.view(),
+        )
+
+    def view(self) -> View:
+        pose, pixels = self._pose, self._pixels
+        width = min(2 * _FIELD * pose.radius, max(pixels.width, pixels.height))
+        patch = pixels.patch(pose.x, pose.y, _FIELD * pose.radius, width / _PICTURE)
+        outline = None
+        if self._hollow.faceted:
+            rim = np.ones((pose.faces, len(PLACES))) if self._rim is None else self._rim
+            points = np.reshape(pose.position(np.arange(pose.faces)[:, None], rim, PLACES), (2, -1)).T
+            outline = np.vstack([points, points[:1]])
+        left_out = self._background.spoilt(patch.x, patch.y, patch.cell) if self._background else None
+        return View(self._levelled(patch), patch.bounds, outline, (pose.x, pose.y), left_out)
+
+    def _patch(self, reach: float, cells: int) -> Patch:
+        pose = self._pose
+        return self._pixels.patch(pose.x, pose.y, reach * pose.radius, pose.radius / cells)
+
+    def _levelled(self, patch: Patch) -> np.ndarray:
+        return patch.above(self._hollow.plane) - (self._background.heights(patch.x, patch.y) if self._background else 0)
+
+    def _settle(self, patch: Patch, *, move: bool) -> np.ndarray:
+        """Bring the pose's radius and depth to those of the rim. Returns the heights that are fit to use."""
+        z, pose = self._levelled(patch), self._pose
+        if self._background:
+            z[self._background.spoilt(patch.x, patch.y, patch.cell)] = np.nan
+        u, v = pose.offsets(patch.x, patch.y)
+        near = np.isfinite(z) & (u * u + v * v < 9)
+        x, y, heights = patch.x[near], patch.y[near], z[near]
+        if move and (flanks := np.abs(pose.strips(x, y)[1] - 0.47) < 0.33).sum() > 20:
+            pose = fit_pyramid(pose, x[flanks], y[flanks], heights[flanks], levelled=True)[0]
+        turned = (x - pose.x + 1j * (y - pose.y)) * np.exp(-1j * pose.rotation)
+        profile = average_strips(turned.real, turned.imag, heights, pose.faces, pose.radius / 30)
+        rough = _measure(_completed(profile, pose), pose.faces)
+        self._pose = replace(pose, radius=rough.radius, depth=rough.radius * rough.pile_up.slope)
+        return z
+
+    def _fit(self, patch: Patch, z: np.ndarray, background: Background) -> tuple[Sheets, np.ndarray, float]:
+        """Also the cells that it used, and the share of the pixels that it did not."""
+        pose = self._pose
+        strips = pose.strips(patch.x, patch.y)
+        used = np.isfinite(z) & (strips[1] < DISTANCES[-1])
+        x, y = pose.position(np.zeros(1, int), DISTANCES[:, None], PLACES)
+        tail = np.where(np.hypot(*pose.offsets(x, y)) > FAR, background.tail(x, y) / pose.depth, np.nan)
+        points = tuple(values[used] for values in strips)
+        sheets = fit_sheets(pose.faces, points, z[used] / pose.depth, patch.share[used], tail)
+        used[used] = sheets.kept
+        return sheets, used, float(1 - (patch.share * used)[strips[1] < REACH].mean())
+
+
+def _completed(profile: Profile, pose: Pose) -> Profile:
+    """A rough profile that can be measured even if its middle is missing, or its pixels are few."""
+    if len(profile.distance) < 2:
+        raise NoImprint("too many of its pixels are missing")
+    apex = profile.height[0] - profile.distance[0] * pose.depth / pose.radius
+    distance = pose.radius * np.linspace(0, 4, 400)
+    return Profile(distance, np.interp(distance, np.r_[0, profile.distance], np.r_[apex, profile.height]))
+
+
+def _measure(profile: Profile, faces: int) -> Imprint:
+    """One face's rim may lie further out than the mean, and three radii of it beyond the profile's end."""
+    distance, height = profile.distance, profile.height
+    return measure(Profile(np.r_[distance, 3 * distance[-1]], np.r_[height, height[-3:].mean()]), faces)
+
+
+def _rim(heights: np.ndarray) -> float:
+    return _measure(Profile(DISTANCES, heights), 0).radius
+
+
+def _overview(pixels: Pixels) -> View | None:
+    patch = pixels.patch(0, 0, math.inf, max(pixels.width, pixels.height) / _PICTURE)
+    if not (known := np.isfinite(patch.z)).any():
+        return None
+    return View(patch.above(fit_plane(patch, known)), patch.bounds)

@@ -1,0 +1,52 @@
+"""Read a scan from a file."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from simjury.engine.errors import SimjuryError
+from simjury.problems.indentation.scan.block import read_block
+from simjury.problems.indentation.scan.height_map import HeightMap
+from simjury.problems.indentation.scan.lengths import Stated
+from simjury.problems.indentation.scan.matrix import from_matrix
+from simjury.problems.indentation.scan.vendor import from_vendor
+from simjury.problems.indentation.scan.xyz import from_points
+
+__all__ = ["HeightMap", "read_scan"]
+
+_MOST_BYTES = 4 * 2**30
+_WIDEST_TABLE = 6  # columns; more are a matrix
+
+
+def read_scan(
+    path: str | Path, unit: str | None = None, height_unit: str | None = None, pixel: str | None = None
+) -> HeightMap:
+    """Gwyddion text, a bare matrix, a table of x, y and z, or an instrument's own file.
+
+    The options override the file. `unit` is that of x and y, and of the heights too if nothing else states theirs.
+    `pixel` is a size such as "0.2 um", or "0.2 x 0.25 um".
+    """
+    stated = Stated.from_options(unit, height_unit, pixel)
+    try:
+        return _read(Path(path), stated)
+    except OSError as error:
+        raise SimjuryError(f"{path}: {error.strerror}") from error
+    except SimjuryError as error:
+        raise SimjuryError(f"{path}: {error}") from error
+
+
+def _read(path: Path, stated: Stated) -> HeightMap:
+    if path.stat().st_size > _MOST_BYTES:
+        raise SimjuryError("it is larger than 4 GiB; crop the scan or bin it")
+    if not (content := path.read_bytes()) or content.isspace():
+        raise SimjuryError("it is empty")
+    if b"\0" in content or not (block := read_block(content)):
+        return from_vendor(path, stated)
+    try:
+        return (from_points if block.values.shape[1] <= _WIDEST_TABLE else from_matrix)(block, stated)
+    except SimjuryError:
+        if len(block.header) <= 6 or stated != Stated(None, None, None):
+            raise
+        # A long header may be an instrument's own, and state the units in its own way.
+        with suppress(SimjuryError):
+            return from_vendor(path, stated)
+        raise
