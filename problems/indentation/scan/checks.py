@@ -1,10 +1,11 @@
 """Why a scan cannot be measured. Each function returns the reason, or nothing."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from simjury.problems.indentation.features import REACH
+from simjury.problems.indentation.features import REACH, Imprint
 from simjury.problems.indentation.indenter import SHAPES
 from simjury.problems.indentation.scan.levelling import Background
 from simjury.problems.indentation.scan.locating import Hollow
@@ -13,13 +14,13 @@ from simjury.problems.indentation.scan.pyramid import Pose
 
 VOLUME_PER_BOWL = 83  # the change in the feature `volume` when r^2 is added to the heights, in depths and radii
 
-_NAMES = {0: "round", 3: "three-sided", 4: "four-sided"}
+_SIDES = {3: "three", 4: "four"}
 _INDENTERS = {faces: (name.title(), 90 - angle) for name, (faces, angle) in SHAPES.items()}
-_FEWEST_PIXELS = 7  # in the rim's radius
+_FEWEST_PIXELS, _FEWEST_TO_COUNT = 7, 4.5  # in the rim's radius, to measure it and to count its faces
 _SPRING_BACK = 0.55, 1.12  # the flank's slope, over the indenter's
 _ZONES = {"flanks": (0.25, 0.75), "rim": (0.9, 1.1), "pile-up": (1.1, 2.5), "far field": (2.5, REACH)}
 _NEAREST = 2.5  # between centres, over the sum of the radii
-_ROUGHEST = 0.08
+_ROUGHEST, _MOST_UNEVEN = 0.08, 0.012  # over the depth: at a point, and as the mean of a square radius
 
 
 def no_imprint(missing: float) -> str:
@@ -29,21 +30,29 @@ def no_imprint(missing: float) -> str:
     return f"the scan has no imprint: no pyramid stands out from its roughness{gaps}; check the file and the channel"
 
 
-def wrong_shape(hollow: Hollow, faces: int, pixels: Pixels, missing: float) -> str | None:
+def is_flaw(hollow: Hollow, pixels: Pixels) -> bool:
+    """A hollow that shows no faces is taken for an imprint only if it slopes like one."""
     pose = hollow.pose
-    if pose.radius < 4 * pixels.pixel:
+    if pose.radius < _FEWEST_TO_COUNT * pixels.pixel:
+        return hollow.inverted or not 0.15 < pose.depth / pose.radius < 0.7
+    return not hollow.faceted and not 0.05 < pose.depth / pose.radius < 1.5
+
+
+def wrong_shape(hollow: Hollow, faces: int, pixels: Pixels) -> str | None:
+    pose = hollow.pose
+    if pose.radius < _FEWEST_TO_COUNT * pixels.pixel:
         across = 2 * pose.radius / pixels.pixel
         return f"the scan has no imprint, or one with too few pixels: its clearest hollow is only {across:.0f} across"
-    if not hollow.faceted and not 0.05 < pose.depth / pose.radius < 1.5:
-        return no_imprint(missing)
-    needed = f"a {_NAMES[faces]} ({_INDENTERS[faces][0]}) one is needed"
-    if hollow.elongation >= 1.35:
+    needed = f"a {_SIDES[faces]}-sided ({_INDENTERS[faces][0]}) one is needed"
+    if hollow.elongated:
         return (
-            f"the imprint is {hollow.elongation:.1f} times as long as it is wide, and {needed}; "
-            "if it is no Knoop imprint or scratch, check the scan's width and height"
+            f"the scan has no imprint of a regular pyramid: its clearest hollow is {hollow.elongation:.1f} times as "
+            "long as it is wide; if that is no Knoop imprint, scratch or step, check the scan's width and height"
         )
+    if not pose.faces:
+        return f"the scan has no imprint of a pyramid: its clearest hollow is round, and {needed}"
     if pose.faces != faces:
-        return f"the imprint is {_NAMES[pose.faces]}, and {needed}"
+        return f"the imprint is {_SIDES[pose.faces]}-sided, and {needed}"
     if hollow.inverted:
         return "the scan is inverted: its imprint stands up, as in a replica; reverse the sign of the heights"
     return None
@@ -94,32 +103,53 @@ def cut_off(pose: Pose, patch: Patch) -> str | None:
 
 
 def too_many_missing(pose: Pose, patch: Patch, usable: np.ndarray) -> str | None:
-    """What one face lacks another may supply, but each must show something, and together nearly all of the rim."""
+    """What one face lacks another may supply. But the centre needs all faces but one, and the rim most of its length."""
     for name, zone in _ZONES.items():
         x, y = _zone(pose, *zone)
         known = usable[patch.index(x, y)] & patch.holds(x, y)
-        anywhere = (known | known[:, :, ::-1]).any(0).mean()
-        poorest = known.mean((1, 2)).min() if zone[0] < 1 else 1
-        if known.mean() < 0.15 or poorest < 0.03 or (name == "rim" and anywhere < 0.75):
-            where = f"one face's {name.removesuffix('s')}" if poorest < 0.03 <= known.mean() - 0.12 else f"the {name}"
-            lost = 1 - (poorest if where.startswith("one") else known.mean())
+        blind = (known.mean((1, 2)) < 0.03).sum() if zone[0] < 1 else 0
+        anywhere = (known | known[:, :, ::-1]).any(0).mean() if name == "rim" else 1
+        if known.mean() < 0.15 or blind > pose.faces - 3 or anywhere < 0.75:
             return (
-                f"too many pixels are missing or spoilt: {lost:.0%} of {where}; clean the specimen, "
-                "and scan it with a higher aperture or more light"
+                f"too many pixels are missing or spoilt: {1 - known.mean():.0%} of the {name}"
+                f"{f', and all of that of {blind} faces' * (1 < blind < pose.faces)}; clean the specimen, and scan it "
+                "with a higher aperture or more light"
             )
     return None
 
 
-def bad_surroundings(pose: Pose, background: Background) -> str | None:
+def crowded(pose: Pose, background: Background) -> str | None:
     for neighbour in background.neighbours:
         if neighbour.seen and neighbour.distance < (least := _NEAREST * (1 + neighbour.size)):
             return (
                 f"a neighbouring imprint lies {neighbour.distance * pose.radius:.3g} um away, so that their pile-ups "
                 f"merge; use an imprint that is at least {least * pose.radius:.3g} um from any other"
             )
+    return None
+
+
+def lopsided(by_face: Sequence[Imprint], diagonals: Sequence[float]) -> str | None:
+    """Hardness standards allow a Vickers imprint's diagonals to differ by 5%."""
+    if len(by_face) != 4:
+        return None
+    widths = [by_face[0].radius + by_face[2].radius, by_face[1].radius + by_face[3].radius]
+    if (ratio := max(max(pair) / min(pair) for pair in (widths, diagonals))) < 1.12:
+        return None
+    return (
+        f"the imprint is {ratio - 1:.0%} longer than it is wide; check the scan's width and height, and that the "
+        "specimen lay flat and is no single crystal"
+    )
+
+
+def bad_surroundings(pose: Pose, background: Background) -> str | None:
     if background.roughness > _ROUGHEST:
         return (
             f"the surface is too rough: {background.roughness:.0%} of the imprint's depth; polish it, or press harder"
+        )
+    if background.noise > _MOST_UNEVEN:
+        return (
+            "the surface around the imprint is too uneven to level: it has waves, or steps that are not straight; "
+            "polish it, or scan it in one tile"
         )
     curvature = background.curvature
     if (greatest := abs(curvature.bowl) + curvature.saddle) > 0.06:

@@ -17,13 +17,15 @@ from simjury.problems.indentation.scan.seams import Seam, find_seams
 
 FAR = 2.0
 _POWERS = np.array([3, 5, 7])  # of FAR / r, in the tail
-# The mean of their coefficients over simulated metals, and a square root of their covariance, widened by half.
-_TAIL_MEAN = np.array([0.03, -0.005, 0.0])
-_TAIL_ROOT = np.diag([0.03, 0.06, 0.04])
+# The mean of their coefficients over simulated metals, and a square root of their covariance, widened a little.
+_TAIL_MEAN = np.array([0.037, -0.025, 0.007])
+_TAIL_ROOT = np.array([[0.026, 0, 0], [-0.051, 0.024, 0], [0.021, -0.02, 0.006]])
 _UNEQUAL_TAIL = 0.005  # how far an anisotropic metal's may be from round
 _PLANE, _SADDLE, _BOWL, _TAIL, _OTHERS = slice(0, 3), slice(3, 5), 5, slice(6, 9), 11
 _BLOCK = 0.6  # roughness is taken to be independent from one block of this size to the next
 _LEAST_NOISE, _LEAST_ROUGHNESS = 1e-4, 1e-3
+_TAIL_AS_BOWL = 2.5e-5  # what the error in the form of the tail may pass for
+_COSTLY = 1e-4  # a doubt about the bowl that would outweigh the noise of a polished surface
 _MOST_OUTSIDE = 6
 
 
@@ -45,16 +47,22 @@ class Background:
         self._patch, self._pose, self._z = patch, pose, z / pose.depth
         self._u, self._v = pose.offsets(patch.x, patch.y)
         self._r = np.hypot(self._u, self._v)
+        # A triangle's corners reach further than a square's.
+        self._clear = np.minimum(self._r, math.sqrt(2) * pose.strips(patch.x, patch.y)[1])
         self.seams: list[Seam] = []
         self.neighbours = find_pits(patch, self._z, pose)
         self._tiles = np.zeros(0, int)
         self._terms = np.r_[np.zeros(_TAIL.start), _TAIL_MEAN]
         self._near = np.array([0.0, FAR]), np.full(2, _TAIL_MEAN.sum())
         self._fit()
-        self.seams = find_seams(patch, np.where(self._usable(FAR - 0.3), self._residuals(), np.nan), (pose.x, pose.y))
-        if self.seams or self.neighbours:
-            self._tiles = np.unique(self._tile(patch.x, patch.y))[1:]
-            self._fit()
+        for _ in range(2):  # a high step may hide a low one
+            seams = find_seams(patch, np.where(self._usable(FAR - 0.3), self._residuals(), np.nan), (pose.x, pose.y))
+            self.seams += seams
+            if seams or self.neighbours:
+                self._tiles = np.unique(self._tile(patch.x, patch.y))[1:]
+                self._fit()
+            if not seams:
+                break
         for _ in range(_MOST_OUTSIDE):
             if not (found := self._find_outside()):
                 break
@@ -91,7 +99,7 @@ class Background:
 
     def _usable(self, beyond: float) -> np.ndarray:
         patch = self._patch
-        return np.isfinite(self._z) & (self._r > beyond) & ~self._covered(patch.x, patch.y, patch.cell)
+        return np.isfinite(self._z) & (self._clear > beyond) & ~self._covered(patch.x, patch.y, patch.cell)
 
     def _residuals(self) -> np.ndarray:
         return self._z - self.heights(self._patch.x, self._patch.y) / self._pose.depth - self._radial(self._r)
@@ -137,8 +145,8 @@ class Background:
             self.roughness = spread(self._left)
             self._weights = area * robust_weights(self._left, max(self.roughness, _LEAST_ROUGHNESS))
             sums = np.bincount(self._blocks, self._weights * self._left)
-            # The standard deviation of the mean height of a unit area.
-            self.noise = max(1.1 * math.sqrt(sums @ sums / max(self._weights.sum(), 1e-9)), _LEAST_NOISE)
+            # The standard deviation of a unit area's mean height. The factor is for what blocks share, and for the fit.
+            self.noise = max(1.25 * math.sqrt(sums @ sums / max(self._weights.sum(), 1e-9)), _LEAST_NOISE)
         near = np.isfinite(self._z) & (self._r < FAR)
         own = self._z[near] - self.heights(patch.x[near], patch.y[near]) / self._pose.depth
         count = np.bincount(ring := (self._r[near] / 0.125).astype(int))
@@ -168,9 +176,10 @@ class Background:
     def _settle_curvature(self) -> Curvature:
         """A bowl biases the features, and fitting one adds noise, so it is kept only as far as the scan shows it."""
         covariance, bowl = self._covariance, self._terms[_BOWL]
-        doubt, saddle = math.sqrt(covariance[_BOWL, _BOWL]), self._terms[_SADDLE]
+        doubt, saddle = math.sqrt(covariance[_BOWL, _BOWL] + _TAIL_AS_BOWL**2), self._terms[_SADDLE]
         size = math.hypot(*saddle) if saddle @ np.linalg.solve(covariance[_SADDLE, _SADDLE], saddle) > 16 else 0.0
         simple = math.copysign(size, bowl) if abs(bowl) > size / 2 else 0.0
         kept = float(np.clip(abs(bowl - simple) / doubt - 2, 0, 1))
-        self._terms = self._terms + covariance[_BOWL] / doubt**2 * (1 - kept) * (simple - bowl)
+        kept = math.floor(kept) if doubt > _COSTLY else kept
+        self._terms = self._terms + covariance[_BOWL] / covariance[_BOWL, _BOWL] * (1 - kept) * (simple - bowl)
         return Curvature(float(self._terms[_BOWL]), size, doubt, kept == 1)

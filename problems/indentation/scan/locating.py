@@ -29,7 +29,12 @@ class Hollow:
 
     @property
     def faceted(self) -> bool:
-        return bool(self.pose.faces) and self.elongation < 1.35
+        return bool(self.pose.faces) and not self.elongated
+
+    @property
+    def elongated(self) -> bool:
+        """A drifting probe skews a triangle, which is still a triangle."""
+        return self.elongation > (1.7 if self.pose.faces == 3 else 1.35)
 
 
 def locate(pixels: Pixels) -> Hollow | None:

@@ -12,7 +12,7 @@ from simjury.problems.indentation.scan.lengths import Stated, micrometres
 
 _ENTRY = re.compile(r"[#\s\"]*([^:：=]+?)\s*[:：=][\s,;\"]*(.*?)[\s,;\"]*")  # noqa: RUF001
 _SIZE = re.compile(r"(\d[\d.,]*(?:[eE][-+]?\d+)?)[\s,;]*(\D*)")
-_CYRILLIC = {"нм": "nm", "мкм": "um", "мм": "mm", "м": "m"}  # noqa: RUF001
+_CYRILLIC = {"нм": "nm", "мкм": "um", "мм": "mm", "м": "m"}
 
 
 def from_matrix(block: Block, stated: Stated) -> HeightMap:

@@ -49,10 +49,10 @@ def measure_scan(scan: HeightMap, faces: int = 4) -> Reading:
         rows, columns = scan.heights.shape
         raise ScanRefused(f"the scan has too few pixels: {columns} by {rows}; a map of 100 by 100 or more is needed")
     pixels, missing = Pixels(scan), float(np.isnan(scan.heights).mean())
-    if not (hollow := locate(pixels)):
+    if not (hollow := locate(pixels)) or checks.is_flaw(hollow, pixels):
         raise ScanRefused(checks.no_imprint(missing), _overview(pixels))
     survey = _Survey(pixels, hollow)
-    survey.refuse(checks.wrong_shape(hollow, faces, pixels, missing))
+    survey.refuse(checks.wrong_shape(hollow, faces, pixels))
     try:
         return survey.read()
     except NoImprint as error:
@@ -72,16 +72,11 @@ class _Survey:
             raise ScanRefused(reason, self.view())
 
     def read(self) -> Reading:
-        self._settle(self._patch(2.5, 20), move=False)
-        coarse = self._patch(_FIELD, _COARSE)
-        self.refuse(checks.too_coarse(self._pose, self._pixels) or checks.wrong_slope(self._pose))
-        self.refuse(checks.cut_off(self._pose, coarse))
-        self.refuse(checks.too_many_missing(self._pose, coarse, coarse.share > 0))
-        self._background = background = Background(coarse, coarse.above(self._hollow.plane), self._pose)
-        self.refuse(checks.bad_surroundings(self._pose, background))
-        depth, fine = self._pose.depth, self._patch(DISTANCES[-1] / math.cos(math.pi / self._pose.faces), _FINE)
-        z = self._settle(fine, move=True)
-        pose = self._pose
+        background = self._level()
+        self.refuse(checks.too_coarse(self._pose, self._pixels) or checks.bad_surroundings(self._pose, background))
+        self.refuse(checks.wrong_slope(self._pose) or checks.cut_off(self._pose, self._patch(_FIELD, _COARSE)))
+        fine = self._patch(DISTANCES[-1] / math.cos(math.pi / self._pose.faces), _FINE)
+        z, pose = self._settle(fine, move=True), self._pose
         sheets, used, missing = self._fit(fine, z, background)
         self.refuse(checks.too_many_missing(pose, fine, used))
 
@@ -92,6 +87,7 @@ class _Survey:
         corners = np.transpose(pose.position(np.arange(pose.faces), np.array([*map(_rim, sheets.edges())]), np.ones(1)))
         lengths = np.hypot(*(corners - np.roll(corners, pose.faces // 2, axis=0)).T)
         diagonals = tuple(map(float, lengths[: 2 if pose.faces == 4 else 3]))
+        self.refuse(checks.lopsided(by_face, diagonals))
         sector = 360 / pose.faces
         return Reading(
             imprint,
@@ -101,7 +97,7 @@ class _Survey:
             (float(pose.x), float(pose.y)),
             (math.degrees(pose.rotation) + sector / 2) % sector - sector / 2,
             diagonals,
-            background.roughness * depth,
+            background.roughness * pose.depth,
             missing,
             checks.VOLUME_PER_BOWL * background.curvature.doubt,
             (*flags.unequal_faces(by_face, diagonals, background), *flags.corrections(pose, background)),
@@ -120,6 +116,23 @@ class _Survey:
         left_out = self._background.spoilt(patch.x, patch.y, patch.cell) if self._background else None
         return View(self._levelled(patch), patch.bounds, outline, (pose.x, pose.y), left_out)
 
+    def _level(self) -> Background:
+        """The far field is known once the imprint is, and the imprint once steps and curvature are gone."""
+        self._settle(self._patch(2.5, 16), move=False)
+        for _ in range(3):
+            before, coarse = self._pose, self._patch(_FIELD, _COARSE)
+            if checks.cut_off(replace(before, radius=0.8 * before.radius), coarse):  # whatever the radius proves to be
+                self.refuse(checks.cut_off(before, coarse))
+            if (coarse.share > 0)[np.hypot(*before.offsets(coarse.x, coarse.y)) > 1.2 * FAR].mean() < 0.05:
+                self.refuse(checks.too_many_missing(before, coarse, coarse.share > 0))
+            self._background = background = Background(coarse, coarse.above(self._hollow.plane), before)
+            self._settle(self._patch(2.5, 16), move=True)
+            after = self._pose
+            moved = math.dist((after.x, after.y, after.radius), (before.x, before.y, before.radius)) / before.radius
+            if moved < 0.03 and abs(after.depth / before.depth - 1) < 0.06:
+                break
+        return background
+
     def _patch(self, reach: float, cells: int) -> Patch:
         pose = self._pose
         return self._pixels.patch(pose.x, pose.y, reach * pose.radius, pose.radius / cells)
@@ -131,6 +144,7 @@ class _Survey:
         """Bring the pose's radius and depth to those of the rim. Returns the heights that are fit to use."""
         z, pose = self._levelled(patch), self._pose
         if self._background:
+            self.refuse(checks.crowded(pose, self._background))
             z[self._background.spoilt(patch.x, patch.y, patch.cell)] = np.nan
         u, v = pose.offsets(patch.x, patch.y)
         near = np.isfinite(z) & (u * u + v * v < 9)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from simjury.problems.indentation.scan.patch import Patch, spread
 
@@ -41,9 +42,12 @@ def find_seams(patch: Patch, z: np.ndarray, centre: tuple[float, float]) -> list
     noise = max(spread(np.r_[slopes.real, slopes.imag]), _LEAST / 6)
     votes = slopes / np.maximum(noise, abs(slopes) / 3)  # bounded, so that a speck of dust is no line
     reach = int(abs(places).max()) + 2
-    totals, usual, seams = _radon(places, votes, reach), None, []
+    totals, trend, usual, seams = _radon(places, votes, reach), None, None, []
     for _ in range(_MOST_TRIED):
-        sums, counts = totals[:, :, 1:] + totals[:, :, :-1]
+        sums, counts = totals
+        if trend is None:  # the slope that a line shares with those beside it
+            trend = ndimage.median_filter(sums / np.maximum(counts, 1), (1, 9, 1), mode="mirror")
+        sums, counts = (values[:, 1:] + values[:, :-1] for values in (sums - trend * counts, counts))
         score = np.abs(sums).sum(-1) / np.sqrt(counts.sum(-1) + 10)
         if usual is None:  # by direction, since scan lines and polishing marks are steps too
             usual = np.maximum([spread(row[row > 0]) / 1.55 for row in score], 0.8)[:, None]
@@ -85,7 +89,7 @@ def _refine(places: np.ndarray, slopes: np.ndarray, normal: complex, offset: flo
 
 
 def _height(line: Seam, patch: Patch, z: np.ndarray, centre: tuple[float, float]) -> float:
-    """Between its two banks, or 0 if they do not differ by most of the jump at the line, as across a scratch."""
+    """Between its two banks, or 0 if the difference fades away from it (a scratch) or grows (a slope)."""
     across = line.across(patch.x, patch.y) / patch.cell
     half = (patch.y - centre[1]) * math.cos(line.angle) > (patch.x - centre[0]) * math.sin(line.angle)
     heights = [0.0]
@@ -93,8 +97,9 @@ def _height(line: Seam, patch: Patch, z: np.ndarray, centre: tuple[float, float]
         bands = [z[side & np.isfinite(z) & (np.abs(across - middle) < 1)] for middle in (-4, -1.7, 1.7, 4)]
         if min(map(len, bands)) >= 5:
             far_left, left, right, far_right = map(np.median, bands)
-            if (right - left) * (far_right - far_left) > 0.4 * (right - left) ** 2:
-                heights.append(float(min(abs(right - left), abs(far_right - far_left))))
+            near, far = right - left, far_right - far_left
+            if near and 0.4 < far / near < 1.8:
+                heights.append(float(abs(near - (far - near) * 1.7 / (4 - 1.7))))
         elif min(map(len, bands[1:3])) >= 5:  # beside the border
             heights.append(float(abs(np.median(bands[2]) - np.median(bands[1]))))
     return max(heights)

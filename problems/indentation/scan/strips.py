@@ -20,6 +20,8 @@ _SHAPE = len(DISTANCES), _WIDE
 _KNOTS = len(DISTANCES) * _WIDE
 _CORNERS = (0, 1, _WIDE, _WIDE + 1)  # of a cell, from its first knot
 _AT_RIM = np.exp(-(((DISTANCES - 1.02) / 0.17) ** 2))
+_AREAS = np.outer(np.gradient(DISTANCES) * np.maximum(DISTANCES, 0.01), np.convolve(np.diff(PLACES), [1, 1])).ravel()
+_OUTSIDE = np.repeat(DISTANCES > 1.3, _WIDE)
 _MODEL_ERROR = 0.002  # of the depth
 
 
@@ -88,15 +90,21 @@ def _solve(bands: np.ndarray, load: np.ndarray, tail: np.ndarray) -> tuple[np.nd
     """The symmetric surface, and each face's."""
     pooled, total = bands.sum(0), load.sum(0).reshape(_SHAPE)
     pooled, total = (pooled + _mirrored(pooled)) / 2, ((total + total[:, ::-1]) / 2).ravel()
-    unmeasured = (pooled[0] < 1e-6 * pooled[0].max()) & np.isfinite(tail.ravel())
-    pooled[0] += unmeasured / _MODEL_ERROR**2 + 1e-6
-    total += np.where(unmeasured, tail.ravel(), 0) / _MODEL_ERROR**2
+    lacking = _lacking(pooled[0]) * np.isfinite(tail.ravel())
+    pooled[0] += lacking + 1e-6
+    total += lacking * np.nan_to_num(tail.ravel())
     symmetric = solveh_banded(pooled + _SMOOTH, total, lower=True)
-    departures = [
-        solveh_banded(own + _ALIKE, right - _times(own, symmetric), lower=True)
-        for own, right in zip(bands, load, strict=True)
-    ]
+    departures = []
+    for own, right in zip(bands, load, strict=True):
+        matrix = own + _ALIKE
+        matrix[0] += _lacking(own[0]) * _OUTSIDE
+        departures.append(solveh_banded(matrix, right - _times(own, symmetric), lower=True))
     return symmetric.reshape(_SHAPE), (symmetric + np.array(departures)).reshape(-1, *_SHAPE)
+
+
+def _lacking(weights: np.ndarray) -> np.ndarray:
+    """The weight that each knot lacks of a fifth of what a well measured one has, so that noise is not extrapolated."""
+    return np.maximum(0.2 * np.quantile((weights / _AREAS)[_OUTSIDE], 0.8) * _AREAS - weights, 0)
 
 
 def _times(bands: np.ndarray, vector: np.ndarray) -> np.ndarray:
