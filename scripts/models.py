@@ -10,18 +10,21 @@ import sys
 from pathlib import Path
 
 import simjury
+from simjury.engine.bundled import bundled_inverse_configs, bundled_inverse_models, bundled_models
 
 ROOT = Path(__file__).resolve().parent.parent
-MODELS = ROOT / "configs" / "models"
+REUSES = {"load-depth": "imprint"}  # they have the same 2D simulations
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=[path.stem for path in sorted(MODELS.glob("*.npz"))])
+    parser.add_argument("names", nargs="*", default=[*bundled_models(), *bundled_inverse_models()])
     parser.add_argument("--stores", type=Path, default=ROOT / "runs")
     arguments = parser.parse_args()
     for name in arguments.names:
-        status = simjury.run(name, arguments.stores / name)
+        reuse = arguments.stores / REUSES[name] if name in REUSES else None
+        status = simjury.run(name, arguments.stores / name, reuse=reuse if reuse and reuse.exists() else None)
         print(f"{name}: {status.state}, {status.progress}")
         if not status.succeeded:
             sys.exit(f"{name} is not shipped, since it missed its tolerance")
-        simjury.export(arguments.stores / name, "npz", MODELS / f"{name}.npz")
+        folder = "inverse" if name in bundled_inverse_configs() else "models"
+        simjury.export(arguments.stores / name, "npz", ROOT / "configs" / folder / f"{name}.npz")

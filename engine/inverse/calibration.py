@@ -33,7 +33,8 @@ class Calibration:
         numbers = [np.nan_to_num(part, nan=-1).tolist() for s in self.specimens for part in list(vars(s).values())[1:]]
         measurements = hashlib.sha256(repr(numbers).encode()).hexdigest()
         names = [specimen.name for specimen in self.specimens]
-        return {"model": network, "measurements": measurements, "specimens": names, "notes": self.notes}
+        identity = {"model": network, "measurements": measurements}
+        return identity | {"method": self.model.method, "specimens": names, "notes": self.notes}
 
     def open(self, root: Path, marker: Marker) -> tuple[Sequence[Sampling], Mapping[str, Table]]:
         """Other measurements would replace a calibration that may be in use, so they are refused."""

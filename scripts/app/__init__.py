@@ -5,7 +5,9 @@ Each function mirrors a command, and imports only what it needs.
 
 from simjury.api.analysing import analyse_grid, analyse_importance
 from simjury.api.analysing_transfer import analyse_transfer
+from simjury.api.calibrating import calibrate
 from simjury.api.exporting import export
+from simjury.api.imprint import imprint
 from simjury.api.reading import load, open_store, predict, status
 from simjury.api.reporting import report
 from simjury.api.running import run
@@ -23,7 +25,9 @@ __all__ = [
     "analyse_grid",
     "analyse_importance",
     "analyse_transfer",
+    "calibrate",
     "export",
+    "imprint",
     "load",
     "new",
     "open_store",

@@ -8,6 +8,7 @@ import typer
 
 from simjury.cli.analysing import analyse
 from simjury.cli.campaigns import new, run, status
+from simjury.cli.imprints import calibrate, imprint
 from simjury.cli.models import export, predict, report
 from simjury.cli.solving import simulate
 from simjury.cli.toughness import toughness
@@ -20,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (new, run, status, simulate, predict, report, export, toughness):
+for command in (new, run, status, simulate, predict, report, export, toughness, imprint, calibrate):
     app.command()(command)
 app.add_typer(analyse, name="analyse")
 

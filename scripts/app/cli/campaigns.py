@@ -10,7 +10,7 @@ import typer
 
 from simjury.api import reading, running, scaffolding
 from simjury.cli.interruption import resumable
-from simjury.cli.options import Config, Overrides, Workers
+from simjury.cli.options import Address, Config, Overrides, Workers
 from simjury.progress import describe, show_progress
 
 
@@ -29,7 +29,7 @@ def run(
     store: Annotated[Path, typer.Option(metavar="DIR", help="Where results and the model are kept.")],
     overrides: Overrides = None,
     workers: Workers = None,
-    address: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Join this `ray start` cluster.")] = None,
+    address: Address = None,
     existing: Annotated[
         str | None, typer.Option("--import", metavar="CSV", help="Spot-check and train on existing results.")
     ] = None,

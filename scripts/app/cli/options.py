@@ -11,3 +11,4 @@ Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A store, a model file, or a bundled name.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default, in this folder.")]
 Workers = Annotated[int | None, typer.Option(metavar="N", help="Simulations at once; by default they fill the CPUs.")]
+Address = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Join this `ray start` cluster.")]

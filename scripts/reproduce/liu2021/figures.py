@@ -1,29 +1,22 @@
 """The paper's figures, from our tables."""
 
-import io
 from itertools import cycle
 
-import matplotlib.style
-from matplotlib.figure import Figure
+from drawing import saved
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from PIL import Image
 
 from liu2021 import published
 from simjury.pages.charts import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
 
 _COLOURS = BLUE, ORANGE, GREEN, PURPLE, RED
-_STYLE = {"font.size": 9, "axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}
 _PAPER = {"color": "black", "linestyle": "--", "linewidth": 0.9}
 _SYMBOLS = {"a_b": "$a/b$", "w_b": "$w/b$", "L0_b": "$L_0/b$", "L1_b": "$L_1/b$"}
 
 
 def save(path, draw, *tables):
     """Two panels side by side."""
-    with matplotlib.style.context(["default", _STYLE]):
-        figure = Figure((8, 3.1), layout="constrained")
+    with saved(path, (8, 3.1)) as figure:
         draw(figure.subplots(1, 2), *tables)
-        figure.savefig(image := io.BytesIO(), dpi=100)
-    Image.open(image).convert("RGB").quantize(dither=Image.Dither.NONE).save(path, optimize=True)  # a third the size
 
 
 def _percent(*axes):

@@ -1,0 +1,30 @@
+"""What `imprint` says beside the curve."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+def summarise(estimate: Any) -> str:
+    """Of a `TensileEstimate`."""
+    quantities = {
+        "yield stress": (estimate.yield_MPa, "MPa"),
+        "modulus": (estimate.E_GPa, "GPa"),
+        "hardness": (estimate.hardness_HV, "HV"),
+    }
+    lines = [
+        f"{name:<13} {found.value:.0f} {unit} (90%: {found.lower:.0f} to {found.upper:.0f})"
+        for name, (found, unit) in quantities.items()
+        if found
+    ]
+    lines += [f"{'Hollomon fit':<13} {_law(estimate.hollomon)}", f"{'Ludwik fit':<13} {_law(estimate.ludwik)}"]
+    pooled = f"{len(estimate.pooled)} indents pooled; " * (len(estimate.pooled) > 1)
+    if estimate.calibrated_on:
+        return "\n".join([*lines, f"{pooled}calibrated on {', '.join(estimate.calibrated_on)}"])
+    return "\n".join([*lines, f"{pooled}not calibrated: the band comes from simulations alone"])
+
+
+def _law(parameters: Mapping[str, float]) -> str:
+    return ", ".join(
+        f"n = {value:.2f}" if name == "n" else f"{name.removesuffix('_MPa')} = {value:.0f} MPa"
+        for name, value in parameters.items()
+    )

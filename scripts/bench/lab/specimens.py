@@ -1,0 +1,117 @@
+"""The lab's metals and their imprints. Each law has a store of its own, so simulating resumes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.stats import qmc
+
+from simjury.engine.analysis.archive import Archive
+from simjury.engine.config import load_config
+from simjury.engine.variables import Box, Input
+from simjury.problems.indentation.indenter import SHAPES, Indenter
+from simjury.problems.indentation.materials import flow_curve
+from simjury.problems.indentation.surface import Surface
+from simjury.problems.indentation.tensile import Described, TensileCurve, read_tensile
+
+CONDITIONS = {"problem.nu": 0.34, "problem.friction": 0.1, "problem.tip_radius": 0.4}
+FINE_MESH = 1.5
+MEASURED = {"Al6061T6": 69.0, "SS304L": 195.0, "CuSn12": 100.0}  # with handbook moduli, in GPa
+_E, _SY = Input(45, 220, "log"), Input(120, 1100, "log")
+_RANGES = {  # of engineering metals. The shipped model has seen neither Swift's law nor Voce's.
+    "hollomon": {"E_GPa": _E, "sy_MPa": _SY, "n": Input(0.03, 0.35)},
+    "ludwik": {"E_GPa": _E, "sy_MPa": _SY, "n": Input(0.2, 0.8), "K_MPa": Input(150, 1400, "log")},
+    "swift": {"E_GPa": _E, "sy_MPa": _SY, "n": Input(0.03, 0.35)},
+    "voce": {"E_GPa": _E, "sy_MPa": _SY, "rise": Input(0.2, 1.5, "log"), "rate": Input(4, 20, "log")},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    name: str
+    E_GPa: float
+    strain: np.ndarray  # true, as far as it is known
+    stress_MPa: np.ndarray
+    C_GPa: float
+    surface: Surface
+
+    def stress_at(self, strains: np.ndarray) -> np.ndarray:
+        return np.interp(strains, np.maximum.accumulate(self.strain), self.stress_MPa)
+
+    @cached_property
+    def described(self) -> Described:
+        """As a tensile test would give it: up to necking, but at least to 4%."""
+        strain = np.r_[np.linspace(0, 0.02, 400, endpoint=False), np.linspace(0.02, min(self.strain.max(), 0.6), 400)]
+        stress = self.stress_at(strain)
+        neck = max(int(np.argmax(stress * np.exp(-strain))), int(np.searchsorted(strain, 0.04))) + 1
+        return TensileCurve(strain[:neck], stress[:neck]).describe(self.E_GPa)
+
+
+def fine_specimens(folder: Path, tensile: Path, workers: int | None = None) -> list[Specimen]:
+    """23 metals on the finer mesh. A measured curve is extended by the power law of its last half."""
+    settings = CONDITIONS | {"problem.mesh": FINE_MESH}
+    curves = {name: (tensile / f"{name}.csv", modulus) for name, modulus in MEASURED.items()}
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, (modulus, sy, rise, rate) in enumerate(_draw("voce", 4, seed=1)):
+        plastic = np.linspace(0, 1, 200) ** 2 * 0.5
+        stress = sy * (1 - rise * np.expm1(-rate * plastic))
+        rows = np.c_[np.r_[0, plastic + stress / modulus / 1000], np.r_[0, stress]]
+        path = folder / f"voce{number}.csv"
+        np.savetxt(path, rows, "%.8g", ",", header="true_strain,true_stress_MPa", comments="")
+        curves[path.stem] = path, modulus
+    specimens = []
+    for name, (path, modulus) in curves.items():
+        own = settings | {"problem.law": "measured", "problem.curve_file": str(path.absolute())}
+        ((_, load, surface),) = _simulate(folder / name, own, np.array([[modulus]]), workers)
+        curve = read_tensile(str(path))
+        specimens.append(Specimen(name, modulus, curve.strain, curve.stress_MPa, load, surface))
+    return specimens + _of_laws(folder / "fine", settings, {"hollomon": 6, "ludwik": 6, "swift": 4}, 1, workers)
+
+
+def many_specimens(folder: Path, workers: int | None = None) -> list[Specimen]:
+    """204 further metals, on the usual mesh."""
+    return _of_laws(folder / "many", CONDITIONS, {"hollomon": 64, "ludwik": 108, "swift": 32}, 2, workers)
+
+
+def outside_specimen(path: Path) -> Specimen:
+    """From the nodes of another solver's surface, with its Hollomon metal in the first line."""
+    facts = {
+        key: float(value) for key, value in (pair.split("=") for pair in path.read_text().split("\n")[0].split()[1:])
+    }
+    nodes = pd.read_csv(path, comment="#").sort_values(["ring", "sector"])
+    points = nodes[["height", "x", "y"]].to_numpy().reshape(nodes["ring"].nunique(), -1, 3)
+    point = {"E_GPa": facts["E_MPa"] / 1000, "sy_MPa": facts["sy_MPa"], "n": facts["n"]}
+    surface = Surface.from_nodes(points, Indenter(*SHAPES["vickers"]))
+    return _of_law(path.stem, "hollomon", point, facts["C_MPa"] / 1000, surface)
+
+
+def _of_laws(folder: Path, settings: dict, counts: dict[str, int], seed: int, workers: int | None) -> list[Specimen]:
+    specimens = []
+    for law, count in counts.items():
+        results = _simulate(folder / law, settings | {"problem.law": law}, _draw(law, count, seed), workers)
+        for number, (point, load, surface) in enumerate(results):
+            specimens.append(_of_law(f"{law}{number}", law, point, load, surface))
+    return specimens
+
+
+def _of_law(name: str, law: str, point: dict, load: float, surface: Surface) -> Specimen:
+    plastic, stress = flow_curve(law, point)
+    curve = np.r_[0, plastic + stress], np.r_[0, 1000 * point["E_GPa"] * stress]
+    return Specimen(name, point["E_GPa"], *curve, load, surface)
+
+
+def _draw(law: str, count: int, seed: int) -> np.ndarray:
+    ranges = _RANGES[law].values()
+    return Box(ranges).from_unit(qmc.LatinHypercube(len(ranges), rng=[seed, *law.encode()]).random(count))
+
+
+def _simulate(store: Path, settings: dict, points: np.ndarray, workers: int | None) -> list[tuple]:
+    with Archive(load_config("vickers", settings), store, workers=workers) as archive:
+        archive.results(points)
+        table = archive.table
+    return [
+        (table.point(row), float(table.columns["C_GPa"][row]), Surface.from_array(table.columns["surface"][row], 4))
+        for row in np.flatnonzero(table.ok)
+    ]

@@ -1,0 +1,173 @@
+"""How well `imprint` and `calibrate` do on synthetic scans of simulated imprints.
+
+    python scripts/bench/virtual_lab.py OUT DATA/indentation [--only stages repeats coverage defects outside]
+
+OUT keeps the simulations, which take half an hour of one core, and the calibrations, so the script resumes. An error is
+the mean relative error of the stress at true strains from 0.02 to 0.2, or as far as a metal's curve was measured.
+"""
+
+import argparse
+import os
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # as in a campaign's actors; they are read when the libraries load
+os.environ.setdefault("PJRT_NPROC", "1")
+
+import numpy as np
+import pandas as pd
+from lab.calibrations import calibrated
+from lab.specimens import Specimen, fine_specimens, many_specimens, outside_specimen
+from scans import DEFECTS, DEPTH, Trial
+
+import simjury
+from simjury.api.calibrating import as_specimen
+from simjury.api.imprint import estimate_tensile
+from simjury.api.indents import Indent, choose_repeats, measure_indent
+from simjury.engine.inverse.lessons import Y1
+from simjury.engine.inverse.model import Jury
+
+STRAINS = np.linspace(0.02, 0.2, 19)
+REPEATS, TESTED = 8, 20
+SCAN = {"pixels": 300, "roughness": 0.005, "noise": 0.002, "spikes": 0.001}  # beside a trial's tilt, turn and dropouts
+HEIGHT_SCALES = {f"heights x {k}": ({}, lambda t, k=k: t.plus((k - 1) * t.scan.heights)) for k in (0.98, 1.02)}
+
+
+def judge(model, specimen, indents):
+    """The error, the share of the stresses that the band covers, and its half-width; then the same for two others."""
+    found = estimate_tensile(model, choose_repeats(model, indents)[0])
+    strains = STRAINS[specimen.strain.max() >= STRAINS]
+    true = specimen.stress_at(strains)
+    stress, lower, upper = (np.interp(strains, found.columns["strain"], c) for c in list(found.columns.values())[1:])
+    row = {
+        "error": np.abs(stress / true - 1).mean(),
+        "covered": np.mean((lower <= true) & (true <= upper)),
+        "band": np.mean((upper - lower) / stress) / 2,
+    }
+    known = {"yield": (found.yield_MPa, specimen.described.flow_MPa["flow2_MPa"]), "E": (found.E_GPa, specimen.E_GPa)}
+    for name, ((value, low, high), truth) in known.items():
+        row |= {f"{name} error": abs(value / truth - 1), f"{name} covered": float(low <= truth <= high)}
+    return row
+
+
+def show(title, table):
+    print(f"\n{title}, %\n{(100 * table).round(1).to_string()}", flush=True)
+
+
+@dataclass
+class Lab:
+    out: Path
+    data: Path
+    model: object
+    draws: int
+
+    def __post_init__(self):
+        self._indents = {}
+
+    @cached_property
+    def fine(self):
+        return fine_specimens(self.out, self.data / "tensile")
+
+    def measure(self, specimen: Specimen, scan) -> Indent:
+        return measure_indent(self.model, scan, specimen.C_GPa * DEPTH**2 / 1000, specimen.name, {})
+
+    def indents(self, specimen, count):
+        for seed in range(len(done := self._indents.setdefault(specimen, [])), count):
+            trial = Trial(specimen.surface, seed + 10 * int(1000 * specimen.C_GPa), **SCAN)
+            done.append(self.measure(specimen, trial.scan))
+        return done[:count]
+
+    def calibration(self, references, repeats, model=None):
+        model = model or self.model
+        specimens = [as_specimen(model, each.name, self.indents(each, repeats), each.described) for each in references]
+        return calibrated(model, specimens, self.out / "calibrations")
+
+    def splits(self, materials, draws):
+        """References, and twenty other metals. The first references are the two measured alloys."""
+        for draw in range(draws):
+            order = np.random.default_rng(draw).permutation(len(self.fine)) if draw else np.arange(len(self.fine))
+            yield [self.fine[n] for n in order[:materials]], [self.fine[n] for n in order[materials:][:TESTED]]
+
+    def scores(self, model, specimens, scans=2, pooled=False):
+        groups = [(each, self.indents(each, scans)) for each in specimens]
+        rows = [judge(model, each, part) for each, own in groups for part in ([own] if pooled else zip(own))]
+        return pd.DataFrame(rows).mean()
+
+    def stages(self):
+        method, rows = self.model.method, []
+        anywhere = replace(self.model.cloud, limit=np.inf)
+        y1 = replace(self.model, jury=Jury(method, (self.model.aids[Y1],)), cloud=anywhere)
+        unbiased = replace(self.model, jury=replace(self.model.jury, method=replace(method, bias={})))
+        for references, others in self.splits(2, self.draws):
+            y4 = self.calibration(references, 4)
+            models = {
+                "Y1: 2D alone": y1,
+                "Y2: stacked, as shipped": self.model,
+                "Y4 without the bias, as in the paper": self.calibration(references, 4, unbiased),
+                "Y3: the best variant": replace(y4, jury=Jury(method, y4.jury.members[:1])),
+                "Y4: calibrated": y4,
+            }
+            rows += [self.scores(model, others).rename(name) for name, model in models.items()]
+            rows.append(self.scores(y4, others, 4, pooled=True).rename("Y4, four scans pooled"))
+        grouped = pd.DataFrame(rows).groupby(level=0, sort=False)
+        show(f"Two references, {self.draws} draws", grouped.mean().assign(worst_draw=grouped["error"].max()))
+
+    def repeats(self):
+        table = {
+            count: {
+                materials: np.mean(
+                    [
+                        self.scores(self.calibration(references, count), others)["error"]
+                        for references, others in self.splits(materials, min(self.draws, 3))
+                    ]
+                )
+                for materials in (1, 2, 3)
+            }
+            for count in (1, 2, 4, REPEATS)
+        }
+        show("Error by references (rows) and scans of each (columns)", pd.DataFrame(table))
+
+    def coverage(self):
+        many = many_specimens(self.out)
+        rows = [self.scores(self.model, many, 1).rename("as shipped")]
+        for draw in range(self.draws):
+            order = np.random.default_rng(draw).permutation(len(many))
+            model = self.calibration([many[n] for n in order[:2]], 4)
+            rows.append(self.scores(model, [many[n] for n in order[2:]], 1).rename(f"calibrated, draw {draw}"))
+        table = pd.DataFrame(rows)
+        show(f"{len(many)} further metals", pd.concat([table, table[1:].mean().to_frame("calibrated, mean").T]))
+
+    def defects(self):
+        references, others = next(self.splits(2, 1))
+        models, rows = {"shipped": self.model, "calibrated": self.calibration(references, 4)}, {}
+        for name, (settings, spoil) in (DEFECTS | HEIGHT_SCALES).items():
+            found = []
+            for seed, specimen in enumerate(others[:: 1 if name in HEIGHT_SCALES else 3]):
+                try:
+                    indent = self.measure(specimen, spoil(Trial(specimen.surface, seed, **{"pixels": 300} | settings)))
+                    each = {key: judge(model, specimen, [indent]) for key, model in models.items()}
+                    found.append({f"{key} {what}": each[key][what] for key in each for what in ("error", "covered")})
+                except simjury.SimjuryError:
+                    found.append({})
+            rows[name] = {"refused": found.count({}) / len(found), **pd.DataFrame(found).mean()}
+        show("Defects", pd.DataFrame(rows).T)
+
+    def outside(self):
+        specimen = outside_specimen(self.data / "vickers_surface.csv")
+        table = pd.DataFrame(judge(self.model, specimen, [indent]) for indent in self.indents(specimen, 20))
+        show("Twenty scans of another solver's imprint, uncalibrated", table.agg(["mean", "max"]))
+
+
+if __name__ == "__main__":
+    parts = ("stages", "repeats", "coverage", "defects", "outside")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--model", default="imprint")
+    parser.add_argument("--draws", type=int, default=5, help="choices of the reference metals")
+    options = parser.parse_args()
+    lab = Lab(options.out, options.data, simjury.load(options.model), options.draws)
+    for part in options.only:
+        getattr(lab, part)()
