@@ -1,22 +1,28 @@
-"""`analyse importance`, `analyse grid` and `analyse transfer`."""
+"""`analyse importance`, `analyse grid`, `analyse transfer` and `analyse siblings`."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from simjury.api.analysing import Running, analyse_grid, analyse_importance
+from simjury.api.analysing import Running, analyse_grid, analyse_importance, split_names
+from simjury.api.analysing_siblings import CONFIRM, SEPARATION, analyse_siblings
 from simjury.api.analysing_transfer import analyse_transfer
 from simjury.cli.interruption import resumable
 from simjury.cli.options import Config, Model, Overrides, Workers
 from simjury.engine.errors import SimjuryError
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 analyse = typer.Typer(
-    help="Weigh inputs, assess a model, or transfer a cheap one.", no_args_is_help=True, rich_markup_mode=None
+    help="Weigh inputs, assess a model, transfer a cheap one, or find siblings.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
 )
 
 _STORE = typer.Option(metavar="DIR", help="Where simulations are kept, so that none is run twice.")
@@ -39,8 +45,6 @@ def importance(
     reuse: Reuse = None,
 ) -> None:
     """Give the worst relative error of neglecting each input."""
-    from simjury.engine.points.writing import write_csv  # a table's headings are the user's own text
-
     with _resumable(budget, workers, reuse) as running:
         table = analyse_importance(
             source,
@@ -53,7 +57,7 @@ def importance(
             set=overrides or (),
             **running,
         )
-    write_csv(sys.stdout, [(name, cells.astype("str").fillna("").tolist()) for name, cells in table.items()])
+    _print(table)
     raise typer.Exit(int(table.isna().any(axis=None)))
 
 
@@ -114,6 +118,73 @@ def transfer(
     (found.predict(predict) if predict else found.exponents if search else found.kernels).to_csv(
         sys.stdout, index=False
     )
+
+
+@analyse.command()
+def siblings(
+    model: Model,
+    outputs: Annotated[
+        list[str] | None, typer.Option(metavar="[NAME=]Y,Z", help="A set to compare; by default all. May be repeated.")
+    ] = None,
+    inputs: Annotated[str, typer.Option(metavar="A,B", help="A sibling differs in one of these; by default any.")] = "",
+    separation: Annotated[float, typer.Option(metavar="X", help="By at least this share of its range.")] = SEPARATION,
+    intervals: Annotated[str | None, typer.Option(metavar="N[,N...]", help="Along each input; by default 4.")] = None,
+    points: Annotated[str | None, typer.Option(metavar="POINTS.csv", help="In place of the grid.")] = None,
+    floor: Annotated[list[str] | None, typer.Option(metavar="Y=X", help="In place of the model's floor.")] = None,
+    summary: Annotated[bool, typer.Option("--summary", help="Print the non-unique ratios, not the pairs.")] = False,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw them, as PNG, SVG or PDF.")] = None,
+    config: Annotated[str | None, typer.Option("--config", metavar="CONFIG", help="Confirm with its solver.")] = None,
+    store: Annotated[Path | None, _STORE] = None,
+    confirm: Annotated[
+        int | None, typer.Option(metavar="N", help=f"Pairs of each set to simulate; by default {CONFIRM}.")
+    ] = None,
+    overrides: Overrides = None,
+    budget: Budget = None,
+    workers: Workers = None,
+    reuse: Reuse = None,
+) -> None:
+    """Find different inputs that give nearly the same outputs."""
+    with _resumable(budget, workers, reuse) as running:
+        found = analyse_siblings(
+            model,
+            config,
+            store,
+            outputs=_named_sets(outputs or []),
+            inputs=inputs,
+            separation=separation,
+            intervals=None if intervals is None else _whole_numbers(intervals),
+            points=points,
+            floors=dict(map(_floor, floor or [])),
+            confirm=confirm,
+            plot=plot,
+            set=overrides or (),
+            **running,
+        )
+    _print(found.non_unique() if summary else found.pairs)
+
+
+def _print(table: "pd.DataFrame") -> None:
+    from simjury.engine.points.writing import write_csv  # headings and names are the user's own text
+
+    write_csv(sys.stdout, [(name, cells.astype("str").fillna("").tolist()) for name, cells in table.items()])
+
+
+def _named_sets(texts: list[str]) -> dict[str, str]:
+    sets: dict[str, str] = {}
+    for text in texts:
+        name, _, listed = text.rpartition("=")
+        if (name := name.strip() or "+".join(split_names(listed))) in sets:
+            raise SimjuryError(f"--outputs: two sets are called '{name}'; rename one")
+        sets[name] = listed
+    return sets
+
+
+def _floor(text: str) -> tuple[str, float]:
+    try:
+        name, value = text.split("=")
+        return name.strip(), float(value)
+    except ValueError:
+        raise SimjuryError(f"--floor {text}: write an output and its floor, as in y=0.1") from None
 
 
 def _whole_numbers(text: str) -> list[int]:

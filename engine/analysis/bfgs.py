@@ -1,0 +1,82 @@
+"""Many small bounded minimisations at once, by BFGS, so that each step asks a surrogate only a few times."""
+
+from typing import Protocol
+
+import numpy as np
+
+_SUFFICIENT = 1e-4  # Armijo's share of the promised fall
+_SETTLED = 1e-4  # of the value: a search ends when a full step promises less
+_BACKTRACKS, _SHRINK = 8, 0.3
+_BOUNDS_A_STEP = 6
+
+
+class Objective(Protocol):
+    """A positive function for each search. `which` says whose the rows of `x` are."""
+
+    def value(self, x: np.ndarray, which: np.ndarray) -> np.ndarray:
+        """Infinite where a search may not go."""
+
+    def gradient(self, x: np.ndarray, which: np.ndarray) -> np.ndarray: ...
+
+    def curvature(self, x: np.ndarray, which: np.ndarray) -> np.ndarray:
+        """Positive definite first guesses at the Hessians."""
+
+
+def minimise(objective: Objective, start: np.ndarray, low: np.ndarray, high: np.ndarray, steps: int) -> np.ndarray:
+    """Where each search ends. All arrays are (searches, inputs), and each start has a finite value."""
+    x, live = start.copy(), np.arange(len(start))
+    value, gradient, hessian = objective.value(x, live), objective.gradient(x, live), objective.curvature(x, live)
+    for left in reversed(range(steps)):
+        step = _bounded_step(hessian[live], gradient[live], low[live] - x[live], high[live] - x[live])
+        promise = -np.sum(gradient[live] * step, axis=1)
+        moved, trying = np.zeros(len(live), bool), np.flatnonzero(promise > _SETTLED * value[live])
+        for _ in range(_BACKTRACKS):
+            if not len(trying):
+                break
+            rows = live[trying]
+            trial = np.clip(x[rows] + step[trying], low[rows], high[rows])
+            reached = objective.value(trial, rows)
+            good = reached <= value[rows] - _SUFFICIENT * promise[trying]
+            x[rows[good]], value[rows[good]], moved[trying[good]] = trial[good], reached[good], True
+            trying = trying[~good]
+            step[trying] *= _SHRINK
+            promise[trying] *= _SHRINK
+        live = live[moved]
+        if not (left and len(live)):
+            break
+        new = objective.gradient(x[live], live)
+        hessian[live] = _update(hessian[live], step[moved], new - gradient[live])
+        gradient[live] = new
+    return x
+
+
+def _bounded_step(hessian: np.ndarray, gradient: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Towards the quadratic's least value. An input that meets its bound stays there, and the others go on."""
+    free = (low < high) & ~((low >= 0) & (gradient > 0)) & ~((high <= 0) & (gradient < 0))
+    step, identity, rows = np.zeros_like(gradient), np.eye(gradient.shape[1]), np.arange(len(gradient))
+    for _ in range(_BOUNDS_A_STEP):
+        here, slope = free[rows], gradient[rows] + _times(hessian[rows], step[rows])
+        reduced = np.where(here[:, :, None] & here[:, None], hessian[rows], identity)
+        move = -np.linalg.solve(reduced, (slope * here)[..., None])[..., 0]
+        gap = np.where(move > 0, high[rows], low[rows]) - step[rows]
+        room = np.divide(gap, move, out=np.full_like(gap, np.inf), where=np.abs(move) > 1e-100)
+        share = room.min(axis=1, keepdims=True).clip(0, 1)
+        step[rows] += share * move
+        free[rows] &= room > share
+        if not len(rows := rows[share[:, 0] < 1]):
+            break
+    return step
+
+
+def _update(hessian: np.ndarray, step: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """With Powell's damping, which keeps it positive definite (Nocedal and Wright, Procedure 18.2)."""
+    expected = _times(hessian, step)
+    assumed, found = (np.sum(step * each, axis=1, keepdims=True) for each in (expected, change))
+    weight = 0.8 * assumed / np.maximum(assumed - found, 0.8 * assumed)
+    change = weight * change + (1 - weight) * expected
+    found = weight * found + (1 - weight) * assumed
+    return hessian + change[:, None] * (change / found)[..., None] - expected[:, None] * (expected / assumed)[..., None]
+
+
+def _times(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    return np.einsum("sij,sj->si", matrices, vectors)
