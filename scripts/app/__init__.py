@@ -4,6 +4,7 @@ Each function mirrors a command, and imports only what it needs.
 """
 
 from simjury.api.analysing import analyse_grid, analyse_importance
+from simjury.api.analysing_siblings import analyse_siblings
 from simjury.api.analysing_transfer import analyse_transfer
 from simjury.api.calibrating import calibrate
 from simjury.api.exporting import export
@@ -24,6 +25,7 @@ __all__ = [
     "Status",
     "analyse_grid",
     "analyse_importance",
+    "analyse_siblings",
     "analyse_transfer",
     "calibrate",
     "export",

@@ -110,10 +110,10 @@ def analyse_grid(
     from simjury.engine.variables import floors, relative_error
 
     settings, surrogate = load_config(config, set), load_surrogate(model)
-    grids, outputs = Grids.of(intervals, len(settings.inputs), levels), _shared_outputs(settings, surrogate)
+    grids, outputs = Grids.of(intervals, len(settings.inputs), levels), shared_outputs(settings, surrogate)
     with open_archive(settings, store, **running) as archive:
         points = pd.DataFrame(archive.box.from_unit(grids.points()), columns=list(settings.inputs))
-        asked = _model_points(points.assign(**archive.solver.fixed), surrogate)
+        asked = model_points(points.assign(**archive.solver.fixed), surrogate)
         kept = ~surrogate.excludes(asked)
         y = simulate_checked(archive, points.to_numpy()[kept], outputs)
     predicted = surrogate.evaluate(asked[kept])[:, [list(surrogate.outputs).index(name) for name in outputs]]
@@ -185,7 +185,7 @@ def _groups(inputs: list[str], together: Sequence[Names]) -> dict[str, list[int]
     return {"+".join(group): [inputs.index(name) for name in group] for group in groups if group}
 
 
-def _shared_outputs(config: Config, model: Surrogate) -> dict[str, Output]:
+def shared_outputs(config: Config, model: Surrogate) -> dict[str, Output]:
     """The config's, with its floors."""
     if not (outputs := {name: output for name, output in config.learnt.items() if name in model.outputs}):
         raise SimjuryError(f"the config has none of the model's outputs, {', '.join(model.outputs)}")
@@ -196,7 +196,7 @@ def _shared_outputs(config: Config, model: Surrogate) -> dict[str, Output]:
     return outputs
 
 
-def _model_points(points: pd.DataFrame, model: Surrogate) -> np.ndarray:
+def model_points(points: pd.DataFrame, model: Surrogate) -> np.ndarray:
     """`points` has the config's inputs and fixed quantities. All of them must lie where the model's claim holds."""
     import numpy as np
 

@@ -9,22 +9,20 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from simjury.api import PathLike
 from simjury.api.analysing import (
     Names,
     Running,
-    _model_points,
-    _shared_outputs,
+    model_points,
     open_archive,
+    shared_outputs,
     simulate_checked,
     split_names,
 )
-from simjury.api.destination import write_atomically
-from simjury.api.reading import load
-from simjury.api.toughness import check_plot
+from simjury.api.pictures import check_plot, write_picture
+from simjury.api.reading import load_surrogate
 from simjury.engine.errors import SimjuryError
 
 if TYPE_CHECKING:
@@ -97,22 +95,22 @@ def analyse_siblings(
     if confirm is not None and confirm < 1:
         raise SimjuryError(f"--confirm must be at least 1, not {confirm}")
     check_plot(plot)
-    surrogate = load(model)
+    surrogate = load_surrogate(model)
     sets, x = _sets(surrogate, outputs, floors or {}), _points(surrogate, intervals, points)
     names = list(surrogate.inputs)
     apart = [names.index(name) for name in split_names(inputs, names, "--inputs") or names]
     settings = None if config is None else _matching(load_config(config, set), surrogate, sets)
     with open_archive(settings, store, **running) if settings else nullcontext() as archive:
         if archive:
-            _model_points(pd.DataFrame(x, columns=names).assign(**archive.solver.fixed), surrogate)
+            model_points(pd.DataFrame(x, columns=names).assign(**archive.solver.fixed), surrogate)
         found = [_search(surrogate, x, *each, separation, apart, running.get("progress")) for each in sets.items()]
         pairs = pd.concat(found, ignore_index=True)
         if archive:
             pairs["simulated_ratio"] = _confirm(archive, pairs, sets, confirm or CONFIRM)
     if plot is not None:
-        from simjury.pages.siblings_plot import plot_siblings
+        from simjury.pages.siblings_plot import draw_non_unique
 
-        write_atomically(Path(plot), plot_siblings(pairs, Path(plot).suffix[1:].lower()))
+        write_picture(plot, (6, 3.8), lambda figure: draw_non_unique(figure.subplots(), pairs))
     return Siblings(pairs)
 
 
@@ -161,7 +159,7 @@ def _points(model: Surrogate, intervals: int | Sequence[int] | None, table: Any)
 
 def _matching(config: Config, model: Surrogate, sets: Mapping[str, Mapping[str, Output]]) -> Config:
     """A sibling may lie anywhere in the model's box, so the config must be able to simulate all of it."""
-    shared = _shared_outputs(config, model)
+    shared = shared_outputs(config, model)
     for name in (name for outputs in sets.values() for name in outputs if name not in shared):
         raise SimjuryError(f"the config has no output '{name}'; leave it out of --outputs, or give the model's config")
     if config.inputs.keys() != model.inputs.keys():

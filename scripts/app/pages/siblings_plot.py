@@ -5,20 +5,12 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from simjury.engine.analysis.siblings import non_unique_ratio
-from simjury.pages.charts import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, dots, image, label
+from simjury.pages.charts import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, dots, label
 
 _LEAST_REACH = 0.1
-
-
-def plot_siblings(pairs: pd.DataFrame, format: str) -> bytes:
-    def draw(figure: Figure) -> None:
-        draw_non_unique(figure.subplots(), pairs)
-
-    return image((6, 3.8), draw, format)
 
 
 def draw_non_unique(axes: Axes, pairs: pd.DataFrame) -> None:
