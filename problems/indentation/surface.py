@@ -33,9 +33,10 @@ def strip_coordinates(x: np.ndarray, y: np.ndarray, faces: int) -> tuple[np.ndar
 
 
 def average_strips(x: np.ndarray, y: np.ndarray, heights: np.ndarray, faces: int, width: float) -> Profile:
-    """The profile of a levelled scan, from strips of this `width`. Missing points are NaN.
+    """The plain profile of a levelled scan, from strips of this `width`. Missing points are NaN.
 
     It ends with the last strip that has any points, so give only those out to the last strip that is whole.
+    `scan.measuring` copes with gaps, borders and coarse pixels too.
     """
     known = np.isfinite(heights)
     distance = strip_coordinates(x, y, faces)[0][known]

@@ -1,7 +1,9 @@
 """The block of numbers in a text scan, whatever its separator and whatever stands above it."""
 
 import io
+import math
 import re
+import unicodedata
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +13,8 @@ import numpy as np
 from simjury.engine.errors import SimjuryError
 from simjury.engine.points.numerals import to_number
 from simjury.problems.indentation.scan.height_map import require_size
+
+WIDEST_TABLE = 6  # columns; more are a matrix
 
 _GAPS = (
     "",
@@ -47,27 +51,29 @@ def split_cells(line: str, separator: str | None) -> list[str]:
 
 def read_block(content: bytes) -> Block | None:
     """None if there is no such block, as in a vendor's format."""
-    stream, header, run = io.BytesIO(content.removeprefix(b"\xef\xbb\xbf")), [], []
+    content = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    stream, header = io.BytesIO(content), []
+    run: list[tuple[int, int, int]] = []  # of lines of numbers: where each starts, its number and its width
     for number in range(_HEADER_WITHIN):
         start, raw = stream.tell(), stream.readline()
-        line = raw.decode(errors="surrogateescape").rstrip("\r\n")
-        if _is_numeric(line):
-            run.append((start, number))
+        line = raw.decode(errors="surrogateescape").rstrip("\n").replace("No Data", "nan")
+        if width := _count_numbers(line):
+            # An instrument's header may have lines of numbers too.
+            run = [*([] if run and run[0][2] > width == 3 else run), (start, number, width)]
         elif line.strip(" \t,;"):
-            header.append(line.strip())
+            header.append(unicodedata.normalize("NFKC", line.strip()))
             run = run if line.startswith("#") else []
         if len(run) == 5 or not raw:
             break
     if not run:
         return None
     stream.seek(run[0][0])
-    body = stream.read().rstrip(b"\r\n\x1a")
+    body = stream.read().rstrip(b"\n\x1a")
     sample = re.sub(r"(?m)^#.*\n", "", body[:_SAMPLE].decode("latin-1"))
     separator = _separator(sample)
     if separator != "," and "," in sample:
         body = body.replace(b",", b".")
-    width = len(sample.partition("\n")[0].split(separator))
-    require_size(body.count(b"\n") * (1 if width <= 6 else width))
+    require_size(body.count(b"\n") * (1 if run[0][2] <= WIDEST_TABLE else run[0][2]))
     return Block(header, separator, _parse(body, separator, run[0][1] + 1))
 
 
@@ -79,19 +85,24 @@ def _separator(text: str) -> str | None:
     return "," if "," in text and not re.search(r"[^,\s] +[^,\s]", text.replace("No Data", "")) else None
 
 
-def _is_gap(cell: str) -> bool:
-    return cell.lower() in _GAPS or bool(_STARS.fullmatch(cell))
+def _is_height(cell: str) -> bool:
+    return not math.isnan(to_number(cell)) or cell.lower() in _GAPS or bool(_STARS.fullmatch(cell))
 
 
-def _is_numeric(line: str) -> bool:
+def _count_numbers(line: str) -> int:
+    """Or 0, if it is not a line of data. One slip does not turn a row of a matrix into a title."""
     cells = split_cells(line, _separator(line))
-    return len(cells) >= 3 and any(cells) and all(_is_gap(cell) or to_number(cell) == to_number(cell) for cell in cells)
+    slips = sum(not _is_height(cell) for cell in cells)
+    return len(cells) * (len(cells) >= 3 and any(cells[1:]) and slips <= (len(cells) > WIDEST_TABLE) and line[0] != "#")
 
 
 def _parse(body: bytes, separator: str | None, first_line: int) -> np.ndarray:
     """NumPy is the quickest on a clean block, and needs no import."""
     with suppress(ValueError):
         return np.loadtxt(io.BytesIO(body), delimiter=separator, ndmin=2, encoding="latin-1")
+    if separator and re.search(blank := rb"\n[ \t,;|]+(?=\n)", body):  # empty rows, unless empty cells mark its gaps
+        with suppress(ValueError):
+            return np.loadtxt(io.BytesIO(re.sub(blank, b"", body)), delimiter=separator, ndmin=2, encoding="latin-1")
     import pandas as pd
 
     gaps = {case(gap) for gap in _GAPS for case in (str.lower, str.upper, str.title)} | {"*" * n for n in range(1, 20)}
@@ -108,7 +119,11 @@ def _parse(body: bytes, separator: str | None, first_line: int) -> np.ndarray:
             encoding="latin-1",
         ).to_numpy()
         # pandas pads a short row. In a table that is a missing height; in a matrix, pixels would shift.
-        if values.shape[1] <= 6 or not np.isnan(values[:, -1]).any() or not _fault(body, separator, 0, cells=False):
+        if (
+            values.shape[1] <= WIDEST_TABLE
+            or not np.isnan(values[:, -1]).any()
+            or not _fault(body, separator, 0, cells=False)
+        ):
             closed = separator and np.isnan(values[:, -1]).all() and values.shape[1] > 3  # by a last separator
             return values[:, :-1] if closed else values
     raise SimjuryError(_fault(body, separator, first_line, cells=True) or "its numbers cannot be read")
@@ -117,15 +132,13 @@ def _parse(body: bytes, separator: str | None, first_line: int) -> np.ndarray:
 def _fault(body: bytes, separator: str | None, first_line: int, *, cells: bool) -> str | None:
     width = 0
     for number, raw in enumerate(io.BytesIO(body), first_line):
-        line = raw.decode("latin-1").partition("#")[0].rstrip("\r\n")
+        line = raw.decode("latin-1").partition("#")[0].rstrip("\n")
         if not line.strip():
             continue
         count = line.count(separator) + 1 if separator else len(line.split())
-        if count != (width := width or count) and (width > 6 or count > width):
-            return (
-                f"line {number} has {count} values, and those above have {width}; is the file whole, and one channel?"
-            )
+        if count != (width := width or count) and (width > WIDEST_TABLE or count > width):
+            return f"line {number} has {count} values, and those above have {width}; export one whole channel"
         for cell in split_cells(line, separator) if cells else ():
-            if not _is_gap(cell) and to_number(cell) != to_number(cell):
+            if not _is_height(cell):
                 return f"line {number}: '{cell:.30}' is not a number; write a missing height as NaN"
     return None

@@ -4,37 +4,46 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import ndimage
 
 from simjury.problems.indentation.features import REACH, Imprint
 from simjury.problems.indentation.indenter import SHAPES
 from simjury.problems.indentation.scan.levelling import Background
-from simjury.problems.indentation.scan.locating import Hollow
+from simjury.problems.indentation.scan.locating import IMPRINT_SLOPES, Hollow
 from simjury.problems.indentation.scan.patch import Patch, Pixels
 from simjury.problems.indentation.scan.pyramid import Pose
-
-VOLUME_PER_BOWL = 83  # the change in the feature `volume` when r^2 is added to the heights, in depths and radii
 
 _SIDES = {3: "three", 4: "four"}
 _INDENTERS = {faces: (name.title(), 90 - angle) for name, (faces, angle) in SHAPES.items()}
 _FEWEST_PIXELS, _FEWEST_TO_COUNT = 7, 4.5  # in the rim's radius, to measure it and to count its faces
 _SPRING_BACK = 0.55, 1.12  # the flank's slope, over the indenter's
 _ZONES = {"flanks": (0.25, 0.75), "rim": (0.9, 1.1), "pile-up": (1.1, 2.5), "far field": (2.5, REACH)}
-_NEAREST = 2.5  # between centres, over the sum of the radii
+_BRIGHTER = "clean the specimen, and scan it with a higher aperture or more light"
+_MOST_DOUBT = 0.1  # about the feature `volume`
+_NEAREST = 2.9  # between centres, over the sum of the radii
 _ROUGHEST, _MOST_UNEVEN = 0.08, 0.012  # over the depth: at a point, and as the mean of a square radius
 
 
-def no_imprint(missing: float) -> str:
-    if missing > 0.5:
-        return f"no imprint was found, and {missing:.0%} of the pixels are missing; scan it again with more light"
-    gaps = f" ({missing:.0%} of its pixels are missing, perhaps the imprint's)" * (missing > 0.005)
-    return f"the scan has no imprint: no pyramid stands out from its roughness{gaps}; check the file and the channel"
+def no_imprint(overview: Patch, pixels: Pixels) -> str:
+    if (missing := 1 - overview.share.mean()) > 0.5:
+        return f"no imprint was found, and too many pixels are missing: {missing:.0%}; {_BRIGHTER}"
+    gaps, count = ndimage.label(ndimage.binary_opening(overview.share < 0.3, iterations=3))
+    sizes = np.bincount(gaps.ravel(), minlength=count + 1) * overview.dx * overview.dy
+    sizes[np.r_[0, gaps[[0, -1]].ravel(), gaps[:, [0, -1]].ravel()]] = 0
+    if (width := math.sqrt(sizes.max())) > 2 * _FEWEST_PIXELS * pixels.pixel:
+        return (
+            f"the scan has no imprint, unless a gap {width:.3g} um wide is one in which too many pixels are missing; "
+            f"if so, {_BRIGHTER}"
+        )
+    few = ", or too few pixels to show one" * (min(pixels.width, pixels.height) < 60 * pixels.pixel)
+    return f"the scan has no imprint{few}: no pyramid stands out from its roughness; check the file and the channel"
 
 
 def is_flaw(hollow: Hollow, pixels: Pixels) -> bool:
     """A hollow that shows no faces is taken for an imprint only if it slopes like one."""
     pose = hollow.pose
     if pose.radius < _FEWEST_TO_COUNT * pixels.pixel:
-        return hollow.inverted or not 0.15 < pose.depth / pose.radius < 0.7
+        return hollow.inverted or not IMPRINT_SLOPES[0] < pose.depth / pose.radius < IMPRINT_SLOPES[1]
     return not hollow.faceted and not 0.05 < pose.depth / pose.radius < 1.5
 
 
@@ -43,6 +52,8 @@ def wrong_shape(hollow: Hollow, faces: int, pixels: Pixels) -> str | None:
     if pose.radius < _FEWEST_TO_COUNT * pixels.pixel:
         across = 2 * pose.radius / pixels.pixel
         return f"the scan has no imprint, or one with too few pixels: its clearest hollow is only {across:.0f} across"
+    if hollow.obscured:
+        return f"no imprint can be made out: too many pixels are missing in the clearest hollow; {_BRIGHTER}"
     needed = f"a {_SIDES[faces]}-sided ({_INDENTERS[faces][0]}) one is needed"
     if hollow.elongated:
         return (
@@ -103,27 +114,27 @@ def cut_off(pose: Pose, patch: Patch) -> str | None:
 
 
 def too_many_missing(pose: Pose, patch: Patch, usable: np.ndarray) -> str | None:
-    """What one face lacks another may supply. But the centre needs all faces but one, and the rim most of its length."""
+    """What one face lacks another may supply. The centre needs three faces, and the rim most of its length."""
     for name, zone in _ZONES.items():
         x, y = _zone(pose, *zone)
         known = usable[patch.index(x, y)] & patch.holds(x, y)
-        blind = (known.mean((1, 2)) < 0.03).sum() if zone[0] < 1 else 0
+        blind = int((known.mean((1, 2)) < 0.03).sum()) if zone[0] < 1 else 0
         anywhere = (known | known[:, :, ::-1]).any(0).mean() if name == "rim" else 1
         if known.mean() < 0.15 or blind > pose.faces - 3 or anywhere < 0.75:
             return (
                 f"too many pixels are missing or spoilt: {1 - known.mean():.0%} of the {name}"
-                f"{f', and all of that of {blind} faces' * (1 < blind < pose.faces)}; clean the specimen, and scan it "
-                "with a higher aperture or more light"
+                f"{f', and all of that of {blind} faces' * (1 < blind < pose.faces)};"
+                f" {_BRIGHTER}"
             )
     return None
 
 
 def crowded(pose: Pose, background: Background) -> str | None:
     for neighbour in background.neighbours:
-        if neighbour.seen and neighbour.distance < (least := _NEAREST * (1 + neighbour.size)):
+        if neighbour.seen and neighbour.distance < _NEAREST * (1 + neighbour.size):
             return (
                 f"a neighbouring imprint lies {neighbour.distance * pose.radius:.3g} um away, so that their pile-ups "
-                f"merge; use an imprint that is at least {least * pose.radius:.3g} um from any other"
+                f"merge; use an imprint that is three diagonals ({8.5 * pose.radius:.3g} um) or more from any other"
             )
     return None
 
@@ -143,13 +154,11 @@ def lopsided(by_face: Sequence[Imprint], diagonals: Sequence[float]) -> str | No
 
 def bad_surroundings(pose: Pose, background: Background) -> str | None:
     if background.roughness > _ROUGHEST:
-        return (
-            f"the surface is too rough: {background.roughness:.0%} of the imprint's depth; polish it, or press harder"
-        )
-    if background.noise > _MOST_UNEVEN:
+        return f"the surface is too rough: {background.roughness:.0%} of the imprint's depth; polish it more finely"
+    if background.noise > _MOST_UNEVEN or background.curvature.volume_error > _MOST_DOUBT:
         return (
             "the surface around the imprint is too uneven to level: it has waves, or steps that are not straight; "
-            "polish it, or scan it in one tile"
+            "polish it, or scan a wider field in one tile"
         )
     curvature = background.curvature
     if (greatest := abs(curvature.bowl) + curvature.saddle) > 0.06:
@@ -157,9 +166,9 @@ def bad_surroundings(pose: Pose, background: Background) -> str | None:
             f"the surface is too curved (its radius is {pose.radius**2 / (2 * greatest * pose.depth):.3g} um) to "
             "deform like a flat one; grind a flat, or use a smaller load"
         )
-    if curvature.fitted and VOLUME_PER_BOWL * curvature.doubt > max(0.012, 12 * background.noise):
+    if curvature.fitted and curvature.volume_error > max(0.012, 12 * background.noise):
         return (
-            "the surface is curved, and the field is too tight to tell the curve from the pile-up; scan a field "
+            "the surface is curved, and the field is too tight or wavy to tell the curve from the pile-up; scan a field "
             f"{float(f'{10 * pose.radius:.2g}'):g} um wide, with no other imprint near"
         )
     return None

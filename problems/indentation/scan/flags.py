@@ -45,4 +45,14 @@ def corrections(pose: Pose, background: Background) -> Iterator[str]:
             "which was measured. Its pile-up was removed."
         )
     elif background.neighbours:
-        yield "The surface rises towards the border, as if a neighbouring imprint lay beyond it. That was removed."
+        yield "The surface rises to one side, as if a neighbouring imprint lay there. That was removed."
+
+
+def weaknesses(pose: Pose, background: Background, pixel: float) -> Iterator[str]:
+    if background.curvature.volume_error > 0.03:
+        yield (
+            "The field is too tight or wavy to tell a slight curvature of the surface from pile-up. "
+            f"A polished field {float(f'{10 * pose.radius:.2g}'):g} um wide would give a surer result."
+        )
+    if pose.radius < 10 * pixel:
+        yield f"The imprint is only {2 * pose.radius / pixel:.0f} pixels across, which blurs its rim; 40 are better."

@@ -38,6 +38,17 @@ class Curvature:
     doubt: float  # the standard deviation of `bowl`, as far as the scan alone can tell
     fitted: bool  # or else it is that of a plane, a cylinder or a saddle, from which the scan shows no departure
 
+    @property
+    def volume_error(self) -> float:
+        """What the doubt does to the feature `volume`, by its integral over a square's strips."""
+        return 83 * self.doubt
+
+
+def _blocks(u: np.ndarray, v: np.ndarray, size: float) -> np.ndarray:
+    """A number for the square in which each point lies."""
+    column, row = (((values - values.min(initial=0)) / size).astype(int) for values in (u, v))
+    return row * (column.max(initial=0) + 1) + column
+
 
 class Background:
     """A plane, curvature, an offset for each stitched tile and the tails of neighbours, by robust regression."""
@@ -57,11 +68,10 @@ class Background:
         self._fit()
         for _ in range(2):  # a high step may hide a low one
             seams = find_seams(patch, np.where(self._usable(FAR - 0.3), self._residuals(), np.nan), (pose.x, pose.y))
-            self.seams += seams
             if seams or self.neighbours:
-                self._tiles = np.unique(self._tile(patch.x, patch.y))[1:]
-                self._fit()
-            if not seams:
+                self._fit(self.seams + seams)
+            self._drop_idle(seams)
+            if not set(seams) & set(self.seams):
                 break
         for _ in range(_MOST_OUTSIDE):
             if not (found := self._find_outside()):
@@ -121,8 +131,20 @@ class Background:
             *(tile == one for one in self._tiles),
         ]
 
-    def _fit(self) -> None:
+    def _drop_idle(self, seams: list[Seam]) -> None:
+        """A low step is kept only if the far field is flatter for it. Scan lines and scratches offer many that fail."""
+        for seam in sorted(seams, key=lambda seam: seam.height):
+            if seam.height < 4 * self.roughness:
+                before, noise = self.seams, self.noise
+                self._fit([other for other in before if other != seam])
+                if self.noise > 1.08 * noise:
+                    self._fit(before)
+
+    def _fit(self, seams: list[Seam] | None = None) -> None:
         """The prior on the tail matters only in a tight field, where it alone tells the tail from a bowl."""
+        if seams is not None:
+            self.seams = seams
+            self._tiles = np.unique(self._tile(self._patch.x, self._patch.y))[1:]
         patch, self._far = self._patch, self._usable(FAR)
         u, v, r, z = (values[self._far] for values in (self._u, self._v, self._r, self._z))
         saddle, tail = np.array([u * u - v * v, 2 * u * v]), (FAR / r) ** _POWERS[:, None]
@@ -135,7 +157,7 @@ class Background:
         prior = np.diag(widths**-2.0)
         prior[_TAIL, _TAIL] = np.linalg.inv(_TAIL_ROOT @ _TAIL_ROOT.T)
         area = patch.share[self._far] * (patch.dx * patch.dy / self._pose.radius**2)
-        self._blocks = np.unique(np.floor(u / _BLOCK) * 1000 + np.floor(v / _BLOCK), return_inverse=True)[1]
+        self._blocks = _blocks(u, v, _BLOCK)
         self._weights, self.noise = area, 1e-3
         for _ in range(5):
             weighted = columns * (self._weights / self.noise**2)
@@ -144,14 +166,17 @@ class Background:
             self._left = z - self._terms @ columns
             self.roughness = spread(self._left)
             self._weights = area * robust_weights(self._left, max(self.roughness, _LEAST_ROUGHNESS))
-            sums = np.bincount(self._blocks, self._weights * self._left)
-            # The standard deviation of a unit area's mean height. The factor is for what blocks share, and for the fit.
-            self.noise = max(1.25 * math.sqrt(sums @ sums / max(self._weights.sum(), 1e-9)), _LEAST_NOISE)
+            self.noise = self._noise(self._blocks)
         near = np.isfinite(self._z) & (self._r < FAR)
         own = self._z[near] - self.heights(patch.x[near], patch.y[near]) / self._pose.depth
         count = np.bincount(ring := (self._r[near] / 0.125).astype(int))
         radii, heights = (np.bincount(ring, values)[count > 0] / count[count > 0] for values in (self._r[near], own))
         self._near = np.r_[radii, FAR], np.r_[heights, self._terms[_TAIL].sum()]
+
+    def _noise(self, blocks: np.ndarray) -> float:
+        """The standard deviation of a unit area's mean height. The factor is for what blocks share, and for the fit."""
+        sums = np.bincount(blocks, self._weights * self._left)
+        return max(1.25 * math.sqrt(sums @ sums / max(self._weights.sum(), 1e-9)), _LEAST_NOISE)
 
     def _find_outside(self) -> Neighbour | None:
         """The place at which one more neighbour would explain most of what is left, if that is beyond doubt."""
@@ -176,6 +201,9 @@ class Background:
     def _settle_curvature(self) -> Curvature:
         """A bowl biases the features, and fitting one adds noise, so it is kept only as far as the scan shows it."""
         covariance, bowl = self._covariance, self._terms[_BOWL]
+        # Long waves add up over large blocks, as roughness does not. They say little of the part under the imprint.
+        waviness = max(self._noise(_blocks(self._u[self._far], self._v[self._far], 3 * _BLOCK)) / self.noise / 1.1, 1)
+        covariance = covariance * waviness**6
         doubt, saddle = math.sqrt(covariance[_BOWL, _BOWL] + _TAIL_AS_BOWL**2), self._terms[_SADDLE]
         size = math.hypot(*saddle) if saddle @ np.linalg.solve(covariance[_SADDLE, _SADDLE], saddle) > 16 else 0.0
         simple = math.copysign(size, bowl) if abs(bowl) > size / 2 else 0.0

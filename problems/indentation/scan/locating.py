@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
 
 from simjury.problems.indentation.scan.patch import Patch, Pixels, filled, spread
-from simjury.problems.indentation.scan.pyramid import Pose, fit_pyramid, least_squares, robust_weights
+from simjury.problems.indentation.scan.pyramid import Pose, fit_pyramid, fit_robustly
 
-_OVERVIEW = 360  # cells across the map on which hollows are sought
+IMPRINT_SLOPES = 0.15, 0.7  # with the right units, and room for a rough estimate
+
 _MOST_TRIED = 8
 _CUT = 0.3  # the flanks are what lies this share of the depth below the surroundings
 _CONTRAST = 6  # the least depth, over the roughness around it
@@ -26,6 +27,7 @@ class Hollow:
     elongation: float  # its length over its width
     plane: np.ndarray  # the surroundings' height at the origin, and their slopes along x and y
     inverted: bool
+    obscured: bool  # by gaps, so that the count of its faces is a guess
 
     @property
     def faceted(self) -> bool:
@@ -37,13 +39,11 @@ class Hollow:
         return self.elongation > (1.7 if self.pose.faces == 3 else 1.35)
 
 
-def locate(pixels: Pixels) -> Hollow | None:
+def locate(pixels: Pixels, overview: Patch) -> Hollow | None:
     """Of several imprints of like size, the one nearest the middle. Failing any, one that stands up, or is round."""
-    cell = max(math.sqrt(pixels.width * pixels.height) / _OVERVIEW, pixels.pixel)
-    overview = pixels.patch(0, 0, math.inf, cell)
     if (known := np.isfinite(overview.z)).sum() < _FEWEST_CELLS:
         return None
-    z = filled(overview.above(fit_plane(overview, known)))
+    z = filled(_flattened(overview, known))
     others: list[Hollow] = []
     for sign in (1, -1):
         found: list[Hollow] = []
@@ -88,14 +88,19 @@ def _candidates(overview: Patch, z: np.ndarray) -> Iterator[tuple[float, float, 
             return
 
 
+def _flattened(patch: Patch, known: np.ndarray) -> np.ndarray:
+    """Less the quadric that fits it best."""
+    u, v = ((values - values.mean()) / (np.ptp(values) + patch.cell) for values in (patch.x, patch.y))
+    columns, step = np.array([u**0, u, v, u * u, u * v, v * v]), 1 + known.sum() // 3000
+    some = np.flatnonzero(known)[::step]
+    return patch.z - np.tensordot(fit_robustly(columns.reshape(6, -1)[:, some], patch.z.ravel()[some]), columns, 1)
+
+
 def fit_plane(patch: Patch, where: np.ndarray) -> np.ndarray:
     step = max(1, where.sum() // 3000)
     x, y, z = (values[where][::step] for values in (patch.x, patch.y, patch.z))
     size = np.ptp(x) + np.ptp(y) + patch.cell
-    columns, weights = np.array([np.ones_like(x), (x - x.mean()) / size, (y - y.mean()) / size]), np.ones_like(x)
-    for _ in range(4):
-        solution = least_squares(columns, z, weights)
-        weights = robust_weights(residuals := z - solution @ columns, spread(residuals) + 1e-30)
+    solution = fit_robustly(np.array([np.ones_like(x), (x - x.mean()) / size, (y - y.mean()) / size]), z)
     slopes = solution[1:] / size
     return np.r_[solution[0] - slopes @ (x.mean(), y.mean()), slopes]
 
@@ -120,25 +125,43 @@ def _examine(pixels: Pixels, x: float, y: float, radius: float, *, sign: int) ->
             break
     else:
         return None
-    # Slopes, not heights, so that neither a step nor a neighbour counts as roughness.
-    lag, outside = max(1, round(radius / patch.cell / 2)), np.where(around, z, np.nan)
-    roughness = spread(np.r_[(outside[lag:] - outside[:-lag]).ravel(), (outside.T[lag:] - outside.T[:-lag]).ravel()])
-    if depth < _CONTRAST * roughness / math.sqrt(2) or (flanks & known).sum() < _FEWEST_CELLS:
+    if depth < _CONTRAST * _roughness(np.where(around, z, np.nan), max(1, round(radius / patch.cell / 2))):
         return None
-    offsets = patch.x[flanks] - x + 1j * (patch.y[flanks] - y)
-    fits = []
+    if (flanks & known).sum() < _FEWEST_CELLS:
+        return None
+    return _identify(patch, z, flanks, Hollow(Pose(0, x, y, 0, radius, depth), 1, plane, sign < 0, False))
+
+
+def _roughness(z: np.ndarray, lag: int) -> float:
+    """From the scatter of second differences, to which neither curvature nor a step adds."""
+    bends = [(one[2 * lag :] - 2 * one[lag:-lag] + one[: -2 * lag]).ravel() for one in (z, z.T)]
+    bends = [one[np.isfinite(one)] for one in bends]
+    return spread(np.concatenate([one - np.median(one) if one.size else one for one in bends])) / math.sqrt(6)
+
+
+def _identify(patch: Patch, z: np.ndarray, flanks: np.ndarray, rough: Hollow) -> Hollow | None:
+    """Fit a cone and each pyramid. None if it is but a dip in a wavy surface, or has a flat floor."""
+    start, known = rough.pose, np.isfinite(z)
+    offsets = patch.x[flanks] - start.x + 1j * (patch.y[flanks] - start.y)
+    points, fits = [values[flanks & known] for values in (patch.x, patch.y, z)], []
     for faces in (0, 3, 4):
-        rotation = (np.angle((offsets**faces).sum()) + math.pi) / faces if faces else 0.0
-        points = (values[flanks & known] for values in (patch.x, patch.y, z))
-        pose, misfit = fit_pyramid(Pose(faces, x, y, float(rotation), radius, depth), *points, levelled=False)
-        fits.append((misfit * (1 if faces else 0.9), pose))
-    misfit, pose = min(fits, key=lambda fit: fit[0])
+        rotation = float(np.angle((offsets**faces).sum()) + math.pi) / faces if faces else 0.0
+        fits.append(fit_pyramid(replace(start, faces=faces, rotation=rotation), *points, levelled=False))
+    (pose, misfit), (_, second), _ = sorted(fits, key=lambda fit: fit[1])
+    gain = (misfit + 0.001) / (fits[0][1] + 0.001)  # against a cone
+    moved = math.hypot(pose.x - start.x, pose.y - start.y) / start.radius
+    floor = (points[2] < -(1 + _CUT) / 2 * start.depth).mean()  # a quarter of a pyramid, and half of a bowl
     stretch = abs((offsets**2).sum()) / (abs(offsets) ** 2).sum()
     elongation = math.sqrt((1 + stretch) / max(1 - stretch, 1e-9))
-    # A hollow that the border or a gap cuts into only seems long.
-    cut = flanks[[0, -1]].any() or flanks[:, [0, -1]].any() or known[flanks].mean() < 0.8
-    if misfit < _WORST_FIT / 2 and cut:
-        elongation = 1
-    if misfit > _WORST_FIT and (cut or elongation < 1.35):
-        return None
-    return Hollow(pose, elongation, plane, sign < 0)
+    slopes_so = IMPRINT_SLOPES[0] < start.depth / start.radius < IMPRINT_SLOPES[1]
+    gaps = known[np.hypot(patch.x - start.x, patch.y - start.y) < 1.2 * start.radius].mean() < 0.8
+    cut = flanks[[0, -1]].any() or flanks[:, [0, -1]].any()
+    if gaps and slopes_so and second - misfit < max(0.4 * second, 0.007):
+        return replace(rough, obscured=True)
+    if gain < 0.35 and floor < 0.7 and misfit < _WORST_FIT:  # if partly hidden, it only seems long or off its centre
+        return replace(rough, pose=pose, elongation=1 if gaps or cut else elongation)
+    if cut and not gaps:
+        return replace(rough, pose=pose) if gain < 0.6 and slopes_so and floor < 0.4 and moved < 0.2 else None
+    pyramid = misfit < _WORST_FIT and moved < 0.25 and floor < 0.45 and gain < (0.9 if slopes_so else 0.55)
+    hollow = replace(rough, pose=pose if pyramid else fits[0][0], elongation=elongation)
+    return hollow if pyramid or hollow.elongated or (gain > 0.9 and misfit < _WORST_FIT / 2 and moved < 0.2) else None

@@ -19,7 +19,7 @@ from simjury.problems.indentation.surface import average_strips
 
 _FIELD = 6.5  # radii of the rim, out to which the surface is levelled
 _COARSE, _FINE = 11, 48  # cells in a radius, to level and to measure
-_PICTURE = 300  # cells across
+_OVERVIEW, _PICTURE = 360, 300  # cells across the map on which an imprint is sought, and the one that shows it
 _FEWEST = 20  # pixels along a side
 
 
@@ -32,7 +32,7 @@ class Reading:
     profile: Profile
     face_profiles: tuple[Profile, ...]
     centre: tuple[float, float]
-    rotation_deg: float  # from x towards y, to the middle of the nearest face
+    rotation_deg: float  # from x towards y, to the middle of the first face; the others follow in that sense
     diagonals: tuple[float, ...]  # corner to corner: two of a square, or the three sides of a triangle
     roughness: float  # RMS, of the levelled far field
     missing: float  # the share of the pixels within three radii that are missing or were left out
@@ -48,9 +48,12 @@ def measure_scan(scan: HeightMap, faces: int = 4) -> Reading:
     if min(scan.heights.shape) < _FEWEST:
         rows, columns = scan.heights.shape
         raise ScanRefused(f"the scan has too few pixels: {columns} by {rows}; a map of 100 by 100 or more is needed")
-    pixels, missing = Pixels(scan), float(np.isnan(scan.heights).mean())
-    if not (hollow := locate(pixels)) or checks.is_flaw(hollow, pixels):
-        raise ScanRefused(checks.no_imprint(missing), _overview(pixels))
+    pixels = Pixels(scan)
+    overview = pixels.patch(0, 0, math.inf, math.sqrt(pixels.width * pixels.height) / _OVERVIEW)
+    if not (hollow := locate(pixels, overview)) or checks.is_flaw(hollow, pixels):
+        known = np.isfinite(overview.z)
+        view = View(overview.above(fit_plane(overview, known)), overview.bounds) if known.any() else None
+        raise ScanRefused(checks.no_imprint(overview, pixels), view)
     survey = _Survey(pixels, hollow)
     survey.refuse(checks.wrong_shape(hollow, faces, pixels))
     try:
@@ -88,19 +91,22 @@ class _Survey:
         lengths = np.hypot(*(corners - np.roll(corners, pose.faces // 2, axis=0)).T)
         diagonals = tuple(map(float, lengths[: 2 if pose.faces == 4 else 3]))
         self.refuse(checks.lopsided(by_face, diagonals))
-        sector = 360 / pose.faces
         return Reading(
             imprint,
             tuple(by_face),
             profile,
             tuple(profiles),
             (float(pose.x), float(pose.y)),
-            (math.degrees(pose.rotation) + sector / 2) % sector - sector / 2,
+            math.degrees(pose.rotation),
             diagonals,
             background.roughness * pose.depth,
             missing,
-            checks.VOLUME_PER_BOWL * background.curvature.doubt,
-            (*flags.unequal_faces(by_face, diagonals, background), *flags.corrections(pose, background)),
+            background.curvature.volume_error,
+            (
+                *flags.unequal_faces(by_face, diagonals, background),
+                *flags.corrections(pose, background),
+                *flags.weaknesses(pose, background, self._pixels.pixel),
+            ),
             self.view(),
         )
 
@@ -154,7 +160,8 @@ class _Survey:
         turned = (x - pose.x + 1j * (y - pose.y)) * np.exp(-1j * pose.rotation)
         profile = average_strips(turned.real, turned.imag, heights, pose.faces, pose.radius / 30)
         rough = _measure(_completed(profile, pose), pose.faces)
-        self._pose = replace(pose, radius=rough.radius, depth=rough.radius * rough.pile_up.slope)
+        rotation = math.remainder(pose.rotation, 2 * math.pi / pose.faces)
+        self._pose = replace(pose, rotation=rotation, radius=rough.radius, depth=rough.radius * rough.pile_up.slope)
         return z
 
     def _fit(self, patch: Patch, z: np.ndarray, background: Background) -> tuple[Sheets, np.ndarray, float]:
@@ -187,10 +194,3 @@ def _measure(profile: Profile, faces: int) -> Imprint:
 
 def _rim(heights: np.ndarray) -> float:
     return _measure(Profile(DISTANCES, heights), 0).radius
-
-
-def _overview(pixels: Pixels) -> View | None:
-    patch = pixels.patch(0, 0, math.inf, max(pixels.width, pixels.height) / _PICTURE)
-    if not (known := np.isfinite(patch.z)).any():
-        return None
-    return View(patch.above(fit_plane(patch, known)), patch.bounds)

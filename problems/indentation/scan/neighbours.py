@@ -36,7 +36,7 @@ class Neighbour:
 def find_pits(patch: Patch, z: np.ndarray, pose: Pose) -> list[Neighbour]:
     """The hollows that a lid three radii wide would cover. It lies flat on a step or a slope."""
     tall, wide = (2 * round(1.5 * pose.radius / step) + 1 for step in (patch.dy, patch.dx))
-    z = np.pad(ndimage.uniform_filter(filled(z), 2), ((tall, tall), (wide, wide)), "edge")
+    z = np.pad(ndimage.median_filter(filled(z), 3), ((tall, tall), (wide, wide)), "edge")
     below = (ndimage.grey_closing(z, (tall, wide)) - z)[tall:-tall, wide:-wide]
     regions, count = ndimage.label(below > _SHALLOWEST)
     u, v = pose.offsets(patch.x, patch.y)
@@ -46,6 +46,8 @@ def find_pits(patch: Patch, z: np.ndarray, pose: Pose) -> list[Neighbour]:
         area, depth = region.sum() * patch.dx * patch.dy / pose.radius**2, float(below[apex])
         # A pore or a scratch has not the area of an imprint of its depth.
         if np.hypot(u, v)[region].min() < 0.5 or not 0.1 < area / (4 * (depth - _SHALLOWEST / 2) ** 2) < 3:
+            continue
+        if (patch.share[region] > 0).sum() < 6:  # a spike, spread over the gaps around it
             continue
         out = [(index >= size - 2) * 1 - (index <= 1) for index, size in zip(apex, below.shape, strict=True)]
         beyond = max(1 - depth, 0) * any(out)  # if the apex is outside, it is taken to be as deep as ours

@@ -62,6 +62,8 @@ class Pixels:
         with np.errstate(over="ignore", invalid="ignore"):  # some instruments mark a gap with a huge number
             self._z = z = (scan.heights - datum).astype(np.float32)
             z[np.abs(z) > 1e15] = np.nan
+        for marker in _markers(z[::step]):
+            z[z == marker] = np.nan
         noise = spread(np.diff(z[::step], 2)) / math.sqrt(6)
         smooth = _median_of_three(_median_of_three(z).T).T
         # A crest or an edge stands out from its neighbours by no more than they differ among themselves.
@@ -112,6 +114,18 @@ def filled(z: np.ndarray) -> np.ndarray:
     for _ in range(2):
         z = np.where(known, z, _of_three(np.add, _of_three(np.add, z).T).T / 9)
     return z
+
+
+def _markers(z: np.ndarray) -> list[float]:
+    """A value that many pixels share, and that lies far outside all others, marks gaps: -9999, say, or 0."""
+    if not (z := z[np.isfinite(z)]).size:
+        return []
+    markers = []
+    for extreme in (z.min(), z.max()):
+        if 1 < len(others := z[z != extreme]) <= len(z) - 5:
+            low, high = np.quantile(others, [0.001, 0.999])
+            markers += [extreme] * bool(0 < high - low < 2 * max(low - extreme, extreme - high))
+    return markers
 
 
 def _span(middle: float, reach: float, cell: float, pixel: float, count: int) -> tuple[slice, int]:

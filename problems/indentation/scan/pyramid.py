@@ -44,10 +44,18 @@ def robust_weights(residuals: np.ndarray, scale: float) -> np.ndarray:
     return np.maximum(1 - (residuals / (6 * scale)) ** 2, 0) ** 2
 
 
-def least_squares(columns: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _least_squares(columns: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """`columns` is (terms, points)."""
     weighted = columns * weights
     return np.linalg.lstsq(weighted @ columns.T, weighted @ values, rcond=1e-12)[0]
+
+
+def fit_robustly(columns: np.ndarray, values: np.ndarray) -> np.ndarray:
+    weights = np.ones(len(values))
+    for _ in range(4):
+        solution = _least_squares(columns, values, weights)
+        weights = robust_weights(residuals := values - solution @ columns, spread(residuals) + 1e-30)
+    return solution
 
 
 def fit_pyramid(pose: Pose, x: np.ndarray, y: np.ndarray, z: np.ndarray, *, levelled: bool) -> tuple[Pose, float]:
@@ -68,7 +76,7 @@ def fit_pyramid(pose: Pose, x: np.ndarray, y: np.ndarray, z: np.ndarray, *, leve
         shape += [distance**3, distance * place**2, (distance * place) ** 2] if levelled else [u, v]
         cos, sin = np.cos(normal), np.sin(normal)
         columns = np.array([*shape, -cos, -sin, (v * cos - u * sin) * bool(pose.faces)])
-        solution = least_squares(columns, z, weights)
+        solution = _least_squares(columns, z, weights)
         residuals = z - solution @ columns
         weights = robust_weights(residuals, max(spread(residuals), 0.005))
         move_x, move_y, turn = moves = np.clip(solution[-3:], -0.2, 0.2)  # the flank's slope is near 1 in these units

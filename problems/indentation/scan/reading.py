@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from simjury.engine.errors import SimjuryError
-from simjury.problems.indentation.scan.block import read_block
+from simjury.problems.indentation.scan.block import WIDEST_TABLE, read_block
 from simjury.problems.indentation.scan.height_map import HeightMap
 from simjury.problems.indentation.scan.lengths import Stated
 from simjury.problems.indentation.scan.matrix import from_matrix
@@ -14,7 +14,7 @@ from simjury.problems.indentation.scan.xyz import from_points
 __all__ = ["HeightMap", "read_scan"]
 
 _MOST_BYTES = 4 * 2**30
-_WIDEST_TABLE = 6  # columns; more are a matrix
+_VENDORS_TEXT = (".asc", ".sdf", ".dat")  # an instrument's header may state the units in its own way
 
 
 def read_scan(
@@ -39,14 +39,13 @@ def _read(path: Path, stated: Stated) -> HeightMap:
         raise SimjuryError("it is larger than 4 GiB; crop the scan or bin it")
     if not (content := path.read_bytes()) or content.isspace():
         raise SimjuryError("it is empty")
-    if b"\0" in content or not (block := read_block(content)):
-        return from_vendor(path, stated)
     try:
-        return (from_points if block.values.shape[1] <= _WIDEST_TABLE else from_matrix)(block, stated)
+        if b"\0" not in content and (block := read_block(content)):
+            return (from_points if block.values.shape[1] <= WIDEST_TABLE else from_matrix)(block, stated)
     except SimjuryError:
-        if len(block.header) <= 6 or stated != Stated(None, None, None):
+        if path.suffix.lower() not in _VENDORS_TEXT or stated != Stated(None, None, None):
             raise
-        # A long header may be an instrument's own, and state the units in its own way.
         with suppress(SimjuryError):
             return from_vendor(path, stated)
         raise
+    return from_vendor(path, stated)

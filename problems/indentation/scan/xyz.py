@@ -27,7 +27,7 @@ def from_points(block: Block, stated: Stated) -> HeightMap:
         also = "" if "z" in units or stated.height_unit else ", and --height-unit if that of z differs"
         raise SimjuryError(f"the unit of x and y is missing; give it, as in --unit um{also}")
     z = z * stated.height_scale(units.get("z"))
-    if (columns := _grid(x)) and (rows := _grid(y)) and (columns[0].max() + 1) * (rows[0].max() + 1) < 20 * len(z):
+    if (columns := _grid(x)) and (rows := _grid(y)) and (columns[0].max() + 1) * (rows[0].max() + 1) < 4 * len(z):
         dx, dy = stated.pixel or (columns[1] * (scale_x or 0), rows[1] * (scale_y or 0))
         return HeightMap(_gather(rows[0], columns[0], z), dx, dy)
     if stated.pixel or not (scale_x and scale_y):
@@ -52,6 +52,10 @@ def _units(block: Block) -> dict[str, float]:
     """A unit belongs to the axes named before it on its line. With none named, it is everyone's."""
     named: dict[str, float] = {}
     general: dict[str, float] = {}
+    # Gwyddion translates its keys, but keeps their order: the channel, the lateral unit and that of the values.
+    values = [micrometres(line.partition(":")[2]) for line in block.header[-2:] if line.startswith("#")]
+    if len(block.header) == 3 and len(values) == 2 and values[0] and values[1]:
+        general = {"x": values[0], "y": values[0], "z": values[1]}
     for line in block.header:
         words = _WORD.findall(line)
         words = [word for word in words if word != "in"]  # as in "x in mm"
@@ -70,7 +74,7 @@ def _units(block: Block) -> dict[str, float]:
                 named |= dict.fromkeys("z" if heading else axes, scale)
                 axes = ""
             elif scale and len(scales) == 1 and re.search(r"(?i)unit|\ball\b|einheit", line):
-                general = dict.fromkeys("xyz", scale)
+                general = dict.fromkeys("xyz", scale) | general
     return general | named
 
 
