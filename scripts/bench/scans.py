@@ -21,7 +21,6 @@ from simjury.problems.indentation.scan.measuring import measure_scan
 from simjury.problems.indentation.scan.reading import read_scan
 from simjury.problems.indentation.scan.synthetic import rasterise, write_scan
 from simjury.problems.indentation.scan.view import ScanRefused
-from simjury.problems.indentation.surface import Surface
 
 DEPTH = 10.0  # um
 _METALS = ((3e-4, 0.45), (6e-4, 0.1), (2.5e-3, 0.2), (8e-3, 0.02), (2e-2, 0.3))  # yield strain and n
@@ -43,6 +42,13 @@ def features(imprint, depth=DEPTH):
 def errors(imprint, surface):
     truth = features(measure(surface.profile(), surface.faces), 1)
     return {name: value - truth[name] for name, value in features(imprint).items()}
+
+
+def dark_diagonal(surface):
+    """A microscope's lens catches the light from slopes of up to about 10 degrees, and shows the rest dark."""
+    distances, slopes = surface.distances[40:], np.gradient(surface.heights[-1], surface.distances)[40:]
+    end = np.argmax(slopes < (limit := math.tan(math.radians(10))))
+    return DEPTH * math.sqrt(8) * np.interp(limit, slopes[[end, end - 1]], distances[[end, end - 1]])
 
 
 class Trial:
@@ -130,7 +136,7 @@ DEFECTS = {
     "oblique step 0.05 at 1": ({}, partial(Trial.stepped, height=0.05, distance=1, oblique=True)),
     "step 0.03 at 0.4, reach 3": ({"reach": 3}, partial(Trial.stepped, height=0.03, distance=0.4)),
     "four tiles 0.03": ({}, lambda trial: trial.tiled(0.03)),
-    **{f"neighbour at {d}": ({}, partial(Trial.beside, distance=d)) for d in (3.5, 5.5, 6.5, 8)},
+    **{f"neighbour at {d}": ({}, partial(Trial.beside, distance=d)) for d in (4, 6.5, 8)},
     "neighbour at 5, reach 3": ({"reach": 3}, partial(Trial.beside, distance=5)),
     "neighbour at 6, reach 8": ({"reach": 8}, partial(Trial.beside, distance=6)),
     "half-size neighbour at 4.2": ({}, partial(Trial.beside, distance=4.2, size=0.5)),
@@ -171,8 +177,7 @@ def clean(surfaces, count, **settings):
         reading = measure_scan(Trial(surface, seed, **settings).scan)
         found.append(errors(reading.imprint, surface))
         scatter.append(pd.DataFrame(map(features, reading.by_face)).var() / 4)
-        edge = measure(Surface(4, surface.distances, surface.heights[-1:]).profile(), 4).radius
-        diagonals.append(math.log(np.mean(reading.diagonals) / (DEPTH * math.sqrt(8) * edge)))
+        diagonals.append(math.log(np.mean(reading.diagonals) / dark_diagonal(surface)))
         flagged += bool(reading.flags)
     table = pd.DataFrame(found).assign(**{"log diagonal": diagonals}).agg(["mean", "std"]).T
     print(f"{count} synthetic scans {settings}, {flagged} flagged; errors times 1,000")

@@ -35,6 +35,7 @@ _GAPS = (
 )
 _STARS = re.compile(r"\*+")
 _HEADER_WITHIN = 1000  # lines
+_SMALL = 20 * 2**20  # bytes
 _SAMPLE = 2**20  # bytes, that show the separator and the decimal mark
 
 
@@ -97,12 +98,11 @@ def _count_numbers(line: str) -> int:
 
 
 def _parse(body: bytes, separator: str | None, first_line: int) -> np.ndarray:
-    """NumPy is the quickest on a clean block, and needs no import."""
-    with suppress(ValueError):
-        return np.loadtxt(io.BytesIO(body), delimiter=separator, ndmin=2, encoding="latin-1")
-    if separator and re.search(blank := rb"\n[ \t,;|]+(?=\n)", body):  # empty rows, unless empty cells mark its gaps
+    """NumPy reads a small clean block in less time than pandas takes to start."""
+    solid = re.sub(rb"\n[ \t,;|]+(?=\n)", b"", body)  # empty rows go, unless empty cells mark other gaps too
+    if len(body) < _SMALL or len(solid) < len(body):
         with suppress(ValueError):
-            return np.loadtxt(io.BytesIO(re.sub(blank, b"", body)), delimiter=separator, ndmin=2, encoding="latin-1")
+            return np.loadtxt(io.BytesIO(solid), delimiter=separator, ndmin=2, encoding="latin-1")
     import pandas as pd
 
     gaps = {case(gap) for gap in _GAPS for case in (str.lower, str.upper, str.title)} | {"*" * n for n in range(1, 20)}
@@ -124,8 +124,8 @@ def _parse(body: bytes, separator: str | None, first_line: int) -> np.ndarray:
             or not np.isnan(values[:, -1]).any()
             or not _fault(body, separator, 0, cells=False)
         ):
-            closed = separator and np.isnan(values[:, -1]).all() and values.shape[1] > 3  # by a last separator
-            return values[:, :-1] if closed else values
+            closed = separator and body.rstrip(b" ").endswith(separator.encode()) and np.isnan(values[:, -1]).all()
+            return values[:, :-1] if closed and values.shape[1] > 3 else values
     raise SimjuryError(_fault(body, separator, first_line, cells=True) or "its numbers cannot be read")
 
 

@@ -154,7 +154,7 @@ def lopsided(by_face: Sequence[Imprint], diagonals: Sequence[float]) -> str | No
 
 def bad_surroundings(pose: Pose, background: Background) -> str | None:
     if background.roughness > _ROUGHEST:
-        return f"the surface is too rough: {background.roughness:.0%} of the imprint's depth; polish it more finely"
+        return f"the surface is too rough: {background.roughness:.0%} of the imprint's depth; polish it"
     if background.noise > _MOST_UNEVEN or background.curvature.volume_error > _MOST_DOUBT:
         return (
             "the surface around the imprint is too uneven to level: it has waves, or steps that are not straight; "
@@ -168,7 +168,7 @@ def bad_surroundings(pose: Pose, background: Background) -> str | None:
         )
     if curvature.fitted and curvature.volume_error > max(0.012, 12 * background.noise):
         return (
-            "the surface is curved, and the field is too tight or wavy to tell the curve from the pile-up; scan a field "
+            "the surface is curved, and the field is too tight or wavy to tell that from pile-up; scan a field "
             f"{float(f'{10 * pose.radius:.2g}'):g} um wide, with no other imprint near"
         )
     return None

@@ -25,7 +25,7 @@ class HeightMap:
 
     def __post_init__(self) -> None:
         try:
-            heights = np.ma.asarray(self.heights, float).filled(np.nan)
+            heights: np.ndarray = np.ma.asarray(self.heights, float).filled(np.nan)
             dx, dy = float(self.dx), float(self.dy)
         except (TypeError, ValueError) as error:
             raise SimjuryError(f"a scan's heights and pixel sizes must be numbers: {error}") from error

@@ -158,10 +158,12 @@ def _identify(patch: Patch, z: np.ndarray, flanks: np.ndarray, rough: Hollow) ->
     cut = flanks[[0, -1]].any() or flanks[:, [0, -1]].any()
     if gaps and slopes_so and second - misfit < max(0.4 * second, 0.007):
         return replace(rough, obscured=True)
-    if gain < 0.35 and floor < 0.7 and misfit < _WORST_FIT:  # if partly hidden, it only seems long or off its centre
+    if gain < (0.27 if cut else 0.35) and floor < 0.7 and misfit < _WORST_FIT:
+        # If it is partly hidden, it only seems long or off its centre.
         return replace(rough, pose=pose, elongation=1 if gaps or cut else elongation)
     if cut and not gaps:
-        return replace(rough, pose=pose) if gain < 0.6 and slopes_so and floor < 0.4 and moved < 0.2 else None
-    pyramid = misfit < _WORST_FIT and moved < 0.25 and floor < 0.45 and gain < (0.9 if slopes_so else 0.55)
+        return replace(rough, pose=pose) if gain < 0.6 and slopes_so and floor < 0.4 and moved < 0.15 else None
+    least_gain = 0.9 if slopes_so and pose.faces == 4 else 0.6  # a rough square is not far from a circle
+    pyramid = misfit < _WORST_FIT and moved < 0.25 and floor < 0.42 and gain < least_gain
     hollow = replace(rough, pose=pose if pyramid else fits[0][0], elongation=elongation)
     return hollow if pyramid or hollow.elongated or (gain > 0.9 and misfit < _WORST_FIT / 2 and moved < 0.2) else None

@@ -86,8 +86,8 @@ class _Survey:
         heights = pose.depth * sheets.profiles()
         profile, *profiles = (Profile(pose.radius * DISTANCES, row) for row in (heights.mean(0), *heights))
         imprint, *by_face = (_measure(one, pose.faces) for one in (profile, *profiles))
-        self._rim = np.array([[_rim(line) for line in sheet.T] for sheet in sheets.heights])
-        corners = np.transpose(pose.position(np.arange(pose.faces), np.array([*map(_rim, sheets.edges())]), np.ones(1)))
+        self._rim = _rim(sheets.heights.swapaxes(1, 2))
+        corners = np.transpose(pose.position(np.arange(pose.faces), _rim(sheets.edges()), np.ones(1)))
         lengths = np.hypot(*(corners - np.roll(corners, pose.faces // 2, axis=0)).T)
         diagonals = tuple(map(float, lengths[: 2 if pose.faces == 4 else 3]))
         self.refuse(checks.lopsided(by_face, diagonals))
@@ -192,5 +192,12 @@ def _measure(profile: Profile, faces: int) -> Imprint:
     return measure(Profile(np.r_[distance, 3 * distance[-1]], np.r_[height, height[-3:].mean()]), faces)
 
 
-def _rim(heights: np.ndarray) -> float:
-    return _measure(Profile(DISTANCES, heights), 0).radius
+def _rim(heights: np.ndarray) -> np.ndarray:
+    """Where lines of `Sheets` (..., DISTANCES) leave the flank, to the eye: the slope falls below 10 degrees.
+
+    A microscope shows steeper parts dark. This is sharper than the rim of `features.measure`, which has to be smooth.
+    """
+    near = (DISTANCES > 0.6) & (DISTANCES < 1.5)
+    clearance = (heights[..., near] - 0.44 * DISTANCES[near]) / 0.003
+    weights = np.exp(clearance - clearance.max(-1, keepdims=True)) * np.gradient(DISTANCES)[near]
+    return weights @ DISTANCES[near] / weights.sum(-1)

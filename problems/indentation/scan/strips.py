@@ -50,7 +50,7 @@ def fit_sheets(
     hats = (1 - down) * (1 - right), (1 - down) * right, down * (1 - right), down * right
 
     def at(heights: np.ndarray) -> np.ndarray:
-        return sum(heights.ravel()[first + corner] * hat for corner, hat in zip(_CORNERS, hats, strict=True))
+        return np.sum([heights.take(first + corner) * hat for corner, hat in zip(_CORNERS, hats, strict=True)], 0)
 
     def equations(which: np.ndarray | slice, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The normal equations of each face: the lower bands of their matrix, and their right side."""

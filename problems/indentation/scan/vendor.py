@@ -30,7 +30,7 @@ def from_vendor(path: Path, stated: Stated) -> HeightMap:
             require_size(math.prod(channel.nb_grid_pts))
             sized = channel.physical_sizes is not None
             topography = channel.topography(physical_sizes=None if sized else (1, 1))
-            heights = np.ma.asarray(topography.heights(), float).T
+            heights: np.ndarray = np.ma.asarray(topography.heights(), float).T
     except SimjuryError:
         raise
     except Exception as error:  # each of its readers fails in its own way

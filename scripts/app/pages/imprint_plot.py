@@ -1,6 +1,7 @@
 """A scanned imprint, its profile, and the stress-strain curve that was inferred from it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -51,7 +52,7 @@ def _draw_map(axes: Axes, name: str, view: View) -> None:
     least = max(high - low, 1e-9) / 50
     low, high = min(low, -least), max(high, least)
     left, right, top, bottom = view.bounds
-    placed = {"extent": (left, right, bottom, top), "interpolation": "nearest"}
+    placed: dict[str, Any] = {"extent": (left, right, bottom, top), "interpolation": "nearest"}
     colours = colormaps["RdBu_r"].with_extremes(bad="#59626c")
     shown = axes.imshow(view.heights, cmap=colours, norm=TwoSlopeNorm(0, low, high), **placed)
     if view.left_out is not None and view.left_out.any():
@@ -74,8 +75,8 @@ def _draw_profiles(axes: Axes, readings: Sequence[tuple[str, Reading]]) -> None:
     for index, (_, reading) in enumerate(readings):
         colour, level = _COLOURS[index % len(_COLOURS)], reading.imprint.level
         for face in reading.face_profiles:
-            faint = {"color": GREY if alone else colour, "alpha": 1 if alone else 0.3, "linewidth": 0.6}
-            [of_face] = axes.plot(face.distance, face.height - level, **faint)
+            [of_face] = axes.plot(face.distance, face.height - level, color=(GREY, 1) if alone else (colour, 0.3))
+            of_face.set_linewidth(0.6)
         lines += axes.plot(reading.profile.distance, reading.profile.height - level, color=colour, zorder=3)
         axes.axvline(reading.imprint.radius, color=colour, linewidth=0.6, linestyle=":")
     imprints = [reading.imprint for _, reading in readings]

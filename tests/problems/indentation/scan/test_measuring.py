@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from imprints import imprint_surface
-from scans import DEFECTS, DEPTH, Trial, errors, simulate
+from scans import DEFECTS, DEPTH, Trial, dark_diagonal, errors, simulate
 
 from simjury.problems.indentation.scan.measuring import measure_scan
 from simjury.problems.indentation.scan.reading import HeightMap
@@ -52,12 +52,9 @@ def test_the_scatter_of_the_faces_is_the_noise_of_their_mean():
 
 @pytest.mark.parametrize(("yield_strain", "n"), [(3e-3, 0.02), (1e-3, 0.45)])
 def test_the_diagonals_end_where_a_simulated_edge_stops_looking_dark(yield_strain, n):
-    """A microscope's lens catches the light from slopes of up to about 10 degrees."""
     surface = simulate(yield_strain, n, mesh=0.5)
     reading = measure_scan(trial(surface, roughness=0).scan)
-    slope = np.gradient(surface.heights[-1], surface.distances)
-    corner = surface.distances[40 + np.argmax(slope[40:] < math.tan(math.radians(10)))]
-    assert reading.diagonals == pytest.approx([DEPTH * math.sqrt(8) * corner] * 2, rel=0.015)
+    assert reading.diagonals == pytest.approx([dark_diagonal(surface)] * 2, rel=0.015)
     # Pile-up makes a barrel, whose area exceeds the square on its corners, and sink-in a pincushion.
     assert (reading.imprint.area > np.prod(reading.diagonals) / 2) == (n < 0.1)
     assert_within(reading, surface, 1)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simjury import SimjuryError
-from simjury.problems.indentation.scan import height_map
+from simjury.problems.indentation.scan import block, height_map
 from simjury.problems.indentation.scan.reading import HeightMap, read_scan
 from simjury.problems.indentation.scan.synthetic import write_scan
 
@@ -66,7 +66,9 @@ def assert_is(scan, heights=HEIGHTS, pixel=(0.25, 0.5)):
     ],
     ids=range(20),
 )
-def test_every_spelling_gives_the_same_scan(read, text):
+def test_every_spelling_gives_the_same_scan_by_either_parser(read, text, monkeypatch):
+    assert_is(read(text))
+    monkeypatch.setattr(block, "_SMALL", 0)
     assert_is(read(text))
 
 
