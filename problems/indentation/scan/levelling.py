@@ -82,12 +82,13 @@ class Background:
         odd = self._usable(FAR) & (np.abs(self._residuals()) > 5 * max(self.roughness, _LEAST_ROUGHNESS))
         self._blemished = ndimage.binary_dilation(odd)
 
-    def heights(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def heights(self, x: np.ndarray, y: np.ndarray, *, neighbours: bool = True) -> np.ndarray:
         """In micrometres, without the imprint's own tail."""
         u, v = self._pose.offsets(x, y)
         level, along_u, along_v, stretch, twist, bowl = self._terms[: _TAIL.start]
         heights = level + u * (along_u + (bowl + stretch) * u + 2 * twist * v) + v * (along_v + (bowl - stretch) * v)
-        for term, column in zip(self._terms[_OTHERS:], self._other_columns(x, y), strict=True):
+        others = [*zip(self._terms[_OTHERS:], self._other_columns(x, y), strict=True)]
+        for term, column in others[0 if neighbours else len(self.neighbours) :]:
             heights += term * column
         return self._pose.depth * heights
 
@@ -132,13 +133,13 @@ class Background:
         ]
 
     def _drop_idle(self, seams: list[Seam]) -> None:
-        """A low step is kept only if the far field is flatter for it. Scan lines and scratches offer many that fail."""
+        """A step is kept only if the far field is flatter for it. Scan lines and scratches offer many that fail."""
         for seam in sorted(seams, key=lambda seam: seam.height):
-            if seam.height < 4 * self.roughness:
-                before, noise = self.seams, self.noise
-                self._fit([other for other in before if other != seam])
-                if self.noise > 1.08 * noise:
-                    self._fit(before)
+            before, noise, limit = self.seams, self.noise, 5 * max(self.roughness, _LEAST_ROUGHNESS)
+            outliers = (np.abs(self._left) > limit).mean()
+            self._fit([other for other in before if other != seam])
+            if self.noise > 1.08 * noise or (np.abs(self._left) > limit).mean() > outliers + 0.01:
+                self._fit(before)
 
     def _fit(self, seams: list[Seam] | None = None) -> None:
         """The prior on the tail matters only in a tight field, where it alone tells the tail from a bowl."""

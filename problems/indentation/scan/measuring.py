@@ -120,7 +120,7 @@ class _Survey:
             points = np.reshape(pose.position(np.arange(pose.faces)[:, None], rim, PLACES), (2, -1)).T
             outline = np.vstack([points, points[:1]])
         left_out = self._background.spoilt(patch.x, patch.y, patch.cell) if self._background else None
-        return View(self._levelled(patch), patch.bounds, outline, (pose.x, pose.y), left_out)
+        return View(self._levelled(patch, neighbours=False), patch.bounds, outline, (pose.x, pose.y), left_out)
 
     def _level(self) -> Background:
         """The far field is known once the imprint is, and the imprint once steps and curvature are gone."""
@@ -143,8 +143,10 @@ class _Survey:
         pose = self._pose
         return self._pixels.patch(pose.x, pose.y, reach * pose.radius, pose.radius / cells)
 
-    def _levelled(self, patch: Patch) -> np.ndarray:
-        return patch.above(self._hollow.plane) - (self._background.heights(patch.x, patch.y) if self._background else 0)
+    def _levelled(self, patch: Patch, *, neighbours: bool = True) -> np.ndarray:
+        """`neighbours` says whether they are taken away too."""
+        z = patch.above(self._hollow.plane)
+        return z - self._background.heights(patch.x, patch.y, neighbours=neighbours) if self._background else z
 
     def _settle(self, patch: Patch, *, move: bool) -> np.ndarray:
         """Bring the pose's radius and depth to those of the rim. Returns the heights that are fit to use."""

@@ -14,7 +14,8 @@ from simjury.problems.indentation.scan.lengths import Stated, micrometres
 def from_vendor(path: Path, stated: Stated) -> HeightMap:
     """The file's default channel if that is a map of heights, or else the first that is."""
     try:
-        from SurfaceTopography import open_topography
+        with warnings.catch_warnings(action="ignore"):
+            from SurfaceTopography import open_topography
     except ImportError as error:
         raise SimjuryError(
             "it is neither a matrix nor a table of x, y and z in UTF-8 text; to read an instrument's own format, "

@@ -74,7 +74,7 @@ def test_the_diagonals_end_where_a_simulated_edge_stops_looking_dark(yield_strai
         ("cylinder 100, reach 3", "curved"),
         ("saddle 100", "curved"),
         ("step 0.02 at 0.4", "A straight step"),
-        ("step 0.2 at 2.4", "A straight step of up to about (1.9|2|2.1) um"),
+        ("step 0.2 at 2.4", "A straight step of up to about 2 um"),
         ("oblique step 0.05 at 1", "A straight step"),
         ("four tiles 0.03", "straight step"),
         ("neighbour at 6.5", "neighbouring"),
@@ -160,6 +160,11 @@ def test_a_refusal_shows_the_levelled_map_and_the_outline():
     view = refusal.value.view
     assert np.nanmax(np.abs(view.heights[:, [0, -1]])) < 0.05 * DEPTH
     assert view.outline[:-1].mean(0) == pytest.approx(np.array(made.scan.size) / 2, abs=0.05 * made.radius)
+
+
+def test_the_picture_still_shows_a_neighbour_that_was_taken_away():
+    view = measure_scan(trial(reach=7).beside(6)).view
+    assert np.nanmin(view.heights[view.left_out]) < -0.7 * DEPTH
 
 
 def test_scans_need_no_heavy_library():
