@@ -1,6 +1,6 @@
 """Reading and measuring scans: real files, errors on synthetic scans with and without defects, and timings.
 
-python scripts/bench/scans.py DATA/indentation [--only real errors defects timings] [--pictures FOLDER]
+python scripts/bench/scans.py DATA/indentation [--only real errors defects tail timings] [--pictures FOLDER]
 """
 
 import argparse
@@ -26,13 +26,13 @@ DEPTH = 10.0  # um
 _METALS = ((3e-4, 0.45), (6e-4, 0.1), (2.5e-3, 0.2), (8e-3, 0.02), (2e-2, 0.3))  # yield strain and n
 
 
-def simulate(yield_strain, n, shape="vickers", mesh=1.0):
+def simulate(yield_strain, n, shape="vickers", mesh=1.0, nu=0.3, friction=0.15):
     from simjury.problems.fem.plasticity import Plasticity
     from simjury.problems.indentation.hardening import hollomon
     from simjury.problems.indentation.indenter import SHAPES, Indenter
     from simjury.problems.indentation.solver import indent
 
-    return indent(Indenter(*SHAPES[shape]), Plasticity(0.3, *hollomon(yield_strain, n)), 0.15, mesh).surface
+    return indent(Indenter(*SHAPES[shape]), Plasticity(nu, *hollomon(yield_strain, n)), friction, mesh).surface
 
 
 def features(imprint, depth=DEPTH):
@@ -203,6 +203,21 @@ def defects(surfaces, count, chosen=DEFECTS):
         print(f"{name:28}", *(f"{1000 * size:6.1f}" for size in sizes), f"{flagged:3}", dict(refused), flush=True)
 
 
+def tail():
+    """The prior on the far tail in levelling.py, from cones: far away, a pyramid's pile-up is round too."""
+    random, found = np.random.default_rng(0), []
+    r = np.hypot(*np.meshgrid(*[np.linspace(-5, 5, 100)] * 2))
+    r = r[r > 2]
+    for _ in range(50):
+        nu, log_strain, n, friction = random.uniform((0.2, math.log(2e-4), 0, 0.03), (0.4, math.log(0.04), 0.5, 0.3))
+        surface = simulate(math.exp(log_strain), n, "cone", 0.5, nu, friction)
+        imprint = measure(surface.profile(), 0)
+        heights = surface.heights_at(r * math.sqrt(imprint.area / 4), 0 * r) / (imprint.radius * imprint.pile_up.slope)
+        found.append(np.linalg.lstsq((2 / r[:, None]) ** [3, 5, 7], heights)[0])
+    root = np.linalg.cholesky(np.cov(np.transpose(found)))
+    print(f"The tail's mean {np.mean(found, 0).round(3)}, and the root of its covariance\n{root.round(3)}")
+
+
 def timings(surface):
     """Beside NumPy's parsing of the same file, which is the least that any reader must do."""
     with tempfile.TemporaryDirectory() as folder:
@@ -227,7 +242,7 @@ def timings(surface):
 
 
 if __name__ == "__main__":
-    parts = ["real", "errors", "defects", "timings"]
+    parts = ["real", "errors", "defects", "tail", "timings"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
@@ -236,10 +251,12 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         if "real" in options.only:
             real(options.folder, options.pictures)
-        surfaces = [simulate(*metal) for metal in _METALS] if options.only != ["real"] else []
+        surfaces = [simulate(*metal) for metal in _METALS] if set(options.only) - {"real", "tail"} else []
         if "errors" in options.only:
             clean(surfaces, 100)
         if "defects" in options.only:
             defects(surfaces, 10)
+        if "tail" in options.only:
+            tail()
         if "timings" in options.only:
             timings(surfaces[2])

@@ -18,6 +18,7 @@ from simjury.problems.indentation.scan.seams import Seam, find_seams
 FAR = 2.0
 _POWERS = np.array([3, 5, 7])  # of FAR / r, in the tail
 # The mean of their coefficients over simulated metals, and a square root of their covariance, widened a little.
+# `scripts/bench/scans.py --only tail` measures them on cones.
 _TAIL_MEAN = np.array([0.037, -0.025, 0.007])
 _TAIL_ROOT = np.array([[0.026, 0, 0], [-0.051, 0.024, 0], [0.021, -0.02, 0.006]])
 _UNEQUAL_TAIL = 0.005  # how far an anisotropic metal's may be from round
