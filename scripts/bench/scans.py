@@ -1,6 +1,6 @@
 """Reading and measuring scans: real files, errors on synthetic scans with and without defects, and timings.
 
-python scripts/bench/scans.py DATA/indentation [--only real errors defects timings] [--pictures FOLDER]
+python scripts/bench/scans.py DATA/indentation [--only real errors defects tail timings] [--pictures FOLDER]
 """
 
 import argparse
@@ -21,19 +21,18 @@ from simjury.problems.indentation.scan.measuring import measure_scan
 from simjury.problems.indentation.scan.reading import read_scan
 from simjury.problems.indentation.scan.synthetic import rasterise, write_scan
 from simjury.problems.indentation.scan.view import ScanRefused
-from simjury.problems.indentation.surface import Surface
 
 DEPTH = 10.0  # um
 _METALS = ((3e-4, 0.45), (6e-4, 0.1), (2.5e-3, 0.2), (8e-3, 0.02), (2e-2, 0.3))  # yield strain and n
 
 
-def simulate(yield_strain, n, shape="vickers", mesh=1.0):
+def simulate(yield_strain, n, shape="vickers", mesh=1.0, nu=0.3, friction=0.15):
     from simjury.problems.fem.plasticity import Plasticity
     from simjury.problems.indentation.hardening import hollomon
     from simjury.problems.indentation.indenter import SHAPES, Indenter
     from simjury.problems.indentation.solver import indent
 
-    return indent(Indenter(*SHAPES[shape]), Plasticity(0.3, *hollomon(yield_strain, n)), 0.15, mesh).surface
+    return indent(Indenter(*SHAPES[shape]), Plasticity(nu, *hollomon(yield_strain, n)), friction, mesh).surface
 
 
 def features(imprint, depth=DEPTH):
@@ -43,6 +42,13 @@ def features(imprint, depth=DEPTH):
 def errors(imprint, surface):
     truth = features(measure(surface.profile(), surface.faces), 1)
     return {name: value - truth[name] for name, value in features(imprint).items()}
+
+
+def dark_diagonal(surface):
+    """A microscope's lens catches the light from slopes of up to about 10 degrees, and shows the rest dark."""
+    distances, slopes = surface.distances[40:], np.gradient(surface.heights[-1], surface.distances)[40:]
+    end = np.argmax(slopes < (limit := math.tan(math.radians(10))))
+    return DEPTH * math.sqrt(8) * np.interp(limit, slopes[[end, end - 1]], distances[[end, end - 1]])
 
 
 class Trial:
@@ -130,7 +136,7 @@ DEFECTS = {
     "oblique step 0.05 at 1": ({}, partial(Trial.stepped, height=0.05, distance=1, oblique=True)),
     "step 0.03 at 0.4, reach 3": ({"reach": 3}, partial(Trial.stepped, height=0.03, distance=0.4)),
     "four tiles 0.03": ({}, lambda trial: trial.tiled(0.03)),
-    **{f"neighbour at {d}": ({}, partial(Trial.beside, distance=d)) for d in (3.5, 5.5, 6.5, 8)},
+    **{f"neighbour at {d}": ({}, partial(Trial.beside, distance=d)) for d in (4, 6.5, 8)},
     "neighbour at 5, reach 3": ({"reach": 3}, partial(Trial.beside, distance=5)),
     "neighbour at 6, reach 8": ({"reach": 8}, partial(Trial.beside, distance=6)),
     "half-size neighbour at 4.2": ({}, partial(Trial.beside, distance=4.2, size=0.5)),
@@ -171,8 +177,7 @@ def clean(surfaces, count, **settings):
         reading = measure_scan(Trial(surface, seed, **settings).scan)
         found.append(errors(reading.imprint, surface))
         scatter.append(pd.DataFrame(map(features, reading.by_face)).var() / 4)
-        edge = measure(Surface(4, surface.distances, surface.heights[-1:]).profile(), 4).radius
-        diagonals.append(math.log(np.mean(reading.diagonals) / (DEPTH * math.sqrt(8) * edge)))
+        diagonals.append(math.log(np.mean(reading.diagonals) / dark_diagonal(surface)))
         flagged += bool(reading.flags)
     table = pd.DataFrame(found).assign(**{"log diagonal": diagonals}).agg(["mean", "std"]).T
     print(f"{count} synthetic scans {settings}, {flagged} flagged; errors times 1,000")
@@ -196,6 +201,21 @@ def defects(surfaces, count, chosen=DEFECTS):
             flagged += bool(reading.flags)
         sizes = [*np.sqrt(np.mean(np.square(found), 0)), np.abs(found)[:, -1].max()] if found else [np.nan] * 5
         print(f"{name:28}", *(f"{1000 * size:6.1f}" for size in sizes), f"{flagged:3}", dict(refused), flush=True)
+
+
+def tail():
+    """The prior on the far tail in levelling.py, from cones: far away, a pyramid's pile-up is round too."""
+    random, found = np.random.default_rng(0), []
+    r = np.hypot(*np.meshgrid(*[np.linspace(-5, 5, 100)] * 2))
+    r = r[r > 2]
+    for _ in range(50):
+        nu, log_strain, n, friction = random.uniform((0.2, math.log(2e-4), 0, 0.03), (0.4, math.log(0.04), 0.5, 0.3))
+        surface = simulate(math.exp(log_strain), n, "cone", 0.5, nu, friction)
+        imprint = measure(surface.profile(), 0)
+        heights = surface.heights_at(r * math.sqrt(imprint.area / 4), 0 * r) / (imprint.radius * imprint.pile_up.slope)
+        found.append(np.linalg.lstsq((2 / r[:, None]) ** [3, 5, 7], heights)[0])
+    root = np.linalg.cholesky(np.cov(np.transpose(found)))
+    print(f"The tail's mean {np.mean(found, 0).round(3)}, and the root of its covariance\n{root.round(3)}")
 
 
 def timings(surface):
@@ -222,7 +242,7 @@ def timings(surface):
 
 
 if __name__ == "__main__":
-    parts = ["real", "errors", "defects", "timings"]
+    parts = ["real", "errors", "defects", "tail", "timings"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
@@ -231,10 +251,12 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         if "real" in options.only:
             real(options.folder, options.pictures)
-        surfaces = [simulate(*metal) for metal in _METALS] if options.only != ["real"] else []
+        surfaces = [simulate(*metal) for metal in _METALS] if set(options.only) - {"real", "tail"} else []
         if "errors" in options.only:
             clean(surfaces, 100)
         if "defects" in options.only:
             defects(surfaces, 10)
+        if "tail" in options.only:
+            tail()
         if "timings" in options.only:
             timings(surfaces[2])

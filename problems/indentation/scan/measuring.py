@@ -19,7 +19,7 @@ from simjury.problems.indentation.surface import average_strips
 
 _FIELD = 6.5  # radii of the rim, out to which the surface is levelled
 _COARSE, _FINE = 11, 48  # cells in a radius, to level and to measure
-_PICTURE = 300  # cells across
+_OVERVIEW, _PICTURE = 360, 300  # cells across the map on which an imprint is sought, and the one that shows it
 _FEWEST = 20  # pixels along a side
 
 
@@ -32,7 +32,7 @@ class Reading:
     profile: Profile
     face_profiles: tuple[Profile, ...]
     centre: tuple[float, float]
-    rotation_deg: float  # from x towards y, to the middle of the nearest face
+    rotation_deg: float  # from x towards y, to the middle of the first face; the others follow in that sense
     diagonals: tuple[float, ...]  # corner to corner: two of a square, or the three sides of a triangle
     roughness: float  # RMS, of the levelled far field
     missing: float  # the share of the pixels within three radii that are missing or were left out
@@ -48,9 +48,12 @@ def measure_scan(scan: HeightMap, faces: int = 4) -> Reading:
     if min(scan.heights.shape) < _FEWEST:
         rows, columns = scan.heights.shape
         raise ScanRefused(f"the scan has too few pixels: {columns} by {rows}; a map of 100 by 100 or more is needed")
-    pixels, missing = Pixels(scan), float(np.isnan(scan.heights).mean())
-    if not (hollow := locate(pixels)) or checks.is_flaw(hollow, pixels):
-        raise ScanRefused(checks.no_imprint(missing), _overview(pixels))
+    pixels = Pixels(scan)
+    overview = pixels.patch(0, 0, math.inf, math.sqrt(pixels.width * pixels.height) / _OVERVIEW)
+    if not (hollow := locate(pixels, overview)) or checks.is_flaw(hollow, pixels):
+        known = np.isfinite(overview.z)
+        view = View(overview.above(fit_plane(overview, known)), overview.bounds) if known.any() else None
+        raise ScanRefused(checks.no_imprint(overview, pixels), view)
     survey = _Survey(pixels, hollow)
     survey.refuse(checks.wrong_shape(hollow, faces, pixels))
     try:
@@ -83,24 +86,27 @@ class _Survey:
         heights = pose.depth * sheets.profiles()
         profile, *profiles = (Profile(pose.radius * DISTANCES, row) for row in (heights.mean(0), *heights))
         imprint, *by_face = (_measure(one, pose.faces) for one in (profile, *profiles))
-        self._rim = np.array([[_rim(line) for line in sheet.T] for sheet in sheets.heights])
-        corners = np.transpose(pose.position(np.arange(pose.faces), np.array([*map(_rim, sheets.edges())]), np.ones(1)))
+        self._rim = _rim(sheets.heights.swapaxes(1, 2))
+        corners = np.transpose(pose.position(np.arange(pose.faces), _rim(sheets.edges()), np.ones(1)))
         lengths = np.hypot(*(corners - np.roll(corners, pose.faces // 2, axis=0)).T)
         diagonals = tuple(map(float, lengths[: 2 if pose.faces == 4 else 3]))
         self.refuse(checks.lopsided(by_face, diagonals))
-        sector = 360 / pose.faces
         return Reading(
             imprint,
             tuple(by_face),
             profile,
             tuple(profiles),
             (float(pose.x), float(pose.y)),
-            (math.degrees(pose.rotation) + sector / 2) % sector - sector / 2,
+            math.degrees(pose.rotation),
             diagonals,
             background.roughness * pose.depth,
             missing,
-            checks.VOLUME_PER_BOWL * background.curvature.doubt,
-            (*flags.unequal_faces(by_face, diagonals, background), *flags.corrections(pose, background)),
+            background.curvature.volume_error,
+            (
+                *flags.unequal_faces(by_face, diagonals, background),
+                *flags.corrections(pose, background),
+                *flags.weaknesses(pose, background, self._pixels.pixel),
+            ),
             self.view(),
         )
 
@@ -114,7 +120,7 @@ class _Survey:
             points = np.reshape(pose.position(np.arange(pose.faces)[:, None], rim, PLACES), (2, -1)).T
             outline = np.vstack([points, points[:1]])
         left_out = self._background.spoilt(patch.x, patch.y, patch.cell) if self._background else None
-        return View(self._levelled(patch), patch.bounds, outline, (pose.x, pose.y), left_out)
+        return View(self._levelled(patch, neighbours=False), patch.bounds, outline, (pose.x, pose.y), left_out)
 
     def _level(self) -> Background:
         """The far field is known once the imprint is, and the imprint once steps and curvature are gone."""
@@ -137,8 +143,10 @@ class _Survey:
         pose = self._pose
         return self._pixels.patch(pose.x, pose.y, reach * pose.radius, pose.radius / cells)
 
-    def _levelled(self, patch: Patch) -> np.ndarray:
-        return patch.above(self._hollow.plane) - (self._background.heights(patch.x, patch.y) if self._background else 0)
+    def _levelled(self, patch: Patch, *, neighbours: bool = True) -> np.ndarray:
+        """`neighbours` says whether they are taken away too."""
+        z = patch.above(self._hollow.plane)
+        return z - self._background.heights(patch.x, patch.y, neighbours=neighbours) if self._background else z
 
     def _settle(self, patch: Patch, *, move: bool) -> np.ndarray:
         """Bring the pose's radius and depth to those of the rim. Returns the heights that are fit to use."""
@@ -154,7 +162,8 @@ class _Survey:
         turned = (x - pose.x + 1j * (y - pose.y)) * np.exp(-1j * pose.rotation)
         profile = average_strips(turned.real, turned.imag, heights, pose.faces, pose.radius / 30)
         rough = _measure(_completed(profile, pose), pose.faces)
-        self._pose = replace(pose, radius=rough.radius, depth=rough.radius * rough.pile_up.slope)
+        rotation = math.remainder(pose.rotation, 2 * math.pi / pose.faces)
+        self._pose = replace(pose, rotation=rotation, radius=rough.radius, depth=rough.radius * rough.pile_up.slope)
         return z
 
     def _fit(self, patch: Patch, z: np.ndarray, background: Background) -> tuple[Sheets, np.ndarray, float]:
@@ -185,12 +194,12 @@ def _measure(profile: Profile, faces: int) -> Imprint:
     return measure(Profile(np.r_[distance, 3 * distance[-1]], np.r_[height, height[-3:].mean()]), faces)
 
 
-def _rim(heights: np.ndarray) -> float:
-    return _measure(Profile(DISTANCES, heights), 0).radius
+def _rim(heights: np.ndarray) -> np.ndarray:
+    """Where lines of `Sheets` (..., DISTANCES) leave the flank, to the eye: the slope falls below 10 degrees.
 
-
-def _overview(pixels: Pixels) -> View | None:
-    patch = pixels.patch(0, 0, math.inf, max(pixels.width, pixels.height) / _PICTURE)
-    if not (known := np.isfinite(patch.z)).any():
-        return None
-    return View(patch.above(fit_plane(patch, known)), patch.bounds)
+    A microscope shows steeper parts dark. This is sharper than the rim of `features.measure`, which has to be smooth.
+    """
+    near = (DISTANCES > 0.6) & (DISTANCES < 1.5)
+    clearance = (heights[..., near] - 0.44 * DISTANCES[near]) / 0.003
+    weights = np.exp(clearance - clearance.max(-1, keepdims=True)) * np.gradient(DISTANCES)[near]
+    return weights @ DISTANCES[near] / weights.sum(-1)
