@@ -142,17 +142,23 @@ class InverseModel:
         each, half = self.jury(rows), np.median(self.band.half_width(self.features.ratios(rows)), axis=0)
         return np.asarray(np.mean(((each - np.median(each, axis=0)) / half) ** 2, axis=1) <= 1)
 
-    def pool(self, repeats: np.ndarray, parts: np.ndarray | None = None) -> Estimate:
+    def pool(self, repeats: np.ndarray, parts: np.ndarray | None = None, doubts: np.ndarray | None = None) -> Estimate:
         """One estimate from (rows, features) of one specimen.
 
         Repeats narrow only that part of the band which is due to noise. If they scatter more than training assumed,
-        or their `parts` do (rows with independent noise, of which the repeats are means), the band widens.
+        or their `parts` do (rows with independent noise, of which the repeats are means), the band widens. So it does
+        for `doubts`: further errors that all repeats share, as (modes, features) in `Coordinates`.
         """
         rows = self.features.encode(repeats)
-        mean, noise = rows.mean(axis=0, keepdims=True), self.features.modes(self.method.noise)
-        assumed = np.sum(((self.jury(mean + noise) - self.jury(mean - noise)) / 2) ** 2, axis=0)
+        mean = rows.mean(axis=0, keepdims=True)
+
+        def variance_from(modes: np.ndarray) -> np.ndarray:
+            return np.asarray(np.sum(((self.jury(mean + modes) - self.jury(mean - modes)) / 2) ** 2, axis=0))
+
+        assumed = variance_from(self.features.modes(self.method.noise))
         variance = (self.band.half_width(self.features.ratios(mean))[0] / _NORMAL) ** 2
         rest = np.maximum(variance - assumed * (1 - 1 / len(rows)), _NARROWEST**2 * variance)
+        rest += 0 if doubts is None else variance_from(doubts)
         seen = assumed / len(rows)
         for sample in (rows, rows[:0] if parts is None else self.features.encode(parts)):
             if len(sample) > 1:

@@ -8,7 +8,7 @@ from simjury.api.analysing_siblings import analyse_siblings
 from simjury.api.analysing_transfer import analyse_transfer
 from simjury.api.calibrating import calibrate
 from simjury.api.exporting import export
-from simjury.api.imprint import imprint
+from simjury.api.imprint import imprint, imprint_example
 from simjury.api.reading import load, open_store, predict, status
 from simjury.api.reporting import report
 from simjury.api.running import run
@@ -30,6 +30,7 @@ __all__ = [
     "calibrate",
     "export",
     "imprint",
+    "imprint_example",
     "load",
     "new",
     "open_store",

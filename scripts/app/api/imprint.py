@@ -6,6 +6,8 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from importlib.resources import files
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from simjury.api import PathLike
@@ -91,22 +93,33 @@ def imprint(
     estimate = estimate_tensile(inverse, indents, flags)
     reader.warn_of(estimate.flags)
     if plot is not None:
-        from simjury.pages.imprint_plot import draw_imprint
+        from simjury.pages.imprint_plot import SIZE, SIZE_OF_ONE, draw_imprint
 
         readings = [(indent.label, indent.reading) for indent in indents if indent.reading]
-        size = (12, 3.8) if readings else (5, 3.8)
+        size = SIZE if readings else SIZE_OF_ONE
         write_picture(plot, size, lambda figure: draw_imprint(figure, readings, *estimate.columns.values()))
     return estimate
+
+
+def imprint_example(folder: PathLike) -> Path:
+    """Write synthetic scans of three metals, their tensile curves, and a table of references, into a new folder."""
+    from simjury.problems.indentation.example import write_example
+
+    if (path := Path(folder)).exists() and (not path.is_dir() or any(path.iterdir())):
+        raise SimjuryError(f"{folder} already exists; choose another folder")
+    path.mkdir(parents=True, exist_ok=True)
+    write_example(Path(str(files("simjury.configs"))) / "examples" / "imprint", path)
+    return path
 
 
 def estimate_tensile(model: InverseModel, indents: Sequence[Indent], flags: Sequence[str] = ()) -> TensileEstimate:
     import numpy as np
 
-    from simjury.api.indents import matrix
+    from simjury.api.indents import doubts, matrix
     from simjury.problems.indentation import stress_strain
 
     faces = [indent.by_face for indent in indents if indent.by_face is not None]
-    found = model.pool(matrix(indents), np.vstack(faces) if faces else None)
+    found = model.pool(matrix(indents), np.vstack(faces) if faces else None, doubts(model, indents))
     value, lower, upper = (dict(zip(model.method.targets, part.tolist(), strict=True)) for part in vars(found).values())
     curves = {"stress_MPa": value, "lower_MPa": lower, "upper_MPa": upper}
     return TensileEstimate(
@@ -123,12 +136,12 @@ def estimate_tensile(model: InverseModel, indents: Sequence[Indent], flags: Sequ
 
 
 def _labels(sources: Sequence[Any]) -> list[str]:
-    files = [os.fspath(source) if isinstance(source, str | os.PathLike) else "" for source in sources]
-    places = [name and os.path.realpath(name) for name in files]
+    names = [os.fspath(source) if isinstance(source, str | os.PathLike) else "" for source in sources]
+    places = [name and os.path.realpath(name) for name in names]
     for number, place in enumerate(places):
         if place and place in places[:number]:
-            raise SimjuryError(f"{files[number]} is given twice, and would count as two repeats; remove one")
-    return [name or f"scan {number}" for number, name in enumerate(files, 1)]
+            raise SimjuryError(f"{names[number]} is given twice, and would count as two repeats; remove one")
+    return [name or f"scan {number}" for number, name in enumerate(names, 1)]
 
 
 def _measure(
@@ -146,9 +159,9 @@ def _measure(
             indents.append(indent := measure_indent(model, scan, loads[number], label, units))
         except ScanRefused as refusal:
             if plot is not None and refusal.view:
-                from simjury.pages.imprint_plot import draw_refused
+                from simjury.pages.imprint_plot import SIZE_OF_ONE, draw_refused
 
-                write_picture(plot, (5, 4), partial(draw_refused, name=f"refused: {label}", view=refusal.view))
+                write_picture(plot, SIZE_OF_ONE, partial(draw_refused, name=f"refused: {label}", view=refusal.view))
             raise
         if expected and abs(indent.hardness_HV / expected[number] - 1) > _HARDNESS_MISMATCH:
             raise SimjuryError(

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from simjury.problems.indentation.scan.measuring import Reading
 
 _LOAD_DEPTH = ("C_GPa", "S_GPa", "Wp_Wt")
+# How a bowl moves the features, for each unit of volume; and how much of that a wide scan cannot see.
+_BOWL = {"peak": 0.1, "volume": 1, "volume_inner": 0.17, "volume_middle": 0.38, "volume_outer": 0.45}
+_USUAL_BOWL = 0.004
 _SIZE_EFFECT = 0.05  # the least change of hardness with load that is not put down to noise
 _OTHER_LOAD = 1.2  # loads that differ by less count as one
 
@@ -84,6 +87,13 @@ def read_indents(model: InverseModel, table: Any, label: str) -> list[Indent]:
 
 def matrix(indents: Sequence[Indent]) -> np.ndarray:
     return np.array([indent.features for indent in indents])
+
+
+def doubts(model: InverseModel, indents: Sequence[Indent]) -> np.ndarray:
+    """(modes, features): a curvature that the scans cannot rule out, beyond that which training allows for."""
+    doubt = np.mean([indent.reading.curvature_error if indent.reading else 0 for indent in indents])
+    excess = np.sqrt(max(doubt**2 - _USUAL_BOWL**2, 0))
+    return np.array([[excess * _BOWL.get(name, 0) for name in model.method.features]])
 
 
 def choose_repeats(model: InverseModel, indents: Sequence[Indent]) -> tuple[list[Indent], list[str]]:

@@ -10,6 +10,7 @@ from simjury.api import calibrating
 from simjury.api import imprint as api
 from simjury.cli.interruption import resumable
 from simjury.cli.options import Address
+from simjury.engine.errors import SimjuryError
 from simjury.pages.imprint_summary import summarise
 from simjury.progress import show_progress
 
@@ -22,7 +23,7 @@ _Pixel = Annotated[str | None, typer.Option(metavar='"0.2 um"', help="The spacin
 
 
 def imprint(
-    scans: Annotated[list[str], typer.Argument(metavar="SCAN...", help="Repeats on one material.")],
+    scans: Annotated[list[str] | None, typer.Argument(metavar="SCAN...", help="Repeats on one material.")] = None,
     load: Annotated[
         list[str] | None, typer.Option(metavar='"9.81 N"', help="Or 1 kgf, or HV1; once, or once for each scan.")
     ] = None,
@@ -35,12 +36,18 @@ def imprint(
     pixel: _Pixel = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw scan and curve, as svg, png or pdf.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print everything as one JSON object.")] = False,
+    example: Annotated[Path | None, typer.Option(metavar="DIR", help="Only write synthetic scans to try.")] = None,
 ) -> None:
     """The true stress-strain curve, from scans of Vickers imprints.
 
     A scan is Gwyddion text, XYZ, or a vendor's file. It must reach one imprint's width beyond each side.
     With --model load-depth, give tables of Berkovich indents instead.
     """
+    if (not scans) == (example is None):
+        raise SimjuryError("give either scans, or --example DIR for some to try")
+    if example is not None:
+        typer.echo("\n".join(map(str, sorted(api.imprint_example(example).iterdir()))))
+        return
     units = {"unit": unit, "height_unit": height_unit, "pixel": pixel}
     found = api.imprint(scans, load, model=model, hardness=hardness, plot=plot, **units)
     if as_json:
