@@ -50,7 +50,7 @@ class Trainer:
         self.submit(stage, MOST_WORKERS)
         while not (model := self.collect()):
             pass
-        return model  # type: ignore[no-any-return]
+        return model
 
     def collect(self) -> Any:
         """The stage's outcome, or None if it was begun again."""

@@ -162,7 +162,7 @@ def _fidelity(table: dict[str, Any], document: dict[str, Any], dearest: Config) 
 
 def change_problem(problem: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """Changes that name another solver replace the whole table."""
-    return changes if changes.keys() & _KINDS else _merge(problem, changes)  # type: ignore[no-any-return]
+    return changes if changes.keys() & _KINDS else _merge(problem, changes)
 
 
 def _merge(start: Any, changes: Any) -> Any:

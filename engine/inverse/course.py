@@ -30,7 +30,8 @@ from simjury.engine.surrogate.model import Surrogate
 class Plan(Protocol):
     """It is sent to the orchestrator, so it holds plain values."""
 
-    kind: str
+    @property
+    def kind(self) -> str: ...
 
     def facts(self) -> dict[str, Any]:
         """JSON. If any of it changes, all fits are made again."""
@@ -83,7 +84,7 @@ class Course:
             if name not in self._models:
                 self.commit(f"training '{name}'")
                 self._models[name] = train(stage)
-            return self._models[name]  # type: ignore[no-any-return]
+            return self._models[name]
 
         self._models[INVERSE] = model = self._plan.recipe(self.samplings, fit)
         self.commit(model.summary, State.COMPLETE)

@@ -45,7 +45,7 @@ class Sampling:
         """Take the good results of another table of the same physics, where its points are ours."""
         table = self.table
         if columns.keys() >= {*table.inputs, *table.outputs}:
-            known = {tuple(point): row for row, point in enumerate(zip(*map(columns.get, table.inputs), strict=True))}  # type: ignore[arg-type]
+            known = {tuple(point): row for row, point in enumerate(zip(*map(columns.get, table.inputs), strict=True))}
             for row in sorted(table.pending):
                 if (twin := known.get(tuple(self.points[row]))) is not None:
                     outputs = {name: columns[name][twin] for name in table.outputs}

@@ -1,10 +1,13 @@
 import commands
 import numpy as np
+import pandas as pd
 import pytest
 
 import simjury
-from simjury.engine.bundled import bundled_models
-from simjury.engine.config import load_config
+from simjury.engine.bundled import bundled_inverse_models, bundled_models
+from simjury.engine.config import load_config, load_with
+from simjury.engine.inverse.config import build_inverse
+from simjury.engine.inverse.sampling import design
 from simjury.engine.variables import Box, floors, relative_error
 
 
@@ -21,7 +24,31 @@ def test_a_shipped_model_is_its_configs_and_keeps_its_claim_at_fresh_simulations
 
 
 def test_the_shipped_models_are_small():
-    assert 0 < sum(path.stat().st_size for path in bundled_models().values()) < 20e6
+    files = [path for path in bundled_models()["pentagon"].parent.parent.rglob("*") if path.is_file()]
+    assert 1e6 < sum(path.stat().st_size for path in files) < 20e6
+
+
+@pytest.mark.parametrize("name", bundled_inverse_models())
+def test_a_shipped_inverse_model_is_its_configs_and_a_sample_of_its_rows_simulates_the_same(name):
+    model, config = simjury.load(name), load_with(build_inverse, name)
+    assert model.method == config.method
+    for table, level in config.levels.items():
+        columns, points = model.sheets[table].columns, design(config, table)
+        assert np.array_equal(np.transpose([columns[key] for key in level.inputs]), points[columns["row"]])
+        assert len(columns["row"]) > 0.99 * len(points)
+        if table.startswith("cheap") or table == "dear-points":
+            problem = level.problem.find()(level.problem.settings, level.inputs, level.outputs)
+            result = problem.simulate({key: columns[key][-1] for key in level.inputs})
+            for key in level.learnt:
+                assert result[key] == pytest.approx(columns[key][-1], abs=0.003 * columns[key].std(), rel=1e-3)
+
+
+def test_the_examples_imprints_are_those_of_its_metals():
+    folder = bundled_models()["pentagon"].parent.parent / "examples" / "imprint"
+    result = simjury.simulate("vickers", pd.read_csv(folder / "metals.csv").tail(1)).iloc[0]
+    with np.load(folder / "surfaces.npz") as stored:
+        assert result["C_GPa"] == pytest.approx(stored["C_GPa"][-1], rel=1e-3)
+        assert result["surface"] == pytest.approx(stored["surface"][-1], abs=5e-4)
 
 
 def test_a_bundled_name_needs_no_campaign_and_a_folder_of_that_name_does_not_hide_it(tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from simjury.engine.campaign.fitting import run_regression
+from simjury.engine.fidelity.boosting import Specimen
 from simjury.engine.inverse.config import build_inverse
 from simjury.engine.inverse.rows import Sheet
 from simjury.engine.inverse.sampling import design
@@ -108,3 +109,10 @@ class Lab:
         features = np.column_stack(list(_solvers["dear"](*targets.T, self.grip).values()))
         noise = self.random.standard_normal(features.shape) * [0.005, 0.01, 0.01]
         return np.c_[features[:, 0] * self.gauge * np.exp(noise[:, 0]), features[:, 1:] + noise[:, 1:]]
+
+
+def specimens(lab, count=2):
+    return [
+        Specimen(f"m{number}", lab.measure(np.tile(true, (3, 1))), true, np.ones(2, bool), np.zeros((0, 2)))
+        for number, true in enumerate(lab.targets(count))
+    ]

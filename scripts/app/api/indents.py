@@ -68,7 +68,7 @@ def measure_indent(model: InverseModel, source: Any, load_N: float, label: str, 
         values = {"hardness_GPa": 1000 * load_N / imprint.area, **asdict(imprint.pile_up)}
         return [values[name] for name in model.method.features]
 
-    scan = read_scan(source, **units) if isinstance(source, str | os.PathLike) else source
+    scan = read_scan(os.fspath(source), **units) if isinstance(source, str | os.PathLike) else source
     try:
         reading = measure_scan(scan, SHAPES["vickers"][0])
     except SimjuryError as error:

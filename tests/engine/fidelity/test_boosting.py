@@ -4,18 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from inverses import Lab, train, trained
+from inverses import Lab, specimens, train, trained
 
 from simjury import SimjuryError
 from simjury.engine.fidelity.boosting import Specimen, boost, convex_weights, rank_variants, require_consistent
 from simjury.engine.inverse.lessons import Lessons
-
-
-def specimens(lab, count=2):
-    return [
-        Specimen(f"m{number}", lab.measure(np.tile(true, (3, 1))), true, np.ones(2, bool), np.zeros((0, 2)))
-        for number, true in enumerate(lab.targets(count))
-    ]
 
 
 @functools.cache
