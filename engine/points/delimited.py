@@ -3,7 +3,7 @@
 import csv
 import re
 from contextlib import suppress
-from io import BytesIO, StringIO, TextIOWrapper
+from io import BytesIO, TextIOWrapper
 from itertools import islice
 
 import pandas as pd
@@ -13,6 +13,7 @@ from simjury.engine.points.columns import HEADER_WITHIN, CountNames
 
 _SEPARATORS = ",;\t| "
 _COMMENT = re.compile(r"^#+ *(?=\w)")
+_MOST_LINES = 20_000_000
 _LONGEST_LINE = 100_000  # characters that are searched for names
 _TALLEST_HEADER = 20  # lines, when its cells have line breaks
 
@@ -26,7 +27,9 @@ class DelimitedFile:
         text = TextIOWrapper(BytesIO(content), "utf-8-sig", errors="surrogateescape")
         top = list(islice(text, HEADER_WITHIN))
         self._header_line, self.separator, self.headings = _find_header(top, count_names)
-        self._body = "".join(top[self._header_line :]) + text.read()
+        self._body = ("".join(top[self._header_line :]) + text.read()).encode(errors="surrogateescape")
+        if self._body.count(b"\n") > _MOST_LINES:
+            raise SimjuryError(f"{path} has more than {_MOST_LINES:,} rows; split it")
         # Semicolons come from a locale in which 1,500 is one and a half, and 1.500 may be fifteen hundred.
         self.doubtful_marks = "." if self.separator == ";" else ","
 
@@ -37,7 +40,7 @@ class DelimitedFile:
         header = self.separator.join(map(str, range(width + 1)))
         try:
             frame = pd.read_csv(
-                StringIO(f"{header}\n{self._body}"),
+                BytesIO(f"{header}\n".encode() + self._body),
                 sep=r"\s+" if self.separator == " " else self.separator,
                 dtype=object if as_text else None,
                 encoding_errors="surrogateescape" if as_text else "replace",

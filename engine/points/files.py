@@ -1,6 +1,7 @@
 """Open a table, be it text or a workbook."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 from simjury.engine.errors import SimjuryError
@@ -18,9 +19,10 @@ def open_table(path: str, count_names: CountNames) -> DelimitedFile | Sheet:
     try:
         if (end := path.lower().find(".xlsx#")) >= 0 and not Path(path).exists():
             file, sheet = path[: end + len(".xlsx")], path[end + len(".xlsx#") :]
-        if file != "-" and Path(file).stat().st_size > _MOST_BYTES:
-            raise SimjuryError(f"{file} is larger than 1 GiB; split it")
-        content = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+        with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).open("rb") as stream:
+            size = 0 if file == "-" else Path(file).stat().st_size  # a pipe shows its size only as it is read
+            if size > _MOST_BYTES or len(content := stream.read(size or _MOST_BYTES + 1)) > _MOST_BYTES:
+                raise SimjuryError(f"{file} is larger than 1 GiB; split it")
     except OSError as error:
         raise SimjuryError(f"{file}: {error.strerror}") from error
     if content.startswith(_ZIP):

@@ -26,6 +26,10 @@ class Points:
         """Rows count from 1, after the header."""
         return f"row {row + 1}" if self.lines is None else f"{self.path}, row {row + 1} (line {self.lines[row]})"
 
+    def with_columns(self, columns: Any, names: Collection[str]) -> pd.DataFrame:
+        """`frame` and further columns. `assign` would copy each, and warn of more than a hundred."""
+        return pd.concat([self.frame, pd.DataFrame(columns, self.frame.index, list(names), copy=False)], axis="columns")
+
 
 def read_points(
     source: Any,

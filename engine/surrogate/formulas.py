@@ -19,7 +19,7 @@ ACTIVATIONS: dict[str, Callable[[Array, ModuleType], Array]] = {
 
 def warp(x: Array, bend: Array, xp: ModuleType) -> Array:
     """A monotone map of [-1, 1] that stretches one end, as a logarithm would. Beyond that it is straight."""
-    inside = xp.clip(x, -1, 1)
+    inside = xp.minimum(xp.maximum(x, -1), 1)
     denominator = 1 + bend * inside
     return (inside + bend) / denominator - bend + (x - inside) * (1 - bend**2) / denominator**2
 

@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 INVERSE_KIND = "inverse"  # the other kind of model file
 FLAG = "excluded"  # the column that marks predictions in the failing region
+_MOST_PREDICTIONS = 500_000_000  # rows x outputs: 4 GB
 _REGION = ("weights", "failed", "succeeded")
 _BELOW = "below."  # before the name of each entry of the cheaper model
 
@@ -94,6 +95,10 @@ class Surrogate:
         from simjury.engine.points.table import read_points
 
         table = read_points(points, self.inputs, optional=self.fixed)
+        if len(table.frame) > (most := _MOST_PREDICTIONS // len(self.outputs)):
+            raise SimjuryError(
+                f"a model of {len(self.outputs)} outputs predicts {most:,} rows at once; split the table"
+            )
         for name, value in self.fixed.items():
             if name in table.frame and (other := ~np.isclose(table.frame[name], value, rtol=1e-6, atol=0)).any():
                 row = int(other.argmax())
@@ -101,16 +106,16 @@ class Surrogate:
                     f"{table.name_row(row)}: {name} = {table.frame[name].iloc[row]:g}, but this model holds only "
                     f"for {name} = {value:g}; run a campaign with that value, or with {name} as an input"
                 )
-        frame = table.frame[list(self.inputs)]
-        values, box = frame.to_numpy(), Box(self.inputs.values())
+        table = replace(table, frame=table.frame[list(self.inputs)])
+        values, box = table.frame.to_numpy(), Box(self.inputs.values())
         if (refused := box.log & (values <= 0) if extrapolate else box.outside(values)).any():
             row, column = np.argwhere(refused)[0]
             remedy = "a log-scaled input must be positive" if extrapolate else "use --extrapolate to predict there"
             raise SimjuryError(
-                f"{table.name_row(row)}: {frame.columns[column]} = {values[row, column]:.12g} is outside the "
+                f"{table.name_row(row)}: {table.frame.columns[column]} = {values[row, column]:.12g} is outside the "
                 f"model's range, {box.low[column]:.12g} to {box.high[column]:.12g}; {remedy}"
             )
-        frame = frame.assign(**dict(zip(self.outputs, self.evaluate(values).T, strict=True)))
+        frame = table.with_columns(self.evaluate(values), self.outputs)
         if self.excluded:
             frame[FLAG] = flags = self.excludes(values)
             if flags.any():
@@ -163,6 +168,7 @@ class Surrogate:
         entries |= {"metadata": json.dumps(metadata, default=asdict), "bend": ensemble.bend, "link": ensemble.link}
         entries |= {} if ensemble.trend is None else {"trend": ensemble.trend}
         entries |= {name: getattr(self.excluded, name) for name in _REGION if self.excluded}
+        entries |= {"share": self.excluded.share} if self.excluded and self.claim else {}
         return entries | {_BELOW + name: entry for name, entry in (stack.below.entries().items() if stack else ())}
 
     @classmethod
@@ -176,13 +182,19 @@ class Surrogate:
                 {name: float(value) for name, value in stack["constants"].items()},
                 {name: Input(**fields) for name, fields in stack["ranges"].items()},
             )
+        link, features = Link(*entries["link"]), len(stack.features) if stack else 0
+        ensemble = Ensemble(kernels, entries["bend"], metadata["activation"], link, entries.get("trend"))
+        if not ensemble.has_shape(len(metadata["inputs"]) + features, len(metadata["outputs"])):
+            raise ValueError("the arrays do not fit each other")
+        share = float(entries["share"]) if "share" in entries else None
+        region = {name: entries[name] for name in _REGION if "failed" in entries}
         return cls(
             {name: Input(**fields) for name, fields in metadata["inputs"].items()},
             {name: Output(fields["floor"], fields["unit"]) for name, fields in metadata["outputs"].items()},
-            Ensemble(kernels, entries["bend"], metadata["activation"], Link(*entries["link"]), entries.get("trend")),
+            ensemble,
             metadata["fixed"],
             metadata["claim"] and Claim(**metadata["claim"]),
-            FailingRegion(*(entries[name] for name in _REGION)) if "failed" in entries else None,
+            FailingRegion(**region, known_share=share) if region else None,
             metadata["state"],
             metadata["tolerance"],
             stack,

@@ -18,9 +18,6 @@ class Tracer(ABC):
     def __getattr__(self, function: str) -> Callable[..., "Symbol"]:
         return partial(self.apply, function)
 
-    def clip(self, x: "Symbol", low: float, high: float) -> "Symbol":
-        return self.minimum(self.maximum(x, low), high)
-
     def radians(self, x: Any) -> "Symbol":
         return self.multiply(x, math.pi / 180)
 

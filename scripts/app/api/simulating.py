@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from simjury.engine.config import Overrides
 
+_MOST_ROWS = 10**6
 _FAILURES_SHOWN = 20
 
 
@@ -49,6 +50,8 @@ def simulate(
         solver = sandbox.start()
         optional = dict.fromkeys([*solver.fixed, *getattr(settings.problem.find(), "checked_columns", ())])
         table = read_points(points, settings.inputs, [name for name in optional if name not in settings.inputs])
+        if len(table.frame) > _MOST_ROWS:
+            raise SimjuryError(f"simulate takes {_MOST_ROWS:,} rows at once, not {len(table.frame):,}; split the table")
         rows = table.frame.to_dict("records")
         if invalid := sandbox.first_invalid(rows):
             raise SimjuryError(f"{table.name_row(invalid[0])}: {invalid[1]}")
@@ -62,6 +65,5 @@ def simulate(
         warnings.warn(f"{table.name_row(row)} failed: {results[row].failure}{log}", RuntimeWarning, stacklevel=2)
     if failed[_FAILURES_SHOWN:]:
         warnings.warn(f"{len(failed) - _FAILURES_SHOWN} more rows failed", RuntimeWarning, stacklevel=2)
-    return table.frame.assign(
-        **{name: [result.outputs.get(name, np.nan) for result in results] for name in settings.outputs}
-    )
+    outputs = {name: [result.outputs.get(name, np.nan) for result in results] for name in settings.outputs}
+    return table.with_columns(outputs, settings.outputs)

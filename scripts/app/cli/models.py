@@ -16,7 +16,9 @@ def predict(
     extrapolate: Annotated[bool, typer.Option("--extrapolate", help="Allow points outside the box.")] = False,
 ) -> None:
     """Evaluate a surrogate at each row."""
-    reading.predict(model, points, extrapolate=extrapolate).to_csv(sys.stdout, index=False)
+    from simjury.engine.points.writing import write_numbers
+
+    write_numbers(sys.stdout, reading.predict(model, points, extrapolate=extrapolate))
 
 
 def report(store: Annotated[Path, typer.Argument(metavar="DIR")], output: Output = None) -> None:

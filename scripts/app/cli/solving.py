@@ -24,6 +24,8 @@ def simulate(
     vtu: Vtu = None,
 ) -> None:
     """Run the solver itself at each row, with no surrogate."""
+    from simjury.engine.points.writing import write_numbers
+
     table = simulating.simulate(config, points, set=overrides or (), workers=workers, plot=plot, vtu=vtu)
-    table.select_dtypes("number").to_csv(sys.stdout, index=False)
+    write_numbers(sys.stdout, table.select_dtypes("number"))
     raise typer.Exit(int(table.isna().any(axis=None)))

@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simjury import SimjuryError
+from simjury.engine.points import delimited, files
 from simjury.engine.points.table import read_points
 from simjury.engine.variables import Input
 
@@ -65,6 +68,18 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
 def test_a_bad_or_ambiguous_file_is_refused_with_the_place(tmp_path, content, message):
     with pytest.raises(SimjuryError, match=message):
         read(tmp_path, content)
+
+
+def test_too_many_rows_or_bytes_are_refused_from_a_pipe_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_MOST_LINES", 3)
+    monkeypatch.setattr(files, "_MOST_BYTES", 30)
+    assert len(read(tmp_path, "a,L0\n" + "1,2\n" * 3)) == 3
+    with pytest.raises(SimjuryError, match="more than 3 rows"):
+        read(tmp_path, "a,L0\r" + "1,2\r" * 4)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(pipe := io.BytesIO(b"a,L0\n" + b"1,2\n" * 100)))
+    with pytest.raises(SimjuryError, match="larger than"):
+        read_points("-", INPUTS)
+    assert pipe.tell() == 31
 
 
 def test_one_column_may_have_decimal_commas(tmp_path):

@@ -3,6 +3,7 @@ import pytest
 from campaigns import finish, make_config
 from hypothesis import given
 from hypothesis import strategies as st
+from surrogates import points_in, random_surrogate
 
 from simjury import SimjuryError
 from simjury.engine.campaign.loop import Campaign
@@ -10,6 +11,7 @@ from simjury.engine.problem import Solver
 from simjury.engine.surrogate import model as model_module
 from simjury.engine.surrogate.formulas import warp
 from simjury.engine.surrogate.model import Surrogate
+from simjury.engine.variables import Output
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +46,15 @@ def test_a_row_does_not_depend_on_its_neighbours(model):
     assert model.predict(points[:0]).shape == (0, 3)
 
 
+@pytest.mark.filterwarnings("error")
+def test_many_outputs_give_no_warning_and_too_many_predictions_are_refused(monkeypatch):
+    wide = random_surrogate(outputs={f"y{n}": Output() for n in range(256)})
+    monkeypatch.setattr(model_module, "_MOST_PREDICTIONS", 1024)
+    assert wide.predict(points_in(wide, 4)).shape == (4, 259)
+    with pytest.raises(SimjuryError, match="predicts 4 rows at once"):
+        wide.predict(points_in(wide, 5))
+
+
 def test_a_pickle_or_a_damaged_or_newer_file_is_refused(model, tmp_path, monkeypatch):
     class Trap:
         def __reduce__(self):
@@ -51,7 +62,8 @@ def test_a_pickle_or_a_damaged_or_newer_file_is_refused(model, tmp_path, monkeyp
 
     np.savez(tmp_path / "pickle.npz", metadata=np.array([Trap()], object))
     (tmp_path / "short.npz").write_bytes(model.to_bytes()[:-100])
-    for name in ("pickle.npz", "short.npz"):
+    np.savez(tmp_path / "misfit.npz", **model.entries() | {"kernel0": model.ensemble.kernels[0][..., 1:]})
+    for name in ("pickle.npz", "short.npz", "misfit.npz"):
         with pytest.raises(SimjuryError, match="not a simjury model"):
             Surrogate.read(tmp_path / name)
     assert not (tmp_path / "ran").exists()
