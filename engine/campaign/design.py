@@ -5,7 +5,6 @@ from itertools import product
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.stats import qmc
 
 _OVERHANG = 0.15  # of each side, folded onto the face: errors are largest on faces and corners
 SAME_POINT = 1e-6
@@ -16,6 +15,8 @@ Avoid = Callable[[np.ndarray], np.ndarray]  # says which of some points
 
 def scatter(dimensions: int, count: int, seed: int | np.random.Generator) -> np.ndarray:
     """The first points of a scrambled Sobol sequence, with a share of them on the faces."""
+    from scipy.stats import qmc  # a second, which resuming a finished campaign is spared
+
     sobol = qmc.Sobol(dimensions, rng=seed).random_base2(max(count - 1, 1).bit_length())[:count]
     return np.clip(sobol * (1 + 2 * _OVERHANG) - _OVERHANG, 0, 1)
 

@@ -1,7 +1,8 @@
 """The commit protocol: write and sync rows and models first, and then the marker that names them."""
 
 import asyncio
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
@@ -17,7 +18,9 @@ from simjury.engine.store import lease, marker
 from simjury.engine.store.marker import Extent, Marker
 from simjury.engine.store.table import Table
 
-_CHUNK_ROWS, _CHUNK_VALUES = 1024, 2**17
+# Reading costs by the chunk, and a commit by the size of each column's last one.
+_CHUNK_NUMBERS, _CHUNK_ROWS, _CHUNK_VALUES = 8192, 1024, 2**17
+_COLUMNS_AT_ONCE = 16  # so that their waits for the disk overlap
 
 
 class Model(Protocol):
@@ -79,15 +82,19 @@ class StoreWriter:
         old = self.marker.tables.get(name)
         if name not in self._arrays:
             self._arrays[name] = self._open_table(name, table) if old else self._create_table(name, table)
-        added = np.arange(old.rows if old else 0, len(table))
-        changed = np.r_[added, np.fromiter(table.changed, int)]
-        for key, array in self._arrays[name].items():
-            if array.shape[0] != len(table):
+        arrays, added = self._arrays[name], np.arange(old.rows if old else 0, len(table))
+        settled = np.r_[added, np.fromiter(table.changed, int)]
+        changed = {key: settled if key in table.blanks else added for key in arrays}
+
+        def write(key: str) -> None:
+            if (array := arrays[key]).shape[0] != len(table):
                 array.resize(table.columns[key].shape)
             size = array.chunks[0]
-            for chunk in np.unique((changed if key in table.blanks else added) // size).tolist():
+            for chunk in np.unique(changed[key] // size).tolist():
                 rows = slice(chunk * size, (chunk + 1) * size)
                 array[rows] = table.columns[key][rows]
+
+        _for_each(write, [key for key, array in arrays.items() if len(changed[key]) or array.shape[0] != len(table)])
         return Extent.of(len(table), table.pending, table.solver_version)
 
     def _open_table(self, name: str, table: Table) -> dict[str, Any]:
@@ -103,19 +110,30 @@ class StoreWriter:
         }
         group = zarr.create_group(self._zarr, path=f"tables/{name}", attributes=attributes)
         units = {key: v.unit for key, v in table.inputs.items()} | {key: v.unit for key, v in table.outputs.items()}
-        for key, values in table.columns.items():
+
+        def create(key: str) -> None:
+            values = table.columns[key]
             cell = values.shape[1:]
+            most = _CHUNK_ROWS if cell or values.dtype == object else _CHUNK_NUMBERS
             group.create_array(
                 key,
                 shape=(0, *cell),
-                chunks=(int(np.clip(_CHUNK_VALUES // np.prod(cell), 1, _CHUNK_ROWS)), *cell),
+                chunks=(int(np.clip(_CHUNK_VALUES // np.prod(cell), 1, most)), *cell),
                 dtype=str if values.dtype == object else values.dtype,
                 fill_value={"O": "", "f": np.nan, "i": -1}[values.dtype.kind],
                 compressors=ZstdCodec(checksum=True),
                 dimension_names=["row", *(f"{key}_{axis}" for axis in range(len(cell)))],
                 attributes={"units": units[key]} if units.get(key) else {},
             )
+
+        _for_each(create, table.columns)
         return self._open_table(name, table)
+
+
+def _for_each(write: Callable[[str], None], columns: Iterable[str]) -> None:
+    """No write outlasts this call, even if another fails."""
+    with ThreadPoolExecutor(_COLUMNS_AT_ONCE) as threads:
+        list(threads.map(write, columns))
 
 
 @contextmanager

@@ -49,9 +49,10 @@ def no_locks(monkeypatch):
 
 
 def test_plain_xarray_reads_several_tables_with_arrays_and_measured_rows(tmp_path):
-    commit(tmp_path, simulations=make_table(2500, range(2500)), lab=make_table(2, [0, 1], origin=Origin.MEASURED))
+    commit(tmp_path, simulations=make_table(8500, range(8500)), lab=make_table(2, [0, 1], origin=Origin.MEASURED))
     simulated, lab = (xr.open_zarr(tmp_path, group=f"tables/{n}", consolidated=False) for n in ("simulations", "lab"))
-    assert simulated.curve.shape == (2500, 3, 2)
+    assert simulated.curve.shape == (8500, 3, 2)
+    assert (simulated.y == 1).all()
     assert simulated.curve.sel(row=2400).values.tolist() == [[2400, 2400]] * 3
     assert simulated.attrs["solver_version"] == "v1"
     assert lab.origin.values.tolist() == ["measured"] * 2
