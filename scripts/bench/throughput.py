@@ -3,11 +3,14 @@
     python scripts/bench/throughput.py overhead   a worker's time between simulations, beside libEnsemble and Ray Tune
     python scripts/bench/throughput.py busy       16 workers on log-normal tasks of 2 s, in each mode
     python scripts/bench/throughput.py large      appending and `status`, at 1,000 and at 100,000 results
+    python scripts/bench/throughput.py scale      how many workers one campaign can feed, from the rates of its parts
 
 Times run from the start of the first simulation to the end of the last, so they leave out the start of Ray.
 """
 
 import argparse
+import math
+import os
 import subprocess
 import sys
 import tempfile
@@ -16,13 +19,18 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import synthetic
+from threadpoolctl import threadpool_limits
 
 import simjury
 from simjury.actors.isolation import make_private_folder, private_environment
 from simjury.actors.launch import end_session
 from simjury.engine.campaign.ledger import Ledger
+from simjury.engine.campaign.loop import Campaign
 from simjury.engine.config import load_config
 from simjury.engine.problem import Result
+from simjury.engine.solver.parallel import MOST_WORKERS
+from simjury.engine.solver.sandbox import thread_limits
 
 MODEL = """
 import math, random, time
@@ -51,9 +59,10 @@ def campaign(seconds, workers, settings):
     return table.started.values, table.seconds.values, table["round"].values
 
 
-def peer(name, seconds, count):
+def in_private(script, *arguments):
+    """What a script that may start Ray has saved as times.npy."""
     folder = make_private_folder()
-    command = [sys.executable, Path(__file__).with_name("peers.py").absolute(), name, str(seconds), str(count)]
+    command = [sys.executable, Path(__file__).with_name(script).absolute(), *map(str, arguments)]
     options = {"cwd": folder, "env": private_environment(folder), "start_new_session": True}
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options) as process:
         try:
@@ -75,7 +84,8 @@ def bench_overhead():
         sizes = {"campaign.budget": count + 8, "campaign.initial": count, "campaign.checks": 8}
         started, durations, rounds = campaign(seconds, 2, sizes | TINY_COMMITTEE)
         ours = between(started[rounds == 0], durations[rounds == 0])
-        peers = {name: between(*peer(name, seconds, n)) for name, n in (("libensemble", count), ("tune", 100))}
+        counts = {"libensemble": count, "tune": 100}
+        peers = {name: between(*in_private("peers.py", name, seconds, n)) for name, n in counts.items()}
         listed = ", ".join(f"{name} {cost:.2f} ms" for name, cost in peers.items())
         print(f"tasks of {seconds} s: simjury {ours:.2f} ms, {listed}; {ours / min(peers.values()):.2f} of the better")
 
@@ -87,29 +97,88 @@ def bench_busy():
         print(f"{settings or 'defaults'}: {share:.1%} busy over {len(seconds)} simulations and {rounds.max()} fits")
 
 
+def append(store, path, rows):
+    """Median seconds to take in and commit one result, after `rows` others."""
+    config, times = load_config(path, {"campaign.budget": rows + 200, "campaign.initial": rows + 100}), []
+    with Ledger(store, config, config.freeze()) as ledger:
+        ledger.campaign.ask()
+        for told in (range(rows), *([row] for row in range(rows, rows + 40))):
+            results = {row: Result(dict.fromkeys(config.outputs, 1 + math.sin(row) ** 2), row) for row in told}
+            start = time.perf_counter()
+            ledger.campaign.tell(results)
+            ledger.campaign.ask()
+            ledger.commit()
+            times.append(time.perf_counter() - start)
+    return np.median(times)
+
+
 def bench_large():
     for rows in (1000, 100_000):
         with tempfile.TemporaryDirectory() as name:
-            sizes = {"campaign.budget": rows + 200, "campaign.initial": rows + 100}
-            config, store, times = load_config(write_problem(Path(name), 0), sizes), Path(name, "store"), []
-            with Ledger(store, config, config.freeze()) as ledger:
-                ledger.campaign.ask()
-                ledger.campaign.tell({row: Result({"y": 1 + np.sin(row) ** 2}, row) for row in range(rows)})
-                for row in range(rows, rows + 100):
-                    start = time.perf_counter()
-                    ledger.campaign.ask()
-                    ledger.campaign.tell({row: Result({"y": 1.0})})
-                    ledger.commit()
-                    times.append(time.perf_counter() - start)
+            cost = append(store := Path(name, "store"), write_problem(Path(name), 0), rows)
             start = time.perf_counter()
             subprocess.run([sys.executable, "-Pm", "simjury", "status", store], check=True, capture_output=True)
-            print(
-                f"{rows} results: append {1000 * np.median(times):.1f} ms, status {time.perf_counter() - start:.2f} s"
-            )
+            print(f"{rows} results: append {1000 * cost:.1f} ms, status {time.perf_counter() - start:.2f} s")
+
+
+def time_rounds(path, lags, rows=20_000):
+    """For each lag, the CPU seconds of one round: training, the search for queries, and the orchestrator's part."""
+    os.environ.update(thread_limits(1), JAX_PLATFORMS="cpu")  # before JAX is imported
+    from simjury.engine.campaign.query import cross_examine
+    from simjury.engine.committee.training import train_committee
+
+    def clocked(function, *arguments):
+        start = time.process_time()
+        return function(*arguments), time.process_time() - start
+
+    def settle(loop):
+        points = {row: loop.table.point(row) for row in loop.table.pending}
+        loop.tell({row: Result({"y": 3 + math.sin(3 * x["x1"] * x["x2"]) + x["x3"]}) for row, x in points.items()})
+
+    committee = None
+    for lag in lags:
+        loop = Campaign(load_config(path, {"campaign.budget": 10**6, "campaign.initial": rows, "campaign.lag": lag}))
+        loop.ask()
+        settle(loop)
+        (fit,) = loop.ask()
+        if not committee:  # its time, which includes compiling, does not depend on the lag
+            committee, training = clocked(train_committee, fit.x, fit.y, np.zeros(1), fit.committee, 0)
+        verdict, search = clocked(
+            cross_examine, fit, committee.ensemble(), committee.disagreement, np.random.default_rng(0)
+        )
+        planning = clocked(loop.tell, verdict)[1]
+        settle(loop)
+        yield lag, training, search, planning + clocked(loop.ask)[1]
+
+
+def bench_scale():
+    """Workers that stay 90% busy on runs of equal length, as each part alone would allow."""
+    lengths = np.array([1.0, 100.0])
+
+    def show(part, measured, workers):
+        print(f"| {part} | {measured} |", " | ".join(f"{max(0, count):,.0f}" for count in workers), "|", flush=True)
+
+    print("| Part | Measured | Workers at 1 s | At 100 s |\n|---|---|---|---|")
+    show("The pool's limit", "", [MOST_WORKERS] * 2)
+    with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
+        path = write_problem(Path(name), 0)
+        message, look = in_private("messages.py", path)
+        show("Messages", f"{1e3 * message:.2f} ms a result", lengths / 0.9 / message)
+        for outputs in (1, 50):
+            wide = synthetic.write_problem(Path(name, str(outputs)), 4, outputs)
+            commit = append(wide.with_name("store"), wide, 100_000)
+            # A worker waits for at most one turn of the orchestrator: a commit, a look at each of N workers, and the
+            # messages that came meanwhile. At 90% a turn lasts a ninth of a run, in which N / 10 results come.
+            measured = f"{1e3 * commit:.0f} ms a commit, {1e6 * look:.1f} µs a worker"
+            show(f"Messages and commits, outputs: {outputs}", measured, (lengths / 9 - commit) / (look + message / 10))
+        for lag, training, search, own in time_rounds(path, (256, 1000, 4000, 10_000)):
+            # The rows of the lag are all that there is to do from a round's last result to the next one's proposals.
+            measured = f"training {training:.0f} s, search {search:.1f} s, orchestrator {own:.1f} s"
+            show(f"Committee, lag {lag:,}", measured, lag * lengths / 0.9 / (lengths + training + search + own))
 
 
 if __name__ == "__main__":
-    benches = {"overhead": bench_overhead, "busy": bench_busy, "large": bench_large}
+    benches = {"overhead": bench_overhead, "busy": bench_busy, "large": bench_large, "scale": bench_scale}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("bench", choices=benches)
     benches[parser.parse_args().bench]()
