@@ -49,7 +49,9 @@ class Ensemble:
         widths = [kernel.shape[1] for kernel in self.kernels]
         values, rows = len(unit) * len(self) * sum(widths), max(1, _TILE // max(widths))
         mean = np.empty((widths[-1], len(unit)))
-        tile_mean = self._compiled_mean() if self.activation == "silu" and values > _WORTH_COMPILING else self._mean
+        tile_mean: Callable[[np.ndarray], np.ndarray] = self._mean
+        if self.activation == "silu" and values > _WORTH_COMPILING:
+            tile_mean, rows = self._compiled_mean(), rows + 8  # rows of a power of two would collide in the cache
 
         def fill(start: int) -> None:
             mean[:, start : start + rows] = tile_mean(unit[start : start + rows])

@@ -1,12 +1,14 @@
 """Each command and its Python twin, on small and large inputs, beside a peer where there is one.
 
-    python scripts/bench/interfaces.py [WORD ...]      only the cases whose names have one of these words
+    python scripts/bench/interfaces.py [WORD ...]     only the cases whose names have one of these words
+    python scripts/bench/interfaces.py --million      a million rows for every model, which takes two minutes more
 
 Stores and the models named by their size are synthetic. "12x50" is 12 inputs and 50 outputs. The peer of a table is a
 pandas read and write of the table that is given, and that of a store is xarray loading it. A twin runs in this
-process, after the imports, and takes a DataFrame. Where a case takes under a second, the best of two runs counts.
+process, and takes a DataFrame. Where a run takes under a second, the best of two counts.
 """
 
+import argparse
 import gc
 import resource
 import subprocess
@@ -28,11 +30,13 @@ from synthetic import random_model, write_problem, write_store
 import simjury
 from simjury.engine.points.writing import write_numbers
 from simjury.engine.variables import Box, Input
+from simjury.pages.rendering import counted
 
 COPY = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(sys.stdout, index=False)"
 LOAD = "import sys, xarray; xarray.open_zarr(sys.argv[1], group='tables/simulations', consolidated=False).load()"
 OPEN = "import sys, simjury; simjury.open_store(sys.argv[1])"
 SPECIMEN = {"a (um)": (0.6, 1), "b (um)": (2, 2.5), "w (um)": (3, 4), "L0 (um)": (0.5, 0.7), "L1 (um)": (6, 9)}
+ON_A_STORE = "status", "open_store", "resume", "predict 1 row", "report", "export npz", "export onnx", "export html"
 FRESH = (f"fresh{number}" for number in count())
 
 
@@ -132,7 +136,7 @@ def on_store(name, size):
     config, root = store(*size)
     if name == "open_store":
         return Case(python("-c", OPEN, root), partial(simjury.open_store, root), (LOAD, root))
-    if name == "run, finished":
+    if name == "resume":
         return Case(command("run", config, "--store", root), partial(simjury.run, config, root), (LOAD, root))
     if name == "predict 1 row":
         return predict(str(root), 1)
@@ -142,18 +146,16 @@ def on_store(name, size):
     return Case(command(name, root), partial(getattr(simjury, name), root))
 
 
-def cases():
+def cases(million):
     """Names, and functions that write a case's files."""
     yield "--help", lambda: Case(command("--help"))
     yield "new", lambda: Case(command("new", FRESH), lambda: simjury.new(next(FRESH)))
     models = {"pentagon": "pentagon", "cantilever": "cantilever", "2x1": (2, 1), "12x1": (12, 1), "12x50": (12, 50)}
     for name, model in (models | {"2x50": (2, 50), "12x1 stacked": (12, 1, True)}).items():
-        for rows in (1, 10**6 if name in ("pentagon", "cantilever", "2x1") else 10**5):
-            yield f"predict {name}, {rows:,} rows", partial(predict, model, rows)
+        for rows in (1, 10**6 if million or name in ("pentagon", "cantilever", "2x1") else 10**5):
+            yield f"predict {name}, {counted(rows, 'row')}", partial(predict, model, rows)
     for label, size in {"2x1, 100": (2, 1, 100), "12x50, 100,000 with failures": (12, 50, 10**5, True)}.items():
-        for name in ("status", "open_store", "run, finished", "predict 1 row", "report"):
-            yield f"{name}: store {label}", partial(on_store, name, size)
-        for name in ("export npz", "export onnx", "export html"):
+        for name in ON_A_STORE:
             yield f"{name}: store {label}", partial(on_store, name, size)
     yield "simulate 2x1, 1 row", partial(simulate, 2, 1, 1)
     yield "simulate 12x50, 5,000 rows", partial(simulate, 12, 50, 5000)
@@ -162,14 +164,14 @@ def cases():
     yield "analyse grid 2x1, 25 points", partial(grid, 2, 1, 3)
     yield "analyse grid 2x50, 1,089 points", partial(grid, 2, 50, 6)
     for rows in (1, 10**5):
-        yield f"toughness, {rows:,} rows", partial(toughness, rows)
+        yield f"toughness, {counted(rows, 'row')}", partial(toughness, rows)
 
 
-def main(words):
+def main(words, million):
     peer = cache(lambda *arguments: timed(python("-c", *arguments)))
     random_model(2, 1).evaluate(np.zeros((40_000, 2)))  # the first use on a machine compiles for about 2 s
     print("| Case | Command, s | Its CPU s | Peer, s | Ratio | Ratio of CPU s | Twin, s |\n" + "|---" * 7 + "|")
-    for name, prepare in cases():
+    for name, prepare in cases(million):
         if words and not any(word in name for word in words):
             continue
         case, compared = prepare(), " | | "
@@ -182,5 +184,8 @@ def main(words):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--million", action="store_true")
     with tempfile.TemporaryDirectory() as folder, chdir(folder), warnings.catch_warnings(action="ignore"):
-        main(sys.argv[1:])
+        main(**vars(parser.parse_args()))

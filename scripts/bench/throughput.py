@@ -98,24 +98,24 @@ def bench_busy():
 
 
 def append(store, path, rows):
-    """Median seconds to take in and commit one result, after `rows` others."""
+    """Median wall and CPU seconds to take in and commit one result, after `rows` others."""
     config, times = load_config(path, {"campaign.budget": rows + 200, "campaign.initial": rows + 100}), []
     with Ledger(store, config, config.freeze()) as ledger:
         ledger.campaign.ask()
         for told in (range(rows), *([row] for row in range(rows, rows + 40))):
             results = {row: Result(dict.fromkeys(config.outputs, 1 + math.sin(row) ** 2), row) for row in told}
-            start = time.perf_counter()
+            wall, cpu = time.perf_counter(), time.process_time()
             ledger.campaign.tell(results)
             ledger.campaign.ask()
             ledger.commit()
-            times.append(time.perf_counter() - start)
-    return np.median(times)
+            times.append((time.perf_counter() - wall, time.process_time() - cpu))
+    return np.median(times, axis=0)
 
 
 def bench_large():
     for rows in (1000, 100_000):
         with tempfile.TemporaryDirectory() as name:
-            cost = append(store := Path(name, "store"), write_problem(Path(name), 0), rows)
+            cost, _ = append(store := Path(name, "store"), write_problem(Path(name), 0), rows)
             start = time.perf_counter()
             subprocess.run([sys.executable, "-Pm", "simjury", "status", store], check=True, capture_output=True)
             print(f"{rows} results: append {1000 * cost:.1f} ms, status {time.perf_counter() - start:.2f} s")
@@ -166,10 +166,10 @@ def bench_scale():
         show("Messages", f"{1e3 * message:.2f} ms a result", lengths / 0.9 / message)
         for outputs in (1, 50):
             wide = synthetic.write_problem(Path(name, str(outputs)), 4, outputs)
-            commit = append(wide.with_name("store"), wide, 100_000)
+            commit, cpu = append(wide.with_name("store"), wide, 100_000)
             # A worker waits for at most one turn of the orchestrator: a commit, a look at each of N workers, and the
             # messages that came meanwhile. At 90% a turn lasts a ninth of a run, in which N / 10 results come.
-            measured = f"{1e3 * commit:.0f} ms a commit, {1e6 * look:.1f} µs a worker"
+            measured = f"{1e3 * commit:.0f} ms a commit ({1e3 * cpu:.0f} of CPU), {1e6 * look:.1f} µs a worker"
             show(f"Messages and commits, outputs: {outputs}", measured, (lengths / 9 - commit) / (look + message / 10))
         for lag, training, search, own in time_rounds(path, (256, 1000, 4000, 10_000)):
             # The rows of the lag are all that there is to do from a round's last result to the next one's proposals.
