@@ -2,11 +2,9 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from simjury.engine.errors import SimjuryError
 from simjury.engine.problem import Point, Result
@@ -19,7 +17,6 @@ OUTPUTS = ("y", "y_mid")
 _MESH_ERROR_INSIDE, _MESH_ERROR_OUTSIDE = np.array([0.003, 0.008]), np.array([0.006, 0.015])
 
 _SLOPE_MEMBERS = 2  # enough for an error bar, at a fraction of the whole committee's cost
-_CHUNK = 8192  # rows for one thread at a time
 _FAILURES_SHOWN = 20
 
 
@@ -60,14 +57,7 @@ def shape_factors(
     values, slopes = np.empty((len(points), len(OUTPUTS))), np.zeros(points.shape)
     if len(rows := np.flatnonzero(solved)):
         values[rows], slopes[rows] = _solve(model, points[rows], wanted[rows], solving, lambda i: name_row(rows[i]))
-
-    def predict(rows: np.ndarray) -> None:
-        values[rows], slopes[rows] = _predict(model, points[rows], wanted[rows])
-
-    inside = np.flatnonzero(~solved)
-    # The products are too small for BLAS's own threads, which slow them severalfold on a busy machine.
-    with threadpool_limits(1), ThreadPoolExecutor(solving.workers) as threads:
-        list(threads.map(predict, (inside[start : start + _CHUNK] for start in range(0, len(inside), _CHUNK))))
+    values[~solved], slopes[~solved] = _predict(model, points[~solved], wanted[~solved])
     errors = np.where(solved[:, None], _MESH_ERROR_OUTSIDE, _MESH_ERROR_INSIDE + model.claimed_error)
     errors[np.isnan(values)] = np.nan
     return ShapeFactors(values, errors, dict(zip(names, slopes.T, strict=True)), solved)
