@@ -24,21 +24,24 @@ def solve_displacement(prisms: Prisms, nu: float, load: np.ndarray, prescribed: 
     along = np.einsum("spm,tpn->pstmn", modes, modes)
     along = np.einsum("fijk,pkmn->ijpfmn", material.reshape(16, 3, 3, 4), along.reshape(-1, 4, m, m))
     # Most pairs of factors do not couple a given pair of components, so keep only those that do.
-    coupled = material.reshape(16, 3, 3, 4).any(axis=-1)
-    pairs = [(i, j, np.flatnonzero(coupled[:, i, j])) for i in range(3) for j in range(i + 1)]
-    kernels = [along[i, j][:, used].reshape(-1, m * m) for i, j, used in pairs]
+    coupled = [np.flatnonzero(used) for used in material.reshape(16, 9, 4).any(axis=-1).T]
+    kernels = [along[ij // 3, ij % 3][:, used].reshape(-1, m * m) for ij, used in enumerate(coupled)]
+    # Only the pairs of nodes in the upper triangle are computed. Two gathers do all of the transposing; their
+    # "clip" only spares NumPy a check and a copy.
+    a, b = np.triu_indices(n)
+    in_gram = np.arange(len(along[0, 0]) * 16 * n * n).reshape(-1, 4, n, 4, n).swapaxes(2, 3).reshape(-1, 16, n, n)
+    sources = [in_gram[:, used][..., a, b].reshape(-1, len(a)) for used in coupled]
+    pair = np.zeros((n, n), int)
+    pair[a, b] = range(len(a))
+    parts, matrix = np.empty((9, len(a), m * m)), np.empty((9 * n * n * m, m))
+    in_parts = np.arange(parts.size // m).reshape(3, 3, -1, m)[:, :, pair].transpose(2, 0, 4, 3, 1).ravel()
 
     def stiffness(element: int) -> np.ndarray:
         factors = prisms.factors[element].reshape(*prisms.volume.shape[1:], 4 * n)
         gram = (factors * prisms.volume[element, :, :, None]).swapaxes(1, 2) @ factors
-        gram = gram.reshape(-1, 4, n, 4, n).swapaxes(2, 3).reshape(-1, 16, n * n)
-        matrix = np.empty((n, 3, m, n, 3, m))
-        for (i, j, used), kernel in zip(pairs, kernels, strict=True):
-            part = (gram[:, used].reshape(-1, n * n).T @ kernel).reshape(n, n, m, m)
-            matrix[:, i, :, :, j] = part.transpose(0, 2, 1, 3)
-            if i != j:
-                matrix[:, j, :, :, i] = part.transpose(1, 3, 0, 2)
-        return matrix.reshape(3 * n * m, -1)
+        for source, kernel, part in zip(sources, kernels, parts, strict=True):
+            np.matmul(gram.take(source, mode="clip").T, kernel, out=part)
+        return parts.reshape(-1, m).take(in_parts, axis=0, out=matrix, mode="clip").reshape(3 * n * m, -1)
 
     flat = (len(load), -1)
     return prisms.section.plan.solve(stiffness, load.reshape(flat), prescribed.reshape(flat)).reshape(load.shape)

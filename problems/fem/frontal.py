@@ -47,47 +47,64 @@ class EliminationPlan:
             nodes = np.sort(self.rank[list(inner | rim)])
             placed = tuple((child, _runs(nodes, len(inner), self._fronts[child])) for child in children)
             self._fronts.append(_Front(nodes, len(inner), placed))
+        # Depth first, so that a patch is merged while it is still in the cache, and few wait in memory. They wait on
+        # two stacks in turn, so that a patch never shares one with its children.
+        waiting = [(index, 0, 0, 0) for index, (_, _, rim) in enumerate(merges) if not rim]
+        self._order: list[tuple[int, int, slice]] = []  # each front, its stack, and its place there
+        while waiting:
+            index, stack, start, other_top = waiting.pop()
+            place = slice(start, start + len(merges[index][2]) ** 2)
+            self._order.append((index, stack, place))
+            for child in merges[index][0]:
+                waiting.append((child, 1 - stack, other_top, start))
+                other_top += len(merges[child][2]) ** 2
+        self._order.reverse()
 
     def solve(
         self, element_matrix: Callable[[int], np.ndarray], load: np.ndarray, prescribed: np.ndarray
     ) -> np.ndarray:
         """Solve K u = `load` (nodes, block), with u = `prescribed` wherever that is not NaN.
 
-        `element_matrix(e)` is symmetric, with the element's nodes in ascending rank, `block` unknowns each.
+        `element_matrix(e)` has the element's nodes in ascending rank, `block` unknowns each. It is symmetric, and only
+        its upper triangle counts.
         """
         block = load.shape[1]
         springs = np.where(np.isnan(prescribed), 0.0, _RIGID)
         u = load + springs * np.nan_to_num(prescribed)
-        # One allocation for all factors: many small ones cost a quarter of the time in page faults.
-        sizes = [front.inner * len(front.nodes) * block**2 for front in self._fronts]
-        storage = np.split(np.zeros(sum(sizes)), np.cumsum(sizes))
+        # One allocation for everything: many small ones cost a quarter of the time in page faults.
+        height = max(place.stop for *_, place in self._order)
+        ends = block**2 * np.cumsum([2 * height, *(front.inner * len(front.nodes) for front in self._fronts)])
+        stacks, *storage = np.split(np.zeros(ends[-1]), ends)
+        stacks = stacks.reshape(2, height, block**2)
         condensed: dict[int, np.ndarray] = {}
         factors = []
-        for index, front in enumerate(self._fronts):
-            inner, rim = front.nodes[: front.inner], front.nodes[front.inner :]
-            n, m = len(inner) * block, len(rim) * block
+        for index, stack, place in self._order:
+            front = self._fronts[index]
+            inner, rim = slice(front.nodes[0], front.nodes[0] + front.inner), front.nodes[front.inner :]
+            n, m = front.inner * block, len(rim) * block
             pivot = storage[index][: n * n].reshape(n, n).T
             coupling = storage[index][n * n :].reshape(n, m).T
+            condensed[index] = rest = stacks[stack][place].reshape(m, m).T
             if front.children:
-                rest = np.zeros((m, m), order="F")
-                for child, runs in front.children:
-                    _add_lower((pivot, coupling, rest), condensed.pop(child), runs, block)
+                rest.fill(0.0)
+                for count, (child, runs) in enumerate(front.children):
+                    _add_lower((pivot, coupling, rest), condensed.pop(child), runs, block, empty=not count)
             else:
                 matrix = element_matrix(index).T
-                pivot[:], coupling[:], rest = matrix[:n, :n], matrix[n:, :n], matrix[n:, n:]
-            pivot[range(n), range(n)] += springs[inner].ravel()
+                pivot[:], coupling[:], rest[:] = matrix[:n, :n], matrix[n:, :n], matrix[n:, n:]
+            if not n:
+                continue
+            storage[index][: n * n : n + 1] += springs[inner].ravel()
             if lapack.dpotrf(pivot, lower=1, overwrite_a=1)[1]:
                 raise np.linalg.LinAlgError("the stiffness matrix is not positive definite")
-            # Inverting the small triangle and multiplying is faster than OpenBLAS's triangular solve.
-            inverse, _ = lapack.dtrtri(pivot, lower=1, overwrite_c=1)
             if m:
-                blas.dtrmm(1.0, inverse, coupling, side=1, lower=1, trans_a=1, overwrite_b=1)
-                condensed[index] = blas.dsyrk(-1.0, coupling, 1.0, rest, lower=1, overwrite_c=1)
-            u[inner] = (inverse @ u[inner].ravel()).reshape(-1, block)
-            u[rim] -= (coupling @ u[inner].ravel()).reshape(-1, block)
-            factors.append((inner, rim, inverse, coupling))
-        for inner, rim, inverse, coupling in reversed(factors):
-            u[inner] = ((u[inner].ravel() - u[rim].ravel() @ coupling) @ inverse).reshape(-1, block)
+                blas.dtrsm(1.0, pivot, coupling, side=1, lower=1, trans_a=1, overwrite_b=1)
+                blas.dsyrk(-1.0, coupling, 1.0, rest, lower=1, overwrite_c=1)
+            own = blas.dtrsv(pivot, u[inner].ravel(), lower=1)
+            u[rim] -= (coupling @ own).reshape(-1, block)
+            factors.append((inner, rim, pivot, coupling, own))
+        for inner, rim, pivot, coupling, own in reversed(factors):
+            u[inner] = blas.dtrsv(pivot, own - u[rim].ravel() @ coupling, lower=1, trans=1).reshape(-1, block)
         return u
 
 
@@ -131,10 +148,18 @@ def _runs(nodes: np.ndarray, inner: int, child: _Front) -> list[_Run]:
     ]
 
 
-def _add_lower(parts: tuple[np.ndarray, ...], child: np.ndarray, runs: list[_Run], block: int) -> None:
-    """Add a patch's lower triangle to a front that is held as (inner-inner, rim-inner, rim-rim)."""
+def _add_lower(parts: tuple[np.ndarray, ...], child: np.ndarray, runs: list[_Run], block: int, empty: bool) -> None:
+    """Add a patch's lower triangle to a front that is held as (inner-inner, rim-inner, rim-rim).
+
+    If the front is still `empty`, a copy does that sooner.
+    """
     spans = [(slice(i * block, (i + n) * block), slice(j * block, (j + n) * block), k) for i, j, n, k in runs]
-    for first, (child_columns, columns, column_in_rim) in enumerate(spans):
-        for child_rows, rows, row_in_rim in spans[first:]:
-            target = parts[row_in_rim + column_in_rim][rows, columns]
-            target += child[child_rows, child_columns]
+    with np.errstate():  # which restores the size of NumPy's buffer
+        np.setbufsize(16)  # or else short columns are copied through it
+        for first, (child_columns, columns, column_in_rim) in enumerate(spans):
+            for child_rows, rows, row_in_rim in spans[first:]:
+                target = parts[row_in_rim + column_in_rim][rows, columns]
+                if empty:
+                    target[:] = child[child_rows, child_columns]
+                else:
+                    target += child[child_rows, child_columns]
