@@ -7,7 +7,7 @@ import numpy as np
 
 from simjury.problems.fem.compiled import kernel
 
-_PANEL = 4  # columns that are eliminated together
+PANEL = 4  # columns that are eliminated together
 _LANES = 16  # updates are padded with zeros to a multiple of this, so that they are all vector instructions
 
 
@@ -16,51 +16,58 @@ class BandMatrix:
 
     def __init__(self, size: int, width: int) -> None:
         self.size, self.width = size, width
-        self.stride = 2 * (width + _PANEL)
-        rows = size + width + 2 * _PANEL  # the spare ones spare the kernels any special case at the end
+        self.stride = 2 * (width + PANEL)
+        rows = size + width + 2 * PANEL  # the spare ones spare the kernels any special case at the end
         self.values = np.zeros(rows * (self.stride + 1) + _LANES)
 
     def diagonal(self) -> np.ndarray:
         return self.values[:: self.stride + 1][: self.size]
+
+    def clear(self, first: int) -> None:
+        """Zero the rows from `first` on, which is a multiple of `PANEL`."""
+        self.values[max(0, first * (self.stride + 1) - self.stride // 2) :] = 0.0
 
     def add_blocks(self, places: np.ndarray, blocks: np.ndarray) -> None:
         """Add `blocks` (n, k, k) on the diagonal. `places` count in blocks, and are all different."""
         unknowns = places[:, None] * blocks.shape[1] + np.arange(blocks.shape[1])
         self.values[unknowns[:, :, None] * self.stride + unknowns[:, None, :]] += blocks
 
-    def solve(self, load: np.ndarray) -> np.ndarray:
-        """This overwrites the matrix with its factors. A singular one gives values that are not finite."""
-        padded = -(-self.size // _PANEL) * _PANEL
+    def solve(self, load: np.ndarray, first: int = 0) -> np.ndarray:
+        """This overwrites the matrix with its factors. A singular one gives values that are not finite.
+
+        A row's factors depend on no later row, so those before `first` are kept from the last solve.
+        """
+        padded = -(-self.size // PANEL) * PANEL
         self.values[np.arange(self.size, padded) * (self.stride + 1)] = 1.0
-        _factorise(self.values, padded, self.width, self.stride)
+        _factorise(self.values, first, padded, self.width, self.stride)
         return _substitute(self.values, self.width, self.stride, load.flatten()).reshape(load.shape)
 
 
 @kernel
-def _factorise(a: np.ndarray, size: int, width: int, stride: int) -> None:
+def _factorise(a: np.ndarray, first: int, size: int, width: int, stride: int) -> None:
     span = -(-width // _LANES) * _LANES
-    upper = np.zeros((_PANEL, span))
-    for k in range(0, size, _PANEL):
+    upper = np.zeros((PANEL, span))
+    for k in range(max(0, first - width) // PANEL * PANEL, size, PANEL):
         d0 = k * stride + k
         d1, d2, d3 = d0 + stride, d0 + 2 * stride, d0 + 3 * stride
-        for p in range(_PANEL):
+        for p in range(PANEL):
             pivot = np.uint64(d0 + p * (stride + 1))  # unsigned, so that numba does not look for negative indices
-            for i in range(1, _PANEL - p):
+            for i in range(1, PANEL - p if k >= first else 0):
                 row = pivot + np.uint64(i * stride)
                 a[row] = factor = a[row] / a[pivot]
                 for j in range(np.uint64(1), np.uint64(width + 1)):
                     a[row + j] -= factor * a[pivot + j]
             for j in range(np.uint64(width)):
-                upper[p, j] = a[np.uint64(d0 + p * stride + _PANEL) + j]
+                upper[p, j] = a[np.uint64(d0 + p * stride + PANEL) + j]
         r0, r1, r2, r3 = 1 / a[d0], 1 / a[d1 + 1], 1 / a[d2 + 2], 1 / a[d3 + 3]
         u01, u02, u03, u12, u13, u23 = a[d0 + 1], a[d0 + 2], a[d0 + 3], a[d1 + 2], a[d1 + 3], a[d2 + 3]
-        for i in range(_PANEL, _PANEL + width):
+        for i in range(max(PANEL, first - k), PANEL + width):
             at = d0 + i * stride
             a[at] = l0 = a[at] * r0
             a[at + 1] = l1 = (a[at + 1] - l0 * u01) * r1
             a[at + 2] = l2 = (a[at + 2] - l0 * u02 - l1 * u12) * r2
             a[at + 3] = l3 = (a[at + 3] - l0 * u03 - l1 * u13 - l2 * u23) * r3
-            row = np.uint64(at + _PANEL)
+            row = np.uint64(at + PANEL)
             for j in range(np.uint64(span)):
                 a[row + j] = a[row + j] - l0 * upper[0, j] - l1 * upper[1, j] - l2 * upper[2, j] - l3 * upper[3, j]
 

@@ -1,10 +1,10 @@
 """Equilibrium of a plastic solid against a rigid tool, one increment at a time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from simjury.problems.fem.banded import BandMatrix
+from simjury.problems.fem.banded import PANEL, BandMatrix
 from simjury.problems.fem.contact import Contact, Linearised
 from simjury.problems.fem.plasticity import Plasticity, stiffened
 from simjury.problems.fem.solid import Deformed, Solid
@@ -13,6 +13,7 @@ _MOST_ITERATIONS, _MOST_TRIALS = 30, 6
 _FLAT = 0.6  # the line search ends when the slope is this share of what it was
 _RIGID = 1e8  # the stiffness of a support, over that of the node which it holds
 _SLACK = 30  # an error in volume shows as a far larger force than the one that it is worth
+_DRIFT = 1e-3  # the strain or rotation after which an elastic element's stiffness is renewed
 
 
 class Diverged(Exception):
@@ -49,17 +50,45 @@ class Supports:
         free[self._nodes] = np.einsum("nij,nj->ni", self._free, vectors[self._nodes])
         return free
 
-    def hold(self, matrix: BandMatrix) -> None:
-        own = np.abs(matrix.diagonal().reshape(len(self.freedom), -1)[self._nodes]).max(axis=1)
-        matrix.add_blocks(self._nodes, _RIGID * own[:, None, None] * self._held)
+    def hold(self, matrix: BandMatrix, first: int) -> None:
+        """Add the supports of the nodes from `first` on."""
+        nodes, held = (part[np.searchsorted(self._nodes, first) :] for part in (self._nodes, self._held))
+        own = np.abs(matrix.diagonal().reshape(len(self.freedom), -1)[nodes]).max(axis=1)
+        matrix.add_blocks(nodes, _RIGID * own[:, None, None] * held)
+
+
+class _Renewal:
+    """Which rows of the tangent to assemble and factorise again. The residual is always exact.
+
+    Far from the tool the solid stays elastic and barely moves. Where those nodes come first, their factors are kept.
+    """
+
+    def __init__(self) -> None:
+        self._shape: np.ndarray | None = None  # of each element when it was last renewed, and NaN if it was flowing
+
+    def first_node(self, solid: Solid, material: Plasticity, body: Deformed, at_most: int) -> int:
+        shape = body.dilatation.reshape(len(solid.elements), -1).copy()
+        flowing = np.flatnonzero(body.material.secant < 2 * material.shear_modulus)
+        shape[flowing // solid.elements.shape[1]] = np.nan
+        if self._shape is None:
+            self._shape = shape
+            return 0
+        change = shape - self._shape
+        kept = np.einsum("ei,ei->e", change, change) < _DRIFT**2 * np.einsum("ei,ei->e", shape, shape)
+        first = int(solid.first_nodes[~kept].min(initial=at_most)) // PANEL * PANEL
+        np.copyto(self._shape, shape, where=solid.first_nodes[:, None] >= first)
+        return first
 
 
 @dataclass(frozen=True)
 class Equilibrium:
+    """It keeps factors in the solid's matrix from one call to the next, so only one may use a solid at a time."""
+
     solid: Solid
     material: Plasticity
     supports: Supports
     contact: Contact
+    _renewal: _Renewal = field(default_factory=_Renewal, init=False)
 
     def advance(
         self, start: State, tool: np.ndarray, guess: Iterate, tolerance: tuple[float, float], dead_load: bool = False
@@ -90,12 +119,13 @@ class Equilibrium:
     def _solve(self, body: Deformed, law: Linearised) -> Iterate:
         """The linearised problem: a further step, and the pressures and forces after it."""
         nodes, release = self.contact.nodes, self.supports.release
-        matrix = self.solid.tangent(self.material, body)
+        first = self._renewal.first_node(self.solid, self.material, body, at_most=nodes.min())
+        matrix = self.solid.tangent(self.material, body, first)
         matrix.add_blocks(nodes, law.stiffness)
-        self.supports.hold(matrix)
+        self.supports.hold(matrix, first)
         residual = -body.force - body.excess_force
         residual[nodes] += law.force
-        change = release(matrix.solve(release(residual)))
+        change = release(matrix.solve(release(residual), first * residual.shape[1]))
         if not np.isfinite(change).all():
             raise Diverged("the stiffness matrix is singular")
         force = law.force - np.einsum("nij,nj->ni", law.stiffness, change[nodes])

@@ -12,6 +12,8 @@ import numpy as np
 
 from simjury.problems.fem.compiled import kernel
 
+_BATCH = 64  # points whose principal axes are found together, in vector instructions
+
 
 class Response(NamedTuple):
     """At each material point. All but `stretch` is in the principal axes."""
@@ -105,35 +107,24 @@ def _return_map(
     # The return conserves stress + 3 mu (plastic strain), so on a polygonal curve it is a look-up, and exact.
     conserved = flow + 3 * mu * knots
     slopes = (flow[1:] - flow[:-1]) / (knots[1:] - knots[:-1])
-    b, e = np.empty((3, 3)), np.empty(3)
+    batch, b, e = np.zeros((15, _BATCH)), np.empty(3), np.empty(3)
     for p in range(len(f)):
+        lane = p % _BATCH
+        if lane == 0:
+            for q in range(p, min(p + _BATCH, len(f))):
+                for i in range(3):
+                    for j in range(3):
+                        e[j] = f[q, i, 0] * old_stretch[q, 0, j] + f[q, i, 1] * old_stretch[q, 1, j]
+                        e[j] += f[q, i, 2] * old_stretch[q, 2, j]
+                    for j in range(3):
+                        stretch[q, i, j] = e[0] * f[q, j, 0] + e[1] * f[q, j, 1] + e[2] * f[q, j, 2]
+            batch = _diagonalise(stretch[p : p + _BATCH])
         for i in range(3):
+            b[i] = batch[i, lane]
             for j in range(3):
-                e[j] = f[p, i, 0] * old_stretch[p, 0, j] + f[p, i, 1] * old_stretch[p, 1, j]
-                e[j] += f[p, i, 2] * old_stretch[p, 2, j]
-            for j in range(3):
-                stretch[p, i, j] = b[i, j] = e[0] * f[p, j, 0] + e[1] * f[p, j, 1] + e[2] * f[p, j, 2]
-                axes[p, i, j] = i == j
+                axes[p, i, j] = batch[6 + 3 * i + j, lane]
 
-        # Jacobi rotations. In a plane or axisymmetric problem one is enough, and the third axis stays third.
-        for _ in range(10):
-            small = 1e-9 * (abs(b[0, 0] - b[1, 1]) + abs(b[1, 1] - b[2, 2])) + 1e-17
-            if abs(b[0, 1]) + abs(b[1, 2]) + abs(b[2, 0]) <= 3 * small:
-                break
-            for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
-                if abs(b[i, j]) > small:
-                    half = 0.5 * (b[j, j] - b[i, i])
-                    t = b[i, j] / (half + math.copysign(math.sqrt(half * half + b[i, j] ** 2), half))
-                    c = 1 / math.sqrt(1 + t * t)
-                    s = t * c
-                    b[i, i], b[j, j] = b[i, i] - t * b[i, j], b[j, j] + t * b[i, j]
-                    b[i, k], b[j, k] = c * b[i, k] - s * b[j, k], s * b[i, k] + c * b[j, k]
-                    b[k, i], b[k, j], b[i, j], b[j, i] = b[i, k], b[j, k], 0.0, 0.0
-                    for m in range(3):
-                        first, second = axes[p, i, m], axes[p, j, m]
-                        axes[p, i, m], axes[p, j, m] = c * first - s * second, s * first + c * second
-
-        e0, e1 = 0.5 * math.log(b[0, 0] / b[2, 2]), 0.5 * math.log(b[1, 1] / b[2, 2])
+        e0, e1 = 0.5 * math.log(b[0] / b[2]), 0.5 * math.log(b[1] / b[2])
         mean = (e0 + e1) / 3
         e[0], e[1], e[2] = e0 - mean, e1 - mean, -mean
         square = e[0] ** 2 + e[1] ** 2 + e[2] ** 2
@@ -157,9 +148,42 @@ def _return_map(
                         stretch[p, i, j] += axes[p, 2, i] * axes[p, 2, j]
 
         for i, j in ((0, 1), (1, 2), (2, 0)):
-            apart, total = b[i, i] - b[j, j], b[i, i] + b[j, j]
+            apart, total = b[i] - b[j], b[i] + b[j]
             rate = 2 * mu * scale * ((e[i] - e[j]) / apart if abs(apart) > 1e-6 * total else 1 / total)
-            shear[p, i, j], shear[p, j, i], shear[p, i, i] = rate * b[j, j], rate * b[i, i], 0.0
+            shear[p, i, j], shear[p, j, i], shear[p, i, i] = rate * b[j], rate * b[i], 0.0
         secant[p] = 2 * mu * scale
         for i in range(3):
             stress[p, i] = secant[p] * e[i]
+
+
+@kernel
+def _diagonalise(tensors: np.ndarray) -> np.ndarray:
+    """Jacobi rotations of up to `_BATCH` symmetric tensors, one to a column of the result.
+
+    Its rows are the diagonal, the entries 01, 12 and 20, and the three axes. In a plane or axisymmetric problem the
+    third axis stays third.
+    """
+    w = np.zeros((15, _BATCH))
+    for p in range(len(tensors)):
+        for i in range(3):
+            w[i, p], w[3 + i, p], w[6 + 4 * i, p] = tensors[p, i, i], tensors[p, i, (i + 1) % 3], 1.0
+    for _ in range(10):
+        unsettled = 0
+        for p in range(_BATCH):
+            small = 1e-9 * (abs(w[0, p] - w[1, p]) + abs(w[1, p] - w[2, p])) + 1e-17
+            unsettled += abs(w[3, p]) + abs(w[4, p]) + abs(w[5, p]) > 3 * small
+        if not unsettled:
+            break
+        for _ in range(3):  # rotate axes 0 and 1, and renumber all three in a cycle
+            for p in range(_BATCH):
+                b00, b11, b22, b01, b12, b20 = w[0, p], w[1, p], w[2, p], w[3, p], w[4, p], w[5, p]
+                half = 0.5 * (b11 - b00)
+                t = b01 / (half + math.copysign(math.sqrt(half * half + b01 * b01), half)) if abs(b01) > 1e-17 else 0.0
+                c = 1 / math.sqrt(1 + t * t)
+                s = t * c
+                w[0, p], w[1, p], w[2, p] = b11 + t * b01, b22, b00 - t * b01
+                w[3, p], w[4, p], w[5, p] = s * b20 + c * b12, c * b20 - s * b12, 0.0
+                for m in range(3):
+                    first, second, third = w[6 + m, p], w[9 + m, p], w[12 + m, p]
+                    w[6 + m, p], w[9 + m, p], w[12 + m, p] = s * first + c * second, third, c * first - s * second
+    return w

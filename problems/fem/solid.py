@@ -14,6 +14,8 @@ from simjury.problems.fem.banded import BandMatrix
 from simjury.problems.fem.compiled import kernel
 from simjury.problems.fem.plasticity import Plasticity, Response
 
+_Vector = tuple[float, float, float]
+
 
 @dataclass(frozen=True)
 class Deformed:
@@ -36,6 +38,7 @@ class Solid:
     def __init__(self, mesh: Mesh) -> None:
         basis = Basis(mesh, mesh.elem(), intorder=3)
         self.nodes, self.elements = np.ascontiguousarray(mesh.p.T), np.ascontiguousarray(mesh.t.T, dtype=np.int64)
+        self.first_nodes = self.elements.min(axis=1)
         self._axes = tuple(range(mesh.dim()))  # a tuple's length is known to the compiler
         gradient, volume = np.array([shape.grad for (shape,) in basis.basis]), basis.dx
         if mesh.dim() == 2:
@@ -62,13 +65,16 @@ class Solid:
         response = material.respond(deformation, start.material.stretch, start.material.plastic_strain)
         return self._loaded(material, start.displacement + step, gradient, volume, response, pressure)
 
-    def tangent(self, material: Plasticity, state: Deformed) -> BandMatrix:
-        """The consistent stiffness, with the pressures condensed. Each call overwrites the last one's matrix."""
-        self._matrix.values.fill(0.0)
+    def tangent(self, material: Plasticity, state: Deformed, first: int = 0) -> BandMatrix:
+        """The consistent stiffness, with the pressures condensed.
+
+        Each call overwrites the last one's matrix, in the rows of the nodes from `first` on.
+        """
+        self._matrix.clear(first * len(self._axes))
         _assemble(
             *(self._axes, self.elements, self._volume, material.bulk_modulus),
             *(state.gradient, state.volume, state.pressure, state.dilatation, *state.material[2:]),
-            *(self._matrix.values, self._matrix.stride),
+            *(self._matrix.values, self._matrix.stride, first),
         )
         return self._matrix
 
@@ -195,52 +201,87 @@ def _assemble(
     shear: np.ndarray,
     matrix: np.ndarray,
     stride: int,
+    first: int,
 ) -> None:
     """Each element's matrix is one product, of the velocity gradients in the principal axes and their stress rates."""
     dim = len(axes)
-    n, pairs = 1 << dim, 2 * dim - 3
-    size, rows = n * dim, 3 + 2 * pairs
+    n = 1 << dim
+    size, rows = n * dim, 4 * dim - 3
     strains, rates = np.empty((n * rows + 1, size)), np.empty((n * rows + 1, size))
-    along, local, unknowns = np.empty((3, n)), np.empty((size, size)), np.empty(size, np.uint64)
+    local, g, unit = np.empty((size, size)), np.empty((3, size)), np.empty((3, size))
+    for c in range(size):  # of an element's unknowns, which are ordered by corner
+        for i in range(3):
+            unit[i, c] = c % dim == min(i, dim - 1)  # hoop terms act along r
     for e in range(len(elements)):
         before = after = 0.0
-        for p in range(e * n, e * n + n):
-            before, after = before + rest_volume[p], after + volume[p]
+        last = 0
+        for q in range(n):
+            before, after, last = before + rest_volume[e * n + q], after + volume[e * n + q], max(last, elements[e, q])
+        if last < first:
+            continue
         for q in range(n):
             p, row = e * n + q, q * rows
             w, mean = rest_volume[p], pressure[e] * volume[p] * before / after
             for i in range(3):
-                v0, v1, v2 = principal[p, i, 0], principal[p, i, 1], principal[p, i, 2]
                 for a in range(n):
-                    along[i, a] = v0 * gradient[p, 0, a] + v1 * gradient[p, 1, a] + v2 * gradient[p, 2, a]
-                for k in range(dim):
-                    share = principal[p, i, k] + (dim == 2 and i == 2 and k == 1)
-                    for a in range(n):
-                        strains[row + i, k * n + a] = share * along[i, a]
-            for i in range(3):
-                own, loss = w * (secant[p] - stress[p, i]) - mean, w * softening[p] * stress[p, i]
-                d0 = mean - w * secant[p] / 3 - loss * stress[p, 0] + own * (i == 0)
-                d1 = mean - w * secant[p] / 3 - loss * stress[p, 1] + own * (i == 1)
-                d2 = mean - w * secant[p] / 3 - loss * stress[p, 2] + own * (i == 2)
-                for c in range(size):
-                    rates[row + i, c] = d0 * strains[row, c] + d1 * strains[row + 1, c] + d2 * strains[row + 2, c]
-            for i in range(pairs):
-                j, at = (i + 1) % 3, row + 3 + 2 * i
-                first, second = w * shear[p, i, j], w * shear[p, j, i]
-                crossed = first - w * stress[p, j] - mean
-                for k in range(dim):
-                    vi, vj = principal[p, i, k], principal[p, j, k]
-                    for a in range(n):
-                        c, ij, ji = k * n + a, vi * along[j, a], vj * along[i, a]
-                        strains[at, c], strains[at + 1, c] = ij, ji
-                        rates[at, c], rates[at + 1, c] = first * ij + crossed * ji, second * ji + crossed * ij
-        for k in range(dim):
-            for a in range(n):
-                unknowns[k * n + a] = elements[e, a] * dim + k
-                strains[n * rows, k * n + a] = dilatation[e, a, k]
-                rates[n * rows, k * n + a] = before * (bulk - pressure[e]) * dilatation[e, a, k]
+                    for k in range(dim):
+                        g[i, a * dim + k] = gradient[p, i, a]
+            x, y, z = _row(principal, p, 0), _row(principal, p, 1), _row(principal, p, 2)
+            s = stress[p, 0], stress[p, 1], stress[p, 2]
+            own, common, loss = w * secant[p] - mean, mean - w * secant[p] / 3, w * softening[p]
+            xy, yx, yz = w * shear[p, 0, 1], w * shear[p, 1, 0], w * shear[p, 1, 2]
+            zy, zx, xz = w * shear[p, 2, 1], w * shear[p, 2, 0], w * shear[p, 0, 2]
+            cross_xy, cross_yz, cross_zx = xy - w * s[1] - mean, yz - w * s[2] - mean, zx - w * s[0] - mean
+            for c in range(size):  # with no loop inside it, so that it becomes vector instructions
+                moved, slope = (unit[0, c], unit[1, c], unit[2, c]), (g[0, c], g[1, c], g[2, c])
+                ux, uy, uz = _dot(x, moved), _dot(y, moved), _dot(z, moved)
+                dx, dy, dz = _dot(x, slope), _dot(y, slope), _dot(z, slope)
+                normal = ux * dx, uy * dy, uz * dz
+                swelling, flow = common * (normal[0] + normal[1] + normal[2]), loss * _dot(s, normal)
+                strains[row, c], strains[row + 1, c], strains[row + 2, c] = normal
+                rates[row, c] = swelling - flow * s[0] + (own - w * s[0]) * normal[0]
+                rates[row + 1, c] = swelling - flow * s[1] + (own - w * s[1]) * normal[1]
+                rates[row + 2, c] = swelling - flow * s[2] + (own - w * s[2]) * normal[2]
+                _shear(strains, rates, row + 3, c, ux * dy, uy * dx, xy, yx, cross_xy)
+                if dim == 3:
+                    _shear(strains, rates, row + 5, c, uy * dz, uz * dy, yz, zy, cross_yz)
+                    _shear(strains, rates, row + 7, c, uz * dx, ux * dz, zx, xz, cross_zx)
+        for a in range(n):
+            for k in range(dim):
+                strains[n * rows, a * dim + k] = dilatation[e, a, k]
+                rates[n * rows, a * dim + k] = before * (bulk - pressure[e]) * dilatation[e, a, k]
         np.dot(strains.T, rates, local)
         for r in range(size):
-            start = unknowns[r] * np.uint64(stride)
-            for c in range(size):
-                matrix[start + unknowns[c]] += local[r, c]
+            node = elements[e, r // dim]
+            if node >= first:
+                for a in range(n):
+                    start = np.uint64((node * dim + r % dim) * stride + elements[e, a] * dim)
+                    for k in range(dim):
+                        matrix[start + np.uint64(k)] += local[r, a * dim + k]
+
+
+@kernel
+def _row(matrices: np.ndarray, p: int, i: int) -> _Vector:
+    return matrices[p, i, 0], matrices[p, i, 1], matrices[p, i, 2]
+
+
+@kernel
+def _dot(u: _Vector, v: _Vector) -> float:
+    return u[0] * v[0] + u[1] * v[1] + u[2] * v[2]
+
+
+@kernel
+def _shear(
+    strains: np.ndarray,
+    rates: np.ndarray,
+    row: int,
+    c: int,
+    ij: float,
+    ji: float,
+    ijij: float,
+    jiji: float,
+    ijji: float,
+) -> None:
+    """The two rows of the velocity gradients `ij` and `ji`, under the moduli of those indices."""
+    strains[row, c], strains[row + 1, c] = ij, ji
+    rates[row, c], rates[row + 1, c] = ijij * ij + ijji * ji, jiji * ji + ijji * ij

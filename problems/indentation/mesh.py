@@ -79,11 +79,12 @@ def mesh_specimen(faces: int, level: float = 1.0) -> Specimen:
     else:
         points = np.stack([z, r], axis=-1)[:, :, None]
 
-    # The first ring is one point, and the last layer is the axis. Numbering by rings gives the narrowest band.
+    # The first ring is one point, and the last layer is the axis. Numbering by rings gives the narrowest band, and
+    # from the outside in it lets Newton's method keep the factors of the elastic rings.
     grid = np.arange(points[..., 0].size).reshape(points.shape[:3])
     grid[0], grid[1:, -1] = 0, grid[1:, -1, :1]
-    kept, grid = np.unique(grid, return_inverse=True)
-    nodes = points.reshape(-1, points.shape[-1])[kept]
+    kept, grid = np.unique(-grid, return_inverse=True)
+    nodes = points.reshape(-1, points.shape[-1])[-kept]
     template = quadrangulate(len(radii) - 1, elevation.shape[1] - 1)
     first = template.p[:, template.t].min(axis=1).astype(int)
     ring, layer = first[:, np.lexsort(first[::-1]), None]

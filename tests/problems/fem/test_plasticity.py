@@ -50,3 +50,14 @@ def test_the_tangent_is_stiffened_only_while_the_stress_turns():
     pulled, sheared = strain_by([np.diag([1.1, 1 / 1.1, 1])]), strain_by([np.eye(3) + np.diag([0.2, 0], 1)])
     assert stiffened(pulled, pulled).softening == pytest.approx(pulled.softening)
     assert abs(stiffened(pulled, sheared).softening) < 0.2 * pulled.softening
+
+
+@given(st.integers(1, 200), st.integers(0, 1000))
+def test_any_number_of_elastic_points_get_the_stress_of_their_own_logarithmic_strain(count, seed):
+    rng, unit = np.random.default_rng(seed), np.tile(np.eye(3), (count, 1, 1))
+    gradient = unit + 0.1 * rng.normal(size=unit.shape) * rng.integers(2, size=unit.shape)
+    state = Plasticity(0.3, np.array([0, 1.0]), np.full(2, 99.0)).respond(gradient, unit, np.zeros(count))
+    squares, axes = np.linalg.eigh(gradient @ gradient.mT)
+    stress = METAL.shear_modulus * (np.log(squares) - np.log(squares).mean(axis=1, keepdims=True))
+    found = state.axes.mT * state.stress[:, None] @ state.axes
+    np.testing.assert_allclose(found, axes * stress[:, None] @ axes.mT, atol=1e-8)

@@ -109,6 +109,14 @@ def test_the_softest_metal_converges_without_friction_or_hardening():
     assert 2.4 < result.curve.features().curvature / imprint(result).area / (50 / 300e3) < 2.8
 
 
+def test_keeping_the_factors_of_the_elastic_rings_changes_no_result(monkeypatch):
+    kept = steel().curve.features(), steel().surface.heights
+    monkeypatch.setattr(newton, "_DRIFT", 0.0)
+    renewed = steel.__wrapped__()
+    assert astuple(renewed.curve.features()) == pytest.approx(astuple(kept[0]), rel=1e-5)
+    assert renewed.surface.heights == pytest.approx(kept[1], abs=1e-6)
+
+
 def test_a_solve_that_does_not_converge_fails_with_its_cause(monkeypatch):
     monkeypatch.setattr(newton, "_MOST_ITERATIONS", 1)
     with pytest.raises(SolverFailure, match=r"no convergence at .* of the depth: no equilibrium"):
