@@ -1,15 +1,15 @@
 """The cantilever as a campaign sees it."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import MISSING, asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
 
-from simjury.engine.errors import SimjuryError, suggest
 from simjury.engine.problem import Solver
 from simjury.engine.validation import validate
 from simjury.problems.cantilever.beam import Beam
+from simjury.problems.quantities import fixed_quantities, require_known
 
 _VERSION = "cantilever 1"  # raise it when results change, so that old stores are not continued
 
@@ -34,25 +34,10 @@ class CantileverProblem:
 
     def __init__(self, settings: Mapping[str, Any], inputs: Collection[str], outputs: Collection[str]) -> None:
         self._settings = validate(Settings, settings, "problem")
-        defaults = {field.name: field.default for field in fields(Beam) if field.name not in self._GIVEN}
-        for table, given, known in (
-            ("problem", self._GIVEN.keys() & settings.keys(), defaults),
-            ("inputs", inputs, defaults),
-            ("outputs", outputs, self._OUTPUTS),
-        ):
-            for name in given:
-                if name not in known:
-                    raise SimjuryError(f"{table}.{name}: the cantilever has no such quantity; {suggest(name, known)}")
-        fixed = {}
-        for name, default in defaults.items():
-            value = settings.get(name, default)
-            if name in inputs and name in settings:
-                raise SimjuryError(f"problem.{name} is an input too; remove one, or set inputs.{name}.min and max")
-            if name not in inputs and value is MISSING:
-                raise SimjuryError(f"inputs.{name} is missing; give its range, or fix it as problem.{name}")
-            if name not in inputs:
-                fixed[name] = float(value)
-        self.solver = Solver(_VERSION, fixed)
+        defaults = {f.name: getattr(Beam, f.name, None) for f in fields(Beam) if f.name not in self._GIVEN}
+        require_known("the cantilever", "problem", self._GIVEN.keys() & settings.keys(), defaults)
+        require_known("the cantilever", "outputs", outputs, self._OUTPUTS)
+        self.solver = Solver(_VERSION, fixed_quantities("the cantilever", defaults, settings, inputs))
 
     @staticmethod
     def files(settings: Mapping[str, Any], folder: Path) -> list[Path]:

@@ -19,6 +19,7 @@ from simjury.problems.indentation.hardening import FLOW, FlowCurve
 from simjury.problems.indentation.indenter import SHAPES, Indenter
 from simjury.problems.indentation.materials import QUANTITIES, Law, flow_curve, require, require_yield_strain
 from simjury.problems.indentation.surface import surface_shape
+from simjury.problems.quantities import fixed_quantities, require_known
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -151,22 +152,6 @@ def _read_settings(settings: Mapping[str, Any]) -> Settings:
 
 
 def _fixed_quantities(settings: Mapping[str, Any], inputs: Collection[str], law: Law) -> dict[str, float]:
-    known = [*QUANTITIES[law], *_CONDITIONS]
-    for table, given in (("inputs", inputs), ("problem", _OF_LAWS & settings.keys())):
-        for name in given:
-            if name not in known:
-                raise SimjuryError(f"{table}.{name}: the {law} law has no such quantity; {suggest(name, known)}")
-    fixed = {}
-    for name in known:
-        if name in inputs:
-            if name in settings:
-                raise SimjuryError(f"problem.{name} is an input too; remove one, or set inputs.{name}.min and max")
-        elif name in settings:
-            if type(settings[name]) not in (int, float):
-                raise SimjuryError(f"problem.{name} should be a number, not {settings[name]!r:.60}")
-            fixed[name] = float(settings[name])
-        elif name in _CONDITIONS:
-            fixed[name] = _CONDITIONS[name][0]
-        else:
-            raise SimjuryError(f"inputs.{name} is missing; give its range, or fix it as problem.{name}")
-    return fixed
+    defaults = dict.fromkeys(QUANTITIES[law]) | {name: default for name, (default, *_) in _CONDITIONS.items()}
+    require_known(f"the {law} law", "problem", sorted(_OF_LAWS & settings.keys()), defaults)
+    return fixed_quantities(f"the {law} law", defaults, settings, inputs)

@@ -98,7 +98,7 @@ def test_simulate_takes_a_measured_curve_and_writes_a_plot_and_fields(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [("pentagon - --plot a.png", "does not offer --plot"), ("cone - --vtu a.csv", "ends in .vtu")],
+    [("pentagon - --plot a.png", "does not offer --plot"), ("cone - --vtu a.csv", "must end in .vtu")],
 )
 def test_a_file_that_cannot_be_written_is_refused_before_solving(tmp_path, arguments, message):
     finished = simjury("simulate", *arguments.split(), input="E_GPa,sy_MPa,n\n200,300,0.1\n", cwd=tmp_path)
