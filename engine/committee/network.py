@@ -38,7 +38,8 @@ class Member(nn.Module):
             x = gain * warp(x, _bend(bend, jnp), jnp)
         for layer, width in enumerate((*self.hidden, self.outputs)):
             if layer:
-                x = ACTIVATIONS[self.activation](x, jnp)
+                # Flax's ReLU has TensorFlow's slope at 0, and a cheaper derivative than `maximum`.
+                x = nn.relu(x) if self.activation == "relu" else ACTIVATIONS[self.activation](x, jnp)
             name, factors = f"layer{layer}", self.factors(layer, len(x))
             start = nn.initializers.normal(0.35) if self.adaptive else _glorot
             kernel = self.param(name, start, (width, len(x) + 1)) * factors

@@ -11,6 +11,7 @@ from simjury.engine.committee.network import Params
 
 _Item = TypeVar("_Item")
 _CACHE_BYTES = 4 * 2**20  # a core's share of the last-level cache
+PRECISION = "highest"  # a GPU would otherwise round the factors of a product to 10 bits
 
 
 def on_cpu() -> bool:
@@ -43,8 +44,8 @@ def map_tiles(function: Callable[[_Item], Any], items: Iterable[_Item], threads:
     """Join the results of a compiled `function` on the host. Each thread takes whole tiles, on one core."""
 
     def call(item: _Item) -> Any:
-        # JAX's settings are per thread. A GPU would otherwise round the factors of a product to 10 bits.
-        with jax.enable_x64(True), jax.default_matmul_precision("highest"):
+        # JAX's settings are per thread.
+        with jax.enable_x64(True), jax.default_matmul_precision(PRECISION):
             return jax.device_get(function(item))
 
     first, *rest = items

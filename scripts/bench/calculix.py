@@ -7,9 +7,9 @@ at the tip, and J is the derivative of the compliance, from two solves with slig
 import math
 import os
 import re
+import resource
 import subprocess
 import tempfile
-import time
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -34,7 +34,7 @@ class Grid:
 @dataclass(frozen=True)
 class Answer:
     y: float
-    seconds: float  # of one solve: CalculiX alone, without writing its deck
+    seconds: float  # of the CPU, for one solve: CalculiX alone, without writing its deck
     unknowns: int
 
 
@@ -47,6 +47,11 @@ def stress_intensity(a, w, L0, L1, theta, nu, loading: str, grid: Grid, mid_fron
     moved = w * (2 / 9 * (1 - _THINNING) if mid_front else 1)  # the integral of the front's advance
     j = (more - less) / (2 * shift) / (2 * moved)
     return Answer(math.sqrt(j / (1 - nu**2)) / (L1 * a**0.5 / w**2), min(seconds, again), unknowns)
+
+
+def _children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def _graded(start: float, stop: float, first: float, last: float, step: float) -> np.ndarray:
@@ -119,10 +124,10 @@ def _compliance(a, w, L0, L1, theta, nu, loading, grid, shift, mid_front) -> tup
     ]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "beam.inp").write_text("\n".join(deck))
-        start = time.perf_counter()
+        start = _children_seconds()
         environment = os.environ | {"OMP_NUM_THREADS": "1"}
         log = subprocess.run(["ccx", "beam"], cwd=folder, env=environment, check=True, capture_output=True, text=True)
-        seconds = time.perf_counter() - start
+        seconds = _children_seconds() - start
         value = float(Path(folder, "beam.dat").read_text().split()[-1])
     unknowns = int(re.search(r"number of equations\s+(\d+)", log.stdout)[1])
     return (1 / (2 * value) if loading == "strip" else value), seconds, unknowns

@@ -1,19 +1,35 @@
-"""The committee's speed and memory, on one CPU core or on a GPU. It needs only JAX, Flax, optax and SciPy.
+"""The committee's speed and memory, on one CPU core or on a GPU.
 
+It needs only a checkout, JAX, Flax and optax; simjury need not be installed.
+
+    python scripts/bench/committee.py round     on a GPU, `check`, and then the paper's full round beside a plain vmap;
+                                                on a CPU, a small round
+    python scripts/bench/committee.py check     each trainer's results on this device, against those on the CPU
     python scripts/bench/committee.py step      the paper's training step, beside a plain vmap over all members
     python scripts/bench/committee.py pool      20,000 members train, and score the paper's 439,956 points
-    python scripts/bench/committee.py default   the default trainer, on small and large tables
+    python scripts/bench/committee.py default   the default trainers, on small and large tables
 
-The data are synthetic: these timings do not depend on the values.
+Times are CPU seconds on one core, and otherwise by the clock. The data are synthetic: these timings do not depend on
+the values.
 """
 
 import argparse
+import multiprocessing
 import os
 import resource
+import sys
 import time
+import types
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from pathlib import Path
+from unittest import mock
 
 os.environ.setdefault("PJRT_NPROC", "1")  # as in the committee actor
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+if "simjury" not in sys.modules:  # the engine alone, from this checkout
+    sys.modules["simjury"] = types.ModuleType("simjury")
+    sys.modules["simjury"].__path__ = [str(Path(__file__).resolve().parents[2])]
 
 import flax.linen as nn
 import jax
@@ -21,98 +37,205 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 from functions import curves
+from rates import product_rate
 
-from simjury.engine.campaign.design import scatter
+from simjury.engine.campaign.design import grid, scatter
+from simjury.engine.committee import gauss_newton, nadam, soap, tiles
 from simjury.engine.committee.committee import Committee
 from simjury.engine.committee.scaling import scale_data
 from simjury.engine.committee.settings import GPU_FLAGS, CommitteeSettings
 from simjury.engine.committee.training import choose_recipe, train_committee, train_members
 
-os.environ.setdefault("XLA_FLAGS", GPU_FLAGS)
+os.environ["XLA_FLAGS"] = f"{GPU_FLAGS} {os.environ.get('XLA_FLAGS', '')}"
 jax.config.update("jax_cpu_enable_async_dispatch", False)
 
-
-def grid(*intervals):
-    return np.stack(np.meshgrid(*(np.linspace(0, 1, n + 1) for n in intervals)), axis=-1).reshape(-1, len(intervals))
-
-
-X = grid(5, 8, 2, 2)
+# The peer is compiled as XLA would by itself, without GPU_FLAGS.
+plain_jit = partial(jax.jit, compiler_options={"xla_gpu_autotune_level": 4, "xla_gpu_enable_triton_gemm": True})
+NETWORK = nn.Sequential([nn.Dense(32), nn.relu, nn.Dense(32), nn.relu, nn.Dense(1)])
+X, POOL = grid((5, 8, 2, 2)), grid((35, 100, 10, 10))
 Y = 6 + 3 * X[:, :1] * (1 - X[:, 1:2]) + 2 * X[:, 1:2] + X[:, 2:3] - 0.3 * X[:, 3:]
 
 
-def timed(function, repeats=1):
-    seconds = []
+def timed(function, repeats=1, threads=1):
+    clock, seconds = time.process_time if tiles.on_cpu() and threads == 1 else time.perf_counter, []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         result = jax.block_until_ready(function())
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
     return min(seconds), result
 
 
+def operations(recipe, rows, inputs):
+    """Floating-point operations in the products and factorisations of one member's step."""
+    widths = (inputs, *recipe.member.hidden, recipe.member.outputs)
+    m, n = np.array(widths[1:]), np.array(widths[:-1]) + 1  # the kernels' shapes
+    forward = 2 * m @ n  # for one row
+    if recipe.train is nadam.train:
+        return rows * (3 * forward - 2 * m[0] * n[0])
+    if recipe.train is soap.train:
+        return min(rows, soap.BATCH) * 3 * forward + 8 * (m * n) @ (m + n)
+    size = rows * widths[-1]
+    gram = 2 * size**2 * (m.sum() + 2 * inputs) + 2 * rows**2 * n.sum()
+    return gram + size**3 / 3 + 6 * size**2 + (10 + widths[-1]) * rows * forward
+
+
+def describe_rate(recipe, rows, inputs, step_seconds, threads=1):
+    rate = 1e-9 * operations(recipe, rows, inputs) / step_seconds
+    if not tiles.on_cpu() or threads > 1:
+        return f"{rate:.0f} GFLOP/s"
+    best = product_rate(recipe.dtype)
+    return f"{rate:.0f} GFLOP/s, {rate / best:.0%} of the core's {best:.0f} in {recipe.dtype.__name__} products"
+
+
+def paper_recipe(steps):
+    return choose_recipe(CommitteeSettings("paper", steps=steps), *X.shape, 1)
+
+
 def train_tiled(members, steps, threads=1):
-    recipe = choose_recipe(CommitteeSettings("paper", members, steps=steps), *X.shape, 1)
+    recipe = paper_recipe(steps)
     data, link = scale_data(X, Y, np.zeros(1), linear=True)
     params, errors = train_members(recipe, data, members, 0, threads)
     return Committee(recipe.member, params, link, np.zeros(1), threads), errors
 
 
+@cache
 def plain_trainer(members, steps):
     """The same network, loss and optimiser, as one would first write them."""
-    network = nn.Sequential([nn.Dense(32), nn.relu, nn.Dense(32), nn.relu, nn.Dense(1)])
-    optimiser, x, y = optax.nadam(0.01), jnp.array(X), jnp.array(Y)
+    optimiser = optax.nadam(optax.piecewise_constant_schedule(0.01, {steps // 2: 0.1}), eps=1e-7)
+    x, y = jnp.array(X), jnp.array(Y)
 
     def step(params, state):
-        gradient = jax.grad(lambda p: 100 * jnp.abs(network.apply(p, x) / y - 1).mean())(params)
+        gradient = jax.grad(lambda p: 100 * jnp.abs(NETWORK.apply(p, x) / y - 1).mean())(params)
         updates, state = optimiser.update(gradient, state)
         return optax.apply_updates(params, updates), state
 
-    @jax.jit
+    @plain_jit
     def train(params):
-        return jax.lax.fori_loop(0, steps, lambda _, c: jax.vmap(step)(*c), (params, jax.vmap(optimiser.init)(params)))
+        start = params, jax.vmap(optimiser.init)(params)
+        return jax.lax.fori_loop(0, steps, lambda _, carry: jax.vmap(step)(*carry), start)[0]
 
-    start = jax.vmap(lambda key: network.init(key, x))(jax.random.split(jax.random.key(0), members))
-    return lambda: train(start)
+    return partial(train, jax.vmap(lambda key: NETWORK.init(key, x))(jax.random.split(jax.random.key(0), members)))
+
+
+@plain_jit
+def plain_disagreement(params, pool):
+    """All members at once. All points at once would take a terabyte."""
+
+    def at(point):
+        y = jax.vmap(NETWORK.apply, (0, None))(params, point)
+        return jnp.abs(y / y.mean() - 1).max()
+
+    return jax.lax.map(at, pool, batch_size=512)
+
+
+def results_to_check():
+    """Each trainer's predictions. Two stop early, before round-off can lead their members apart."""
+    x, fresh, found = scatter(6, 1000, seed=0), scatter(6, 500, seed=1), {}
+    committee = train_tiled(16, 5)[0]
+    members = found["paper"] = committee.ensemble().members(X)
+    found["scores"] = np.abs(committee.disagreement(X).T - np.abs(members / members.mean(0) - 1).max(0)).max()
+    for name, rows, steps in (("Gauss-Newton", 128, 10), ("SOAP", 1000, soap.STEPS)):
+        recipe = choose_recipe(CommitteeSettings(steps=steps), rows, 6, 2)
+        data, link = scale_data(x[:rows], curves(x[:rows], 2), np.zeros(2), linear=False)
+        params = train_members(recipe, data, 4, 0, 1)[0]
+        found[name] = Committee(recipe.member, params, link, np.zeros(2)).ensemble().members(fresh)
+    # SOAP's eigenbases are not unique, so only its accuracy can be compared.
+    found["SOAP"] = np.sqrt(np.mean((found["SOAP"].mean(0).T / curves(fresh, 2) - 1) ** 2))
+    return found
+
+
+def bench_check(*_):
+    here, spawn = results_to_check(), multiprocessing.get_context("spawn")
+    with mock.patch.dict(os.environ, JAX_PLATFORMS="cpu"), ProcessPoolExecutor(1, spawn) as process:
+        cpu = process.submit(results_to_check).result()
+
+    def apart(name):
+        return np.median(np.abs(here[name] / cpu[name] - 1).max(axis=(1, 2)))
+
+    checks = {
+        "the paper's trainer, median member against the CPU's": (apart("paper"), 1e-4),
+        "Gauss-Newton, median member against the CPU's": (apart("Gauss-Newton"), 1e-7),
+        "SOAP, RMS error over the CPU's": (here["SOAP"] / cpu["SOAP"], 2),
+        "disagreement against NumPy's": (here["scores"], 1e-5),
+    }
+    for name, (value, most) in checks.items():
+        print(f"{name}: {value:.2g}, at most {most:g}", flush=True)
+    if not all(value <= most for value, most in checks.values()):
+        sys.exit("this device's results differ from the CPU's")
+
+
+def bench_round(members, steps, _threads):
+    """simjury trains at the highest precision. Its other row shows what that costs."""
+    cpu = tiles.on_cpu()
+    if not cpu:
+        bench_check()
+    members, steps = members or (200 if cpu else 20_000), steps or (50 if cpu else nadam.STEPS)
+    pool, time_it = POOL[::50] if cpu else POOL, partial(timed, repeats=2 if cpu else 1)
+    print(f"{members:,} members, {steps:,} steps, {len(pool):,} points; {'without' if cpu else 'with'} compiling")
+    totals = {}
+    for precision in ("highest", "default"):
+        with mock.patch.object(tiles, "PRECISION", precision), jax.default_matmul_precision(precision):
+            training, (committee, _) = time_it(partial(train_tiled, members, steps))
+            ours = training, time_it(partial(committee.disagreement, pool))[0]
+            training, params = time_it(plain_trainer(members, steps))
+            plain = training, time_it(partial(plain_disagreement, params, pool))[0]
+        for name, seconds in (("simjury", ours), ("plain vmap", plain)):
+            totals[name, precision] = sum(seconds)
+            print(
+                f"{name}, {precision} precision: trains in {seconds[0]:.2f} s and scores in {seconds[1]:.2f} s, "
+                f"{sum(seconds) / totals['simjury', 'highest']:.2f} times the first",
+                flush=True,
+            )
 
 
 def bench_step(members, steps, _threads):
-    # What two steps take is subtracted from each, and with it the set-up.
-    ours = np.subtract(*(timed(lambda n=n: train_tiled(members, n)[1], repeats=2)[0] for n in (steps + 2, 2)))
-    plain = np.subtract(*(timed(plain_trainer(members, n), repeats=2)[0] for n in (steps + 2, 2)))
-    per_step = 1e6 / (members * steps)
-    print(f"a member's step: {ours * per_step:.3g} us, plain vmap {plain * per_step:.3g} us, {plain / ours:.2f} times")
+    members, steps = members or 20_000, steps or (10 if tiles.on_cpu() else 1000)
+
+    def each(trainer):
+        """What two steps take is subtracted, and with it the set-up."""
+        return np.subtract(*(timed(trainer(n), repeats=3)[0] for n in (steps + 2, 2))) / (members * steps)
+
+    ours = each(lambda n: lambda: train_tiled(members, n)[1])
+    print(f"a member's step: {1e6 * ours:.3g} us, {describe_rate(paper_recipe(steps), *X.shape, ours)}")
+    with jax.default_matmul_precision(tiles.PRECISION):
+        plain = each(partial(plain_trainer, members))
+    print(f"plain vmap at like precision: {1e6 * plain:.3g} us, {plain / ours:.2f} times")
 
 
 def bench_pool(members, steps, threads):
-    training, (committee, errors) = timed(lambda: train_tiled(members, steps, threads))
-    pool = grid(35, 100, 10, 10)
-    scoring, disagreement = timed(lambda: committee.disagreement(pool))
-    sample = committee.ensemble().members(pool[::20_000])[:, 0]
-    mismatch = np.abs(np.abs(sample / sample.mean(0) - 1).max(0) - disagreement[::20_000, 0]).max()
+    members, steps = members or 20_000, steps or 5
+    training, (committee, errors) = timed(lambda: train_tiled(members, steps, threads), threads=threads)
+    scoring, _ = timed(lambda: committee.disagreement(POOL), threads=threads)
     print(
         f"{members} members, {steps} steps: {training:.1f} s, {np.mean(errors <= 0.01):.0%} within 1%; "
-        f"{len(pool)} points scored in {scoring:.1f} s, within {mismatch:.0e} of NumPy; "
+        f"{len(POOL)} points scored in {scoring:.1f} s; "
         f"peak host memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB"
     )
 
 
-def bench_default(_members, _steps, threads):
-    fresh = scatter(6, 2000, seed=1)
+def bench_default(members, steps, threads):
+    fresh, settings = scatter(6, 2000, seed=1), CommitteeSettings(members=members or 32, steps=steps)
     for rows, outputs in ((128, 2), (320, 2), (1000, 2), (200, 30), (5000, 30)):
-        x = scatter(6, rows, seed=0)
-        arguments = x, curves(x, outputs), np.zeros(outputs), CommitteeSettings(), 0, threads
-        (first, _), (again, committee) = (timed(lambda a=arguments: train_committee(*a)) for _ in range(2))
+        x, recipe = scatter(6, rows, seed=0), choose_recipe(settings, rows, 6, outputs)
+        train = partial(train_committee, x, curves(x, outputs), np.zeros(outputs), settings, 0, threads)
+        (first, _), (again, committee) = (timed(train, threads=threads) for _ in range(2))
         error = np.abs(committee.ensemble().mean(fresh) / curves(fresh, outputs) - 1).max()
-        print(f"{rows} rows, {outputs} outputs: {again:.1f} s ({first:.1f} s to compile too), worst error {error:.3%}")
+        print(
+            f"{rows} rows, {outputs} outputs, {'Gauss-Newton' if recipe.train is gauss_newton.train else 'SOAP'}: "
+            f"{again:.1f} s ({first:.1f} s to compile too), worst error {error:.3%}, "
+            f"{describe_rate(recipe, rows, 6, again / (settings.members * recipe.steps), threads)}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
-    benches = {"step": (bench_step, 20_000, 10), "pool": (bench_pool, 20_000, 5), "default": (bench_default, 0, 0)}
+    benches = {"round": bench_round, "check": bench_check, "step": bench_step}
+    benches |= {"pool": bench_pool, "default": bench_default}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("bench", choices=benches)
+    parser.add_argument("bench", choices=benches, nargs="?", default="round")
     parser.add_argument("--members", type=int)
     parser.add_argument("--steps", type=int)
-    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--threads", type=int, default=1, help="for pool and default")
     arguments = parser.parse_args()
-    bench, members, steps = benches[arguments.bench]
-    print(f"{jax.devices()[0].device_kind}, jax {jax.__version__}")
-    bench(arguments.members or members, arguments.steps or steps, arguments.threads)
+    print(f"jax {jax.__version__} on", "the CPU: no GPU was used" if tiles.on_cpu() else jax.devices()[0].device_kind)
+    benches[arguments.bench](arguments.members, arguments.steps, arguments.threads)

@@ -3,6 +3,7 @@
     python scripts/bench/indentation.py convergence cone|vickers|berkovich [--levels 1 2 3]
     python scripts/bench/indentation.py failures cone|vickers|berkovich [--count 500]
     python scripts/bench/indentation.py noise cone|vickers|berkovich [--count 21]
+    python scripts/bench/indentation.py profile cone|vickers|berkovich
 
 Errors and noise are relative, with the floors of the bundled config.
 """
@@ -10,14 +11,17 @@ Errors and noise are relative, with the floors of the bundled config.
 import argparse
 import resource
 import time
+from unittest import mock
 
 import numpy as np
 import pandas as pd
+from rates import product_rate, profile, shares
 from threadpoolctl import threadpool_limits
 
 from simjury.engine.config import load_config
 from simjury.engine.errors import SolverFailure
 from simjury.engine.variables import floors
+from simjury.problems.fem import banded
 from simjury.problems.indentation.hardening import point_strains
 from simjury.problems.indentation.problem import IndentationProblem
 
@@ -122,9 +126,26 @@ def noise(shape, count):
     show(rows)
 
 
+def show_profile(shape):
+    solver, materials = Solver(shape), list(MATERIALS.values())[:3]
+    with mock.patch.object(banded, "_factorise", wraps=banded._factorise) as factorise:
+        total, under = profile(lambda: [solver.solve(point) for point in materials])
+    _, first, size, width, _ = zip(*(call.args for call in factorise.call_args_list), strict=True)
+    renewed = np.subtract(size, first)
+    parts = {"factorising": "_factorise", "assembly": "tangent", "the return map": "respond"}
+    parts = {name: under[function] for name, function in parts.items()}
+    parts |= {"strains and forces": under["deform"] - under["respond"], "substituting": under["_substitute"]}
+    print(f"{total / len(materials):.2f} s under the profiler: {shares(total, parts)}")
+    print(
+        f"{len(size) / len(materials):.0f} factorisations of {renewed.sum() / sum(size):.0%} of {size[0]} rows, "
+        f"{width[0]} to each side, at {2e-9 * renewed.sum() * width[0] ** 2 / parts['factorising']:.0f} GFLOP/s; "
+        f"the core multiplies at {product_rate():.0f}"
+    )
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("study", choices=("convergence", "failures", "noise"))
+    parser.add_argument("study", choices=("convergence", "failures", "noise", "profile"))
     parser.add_argument("shape", choices=("cone", "vickers", "berkovich"))
     parser.add_argument("--levels", type=float, nargs="+", default=[1, 2, 3])
     parser.add_argument("--count", type=int, help="of materials")
@@ -134,5 +155,7 @@ if __name__ == "__main__":
             convergence(arguments.shape, arguments.levels, arguments.count)
         elif arguments.study == "failures":
             failures(arguments.shape, arguments.count or 500)
+        elif arguments.study == "profile":
+            show_profile(arguments.shape)
         else:
             noise(arguments.shape, arguments.count or 21)

@@ -1,9 +1,10 @@
 """The cantilever solver's error, time and memory, beside CalculiX's, on one core each.
 
     python scripts/bench/solver.py [--reference FOLDER]
+    python scripts/bench/solver.py --profile
 
-Errors are against mesh level 2. With `--reference`, the files converged_indenter.csv and converged_strip.csv in
-FOLDER are compared too.
+Times are CPU seconds. Errors are against mesh level 2. With `--reference`, the files converged_indenter.csv and
+converged_strip.csv in FOLDER are compared too.
 """
 
 import argparse
@@ -16,10 +17,12 @@ from pathlib import Path
 import calculix
 import numpy as np
 import pandas as pd
+from rates import product_rate, profile, shares
 from threadpoolctl import threadpool_limits
 
 from simjury.problems.cantilever import solver
 from simjury.problems.cantilever.beam import Beam
+from simjury.problems.cantilever.mesh import mesh_beam
 
 # The centre, and corners with each extreme of each input.
 POINTS = [(0.45, 2, 0.25, 3.5), (0.1, 3, 0.1, 2), (0.1, 1, 0.4, 5), (0.8, 1, 0.1, 2), (0.8, 3, 0.1, 5)]
@@ -45,9 +48,9 @@ def compare_with_calculix():
     solve(POINTS[0])  # builds the template
     ours, seconds = [], []
     for point in POINTS * 3:
-        start = time.perf_counter()
+        start = time.process_time()
         ours.append(solve(point))
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     reference = np.array([solve(point, level=2) for point in POINTS])
     own_time, (y, y_mid) = statistics.median(seconds), worst(ours[: len(POINTS)], reference)
@@ -64,11 +67,27 @@ def compare_with_calculix():
         )
 
 
+def show_profile():
+    prisms, points = mesh_beam(Beam(*POINTS[0])).prisms, POINTS * 2
+    sizes = [(front.inner, len(front.nodes) - front.inner) for front in prisms.section.plan._fronts]
+    n, m = 3.0 * len(prisms.sweep.one) * np.transpose(sizes)
+    work = 1e-9 * np.sum(n**3 / 3 + n * n * m + n * m * m)
+    total, under = profile(lambda: [solve(point) for point in points])
+    parts = {"element matrices": under["stiffness"], "merging fronts": under["_add_lower"]}
+    parts["factorising and substituting"] = dense = under["solve_displacement"] - sum(parts.values())
+    print(f"{total / len(points):.3f} s under the profiler: {shares(total, parts)}")
+    print(f"{work:.1f} GFLOP at {work * len(points) / dense:.0f} GFLOP/s; the core multiplies at {product_rate():.0f}")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reference", type=Path)
+    parser.add_argument("--profile", action="store_true")
     arguments = parser.parse_args()
     with threadpool_limits(1):
-        compare_with_calculix()
+        if arguments.profile:
+            show_profile()
+        else:
+            compare_with_calculix()
         if arguments.reference:
             compare_with_files(arguments.reference)
