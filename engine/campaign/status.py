@@ -45,9 +45,8 @@ class Status:
     def progress(self) -> str:
         failed = f" ({self.failed} failed)" if self.failed else ""
         if self.kind != CAMPAIGN:
-            return (
-                f"{self.simulations} of {self.budget} simulations{failed}, " * bool(self.budget) + f"{self.round} fits"
-            )
+            simulations = f"{self.simulations} of {self.budget} simulations{failed}, " * bool(self.budget)
+            return f"{simulations}fits done: {self.round}"
         claim = "none yet" if self.claimed_error is None else percent_at_most(self.claimed_error)
         tolerance = f", tolerance {100 * self.tolerance:.3g}%" if self.tolerance else ""
         excluded = f", excluding {100 * self.excluded:.2g}% of the box" if self.excluded else ""

@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit, softmax
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.inverse.lessons import EXAMPLES, Lessons
+from simjury.engine.inverse.lessons import EXAMPLES, LIFT, Lessons
 from simjury.engine.inverse.model import InverseModel, Jury
 from simjury.engine.inverse.networks import Fitter
 from simjury.engine.inverse.rows import Rows
@@ -24,6 +24,7 @@ from simjury.engine.inverse.training import HELD_OUT_COPIES
 MEMBERS = 3
 _WIDEST_GAP = 4.0
 _LEAST_WEIGHT = 0.1
+_SPREAD = 0.5  # that of a point drawn evenly from a triangle, over that of its corners
 _MERGED = 0.01  # a specimen's share of the examples, where they are noisy copies
 
 
@@ -93,12 +94,17 @@ def boost(model: InverseModel, specimens: Sequence[Specimen], fit: Fitter) -> In
     jury = Jury(method, tuple(members))
     jury = replace(jury, weights=_weigh(jury, prior / prior.sum(), model, measurements))
 
-    def mixed(name: str, parts: Sequence[Rows], count: int) -> Rows:
+    def mixed(name: str, rows: Rows, count: int) -> Rows:
+        parts = [lessons.moved(rows, gap.variant).shifted(gap.bias) for gap in best]
+        if LIFT in lessons.aids:  # the laboratory lies among the variants, and seldom as far out as one of them
+            middle = np.tensordot(jury.weights, [part.features for part in parts], 1)
+            parts = [part.shifted((1 - _SPREAD) * (middle - part.features)) for part in parts]
         shares = zip(parts, errors, jury.weights, strict=True)
-        return Rows.join(*(lessons.noisy(name, rows, modes, 1 + int(count * share)) for rows, modes, share in shares))
+        return Rows.join(*(lessons.noisy(name, each, modes, 1 + int(count * share)) for each, modes, share in shares))
 
-    checks = mixed("held out", [lessons.unseen(gap.variant).shifted(gap.bias) for gap in best], HELD_OUT_COPIES)
-    band = lessons.train_band(fit, jury, mixed("band", simulated, EXAMPLES), checks)
+    checks = mixed("held out", lessons.dear[lessons.dear.held_out], HELD_OUT_COPIES)
+    band = lessons.train_band(fit, jury, mixed("band", lessons.simulated(), EXAMPLES), checks)
+    band = replace(band, factor=band.factor * max(1, best[0].size))  # a wider gap shows larger errors than the config's
     record = {
         **{key: model.record[key] for key in ("problem", "units")},
         "gaps": [{"variant": method.inverse.variants[gap.variant], "gap": gap.size} for gap in gaps],

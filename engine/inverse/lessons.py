@@ -67,9 +67,8 @@ class Lessons:
             return Rows.join(own, self._lifted(cheap, generator(self.method, LIFT).choice(dear.variant, len(cheap))))
         return Rows.join(own, self._lifted(cheap, np.full(len(cheap), variant)))
 
-    def unseen(self, variant: int) -> Rows:
-        """The held-out dear rows. With a lift, all are moved to this variant, since it has only a few of its own."""
-        rows = self.dear[self.dear.held_out]
+    def moved(self, rows: Rows, variant: int) -> Rows:
+        """Dear or lifted rows as they would be at this variant. Without a lift, only those that are there."""
         if LIFT not in self.aids:
             return rows[rows.variant == variant]
         moved = self._lifted(rows, np.full(len(rows), variant))

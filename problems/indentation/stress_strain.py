@@ -8,7 +8,7 @@ from simjury.problems.indentation.hardening import FLOW, LAST_POINT
 
 STRAINS = np.r_[np.arange(20) / 1000, np.arange(20, 1000 * LAST_POINT + 1, 5) / 1000]
 TARGETS = ("E_GPa", *FLOW)
-PROOF = "flow2_MPa"  # the 0.2% proof stress
+_ELASTIC_LIMIT = 0.95  # of the 0.2% proof stress, which is the first flow stress; an imprint does not show it
 _KNOTS = np.array(list(FLOW.values()))
 _FITTED = _KNOTS <= LAST_POINT
 _EXPONENT_DOUBT = 0.06  # of the power law that extends a tensile curve beyond necking
@@ -21,10 +21,10 @@ def never_falling(values: Mapping[str, float]) -> np.ndarray:
 
 
 def stresses(values: Mapping[str, float], strains: np.ndarray = STRAINS) -> np.ndarray:
-    """In MPa, at true total strains. Between the flow stresses it is a power law, and before the first it is flat."""
+    """In MPa, at true total strains. Between the flow stresses it is a power law."""
     plastic = np.geomspace(_KNOTS[0], _KNOTS[-1], 400)
     flow = np.exp(np.interp(np.log(plastic), np.log(_KNOTS), np.log(never_falling(values))))
-    plastic, flow = np.r_[0, 0, plastic], np.r_[0, flow[0], flow]
+    plastic, flow = np.r_[0, 0, plastic], np.r_[0, _ELASTIC_LIMIT * flow[0], flow]
     return np.asarray(np.interp(strains, plastic + flow / (1000 * values["E_GPa"]), flow))
 
 

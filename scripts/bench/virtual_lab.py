@@ -129,14 +129,16 @@ class Lab:
         show("Error by references (rows) and scans of each (columns)", pd.DataFrame(table))
 
     def coverage(self):
-        many = many_specimens(self.out)
-        rows = [self.scores(self.model, many, 1).rename("as shipped")]
-        for draw in range(self.draws):
+        many, rows = many_specimens(self.out), []
+        for draw in range(self.draws + 1):
             order = np.random.default_rng(draw).permutation(len(many))
-            model = self.calibration([many[n] for n in order[:2]], 4)
-            rows.append(self.scores(model, [many[n] for n in order[2:]], 1).rename(f"calibrated, draw {draw}"))
+            model = self.calibration([many[n] for n in order[:2]], 4) if draw else self.model
+            for specimen in (many[n] for n in order[2:]):
+                labels = {"draw": draw, "calibrated": bool(draw), "law": specimen.name.rstrip("0123456789")}
+                rows.append(labels | judge(model, specimen, self.indents(specimen, 1)))
         table = pd.DataFrame(rows)
-        show(f"{len(many)} further metals", pd.concat([table, table[1:].mean().to_frame("calibrated, mean").T]))
+        for keys in (["calibrated"], ["draw"], ["calibrated", "law"]):
+            show(f"{len(many) - 2} further metals", table.groupby(keys)[list(table.columns[3:])].mean())
 
     def defects(self):
         references, others = next(self.splits(2, 1))

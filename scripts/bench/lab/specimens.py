@@ -24,6 +24,8 @@ _RANGES = {  # of engineering metals. The shipped model has seen neither Swift's
     "hollomon": {"E_GPa": _E, "sy_MPa": _SY, "n": Input(0.03, 0.35)},
     "ludwik": {"E_GPa": _E, "sy_MPa": _SY, "n": Input(0.2, 0.8), "K_MPa": Input(150, 1400, "log")},
     "swift": {"E_GPa": _E, "sy_MPa": _SY, "n": Input(0.03, 0.35)},
+    "concave": {"E_GPa": _E, "sy_MPa": _SY, "q": Input(1.1, 1.5), "rise_MPa": Input(60, 900, "log")}
+    | {f"r{point}": Input(0.4, 1) for point in range(3, 11)},
     "voce": {"E_GPa": _E, "sy_MPa": _SY, "rise": Input(0.2, 1.5, "log"), "rate": Input(4, 20, "log")},
 }
 
@@ -71,8 +73,9 @@ def fine_specimens(folder: Path, tensile: Path, workers: int | None = None) -> l
 
 
 def many_specimens(folder: Path, workers: int | None = None) -> list[Specimen]:
-    """204 further metals, on the usual mesh."""
-    return _of_laws(folder / "many", CONDITIONS, {"hollomon": 64, "ludwik": 108, "swift": 32}, 2, workers)
+    """272 further metals, on the usual mesh. As in training, a quarter have point-stress curves."""
+    counts = {"hollomon": 64, "ludwik": 108, "swift": 32, "concave": 68}
+    return _of_laws(folder / "many", CONDITIONS, counts, 2, workers)
 
 
 def outside_specimen(path: Path) -> Specimen:
@@ -90,7 +93,8 @@ def outside_specimen(path: Path) -> Specimen:
 def _of_laws(folder: Path, settings: dict, counts: dict[str, int], seed: int, workers: int | None) -> list[Specimen]:
     specimens = []
     for law, count in counts.items():
-        results = _simulate(folder / law, settings | {"problem.law": law}, _draw(law, count, seed), workers)
+        inputs = {"inputs": {name: vars(span) for name, span in _RANGES[law].items()}} if law == "concave" else {}
+        results = _simulate(folder / law, settings | inputs | {"problem.law": law}, _draw(law, count, seed), workers)
         for number, (point, load, surface) in enumerate(results):
             specimens.append(_of_law(f"{law}{number}", law, point, load, surface))
     return specimens

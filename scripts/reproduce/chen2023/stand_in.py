@@ -26,7 +26,7 @@ class Laboratory:
         self.fits, self.model = fits, replace(fits.model, jury=replace(fits.model.jury, method=fits.default))
         lessons, method, random = Lessons.of(self.model), fits.default, np.random.default_rng(2023)
         lessons.variants = np.vstack([lessons.variants, PAIR])
-        rows = lessons.unseen(len(lessons.variants) - 1)
+        rows = lessons.moved(lessons.dear[lessons.dear.held_out], len(lessons.variants) - 1)
         targets = lessons.targets.decode(rows.targets)
         metals = random.permutation(np.flatnonzero(targets[:, 1] < 12 * targets[:, 0]))[: 3 + TESTED]  # MPa and GPa
 
