@@ -70,6 +70,8 @@ def rank_variants(lessons: Lessons, specimens: Sequence[Specimen]) -> list[Gap]:
 def require_consistent(model: InverseModel, specimens: Sequence[Specimen]) -> None:
     """Refuse specimens that no variant and no bias can explain: their files are likely mixed up."""
     lessons = Lessons.of(model)
+    if not lessons.errors.any():  # nothing to judge by
+        return
     for group in [[specimen] for specimen in specimens] + [list(specimens)]:
         if (size := rank_variants(lessons, group)[0].size) > _WIDEST_GAP:
             raise SimjuryError(

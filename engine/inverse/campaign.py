@@ -60,8 +60,8 @@ class InverseCampaign:
                 if not np.array_equal(each.table.matrix(each.table.inputs), each.points[: len(each.table)]):
                     raise SimjuryError(other.format(f"'{each.name}' has other points") + f", and add --reuse {root}")
                 each.table.reopen_timeouts(each.setup.problem.run.timeout)
+                each.restored = True
             each.propose()
-            each.table.changed.update(range(len(each.table)) if stored and not each.table.settled else ())
             for sheet in self.reuse.values():
                 if sheet.physics == self.physics(each.name):
                     each.adopt(sheet.columns)

@@ -68,6 +68,8 @@ class Course:
             self._record["versions"] = [{"simjury": version("simjury")}]
             if marker.record.get("fingerprint") == self._record["fingerprint"] and not self._pending:
                 self._models = {name: read_model(self._root, marker, name) for name in marker.models if name != INVERSE}
+            # A table that starts afresh may have other points or columns, so the store first lets go of the old one.
+            self.commit(without=[each.name for each in self.samplings if not each.restored])
             self.commit()
         except BaseException:
             self._writer.close()
@@ -90,7 +92,7 @@ class Course:
         self.commit(model.summary, State.COMPLETE)
         return model
 
-    def commit(self, message: str = "", state: State = State.RUNNING) -> None:
+    def commit(self, message: str = "", state: State = State.RUNNING, without: Sequence[str] = ()) -> None:
         tables = {each.name: each.table for each in self.samplings}
         status = Status(
             state,
@@ -101,7 +103,7 @@ class Course:
             message=message,
             kind=self._plan.kind,
         )
-        kept = {name: table for name, table in {**tables, **self._tables}.items() if len(table)}
+        kept = {name: table for name, table in {**tables, **self._tables}.items() if len(table) and name not in without}
         self._writer.commit(kept, self._models, self._record | {"status": asdict(status)})
 
     @property

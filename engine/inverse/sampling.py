@@ -35,7 +35,7 @@ class Sampling:
     def __init__(self, name: str, setup: Setup, points: np.ndarray) -> None:
         self.name, self.setup, self.points = name, setup, points
         self.table = Table(setup.inputs, setup.outputs, setup.solver.version if setup.solver else "")
-        self._asked = False
+        self.restored = self._asked = False
 
     def propose(self) -> None:
         new = self.points[len(self.table) :]

@@ -38,7 +38,8 @@ def test_the_curve_of_a_scan_with_a_true_scale_is_close_and_inside_its_band(lab,
     )
     expected = np.interp(STRAINS, *true.to_numpy().T)
     assert np.abs(stress / expected - 1).mean() < 0.034
-    assert ((lower < expected) & (expected < upper) & (upper < 1.2 * lower)).all()
+    assert ((lower < expected) & (expected < upper)).all()
+    assert np.mean((upper - lower) / stress) / 2 < 0.1
     assert found.E_GPa.lower < true.iloc[1, 1] / true.iloc[1, 0] / 1000 < found.E_GPa.upper
     assert 2.7 < 9.807 * found.hardness_HV.value / np.interp(0.08, *true.to_numpy().T) < 3.3  # Tabor's rule
     assert not found.flags

@@ -43,6 +43,7 @@ def run(
     `config` is a TOML file or a bundled name, and `set` overrides its keys: `{"campaign.budget": 500}`.
     `workers` defaults to as many as fill the CPUs: this machine's, or those of the Ray cluster at `address`.
     `import_` is a table or store of existing results, to be spot-checked. `reuse` is a store of the same physics.
+    A config with `[inverse]` takes no `import_`, and its `reuse` may be a model.
     `progress` is called whenever the status changes.
     """
     from simjury.actors.isolation import reach
@@ -63,18 +64,23 @@ def run(
     job = Job(settings, setups, root, counts, address, _read_existing(import_, reuse, settings, setups))
     wait_until_free(root)
 
-    if count_commits(root):
-        from simjury.engine.campaign.ledger import restore
-        from simjury.engine.fidelity.ladder import Ladder
-
-        # This refuses another campaign's store, and spares a finished one the start of Ray.
-        restore(root, read_marker(root), ladder := Ladder(settings, setups[-1], setups[:-1]), job.existing)
-        if ladder.status.state != State.RUNNING and ladder.status == read_status(root):
-            return ladder.status
+    if count_commits(root) and (final := _final_status(settings, job)):
+        return final
     if address:
         reach(address)
     _warn_of_idle_workers(settings, counts[-1] or 0)
     return _follow(job, progress)
+
+
+def _final_status(settings: Config, job: Job) -> Status | None:
+    """This refuses another campaign's store, and spares a finished one the start of Ray."""
+    from simjury.engine.campaign.ledger import restore
+    from simjury.engine.fidelity.ladder import Ladder
+
+    restore(
+        job.store, read_marker(job.store), ladder := Ladder(settings, job.setups[-1], job.setups[:-1]), job.existing
+    )
+    return ladder.status if ladder.status.state != State.RUNNING and ladder.status == read_status(job.store) else None
 
 
 def run_course(
