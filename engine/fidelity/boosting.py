@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit, softmax
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.inverse.lessons import EXAMPLES, LIFT, Lessons
+from simjury.engine.inverse.lessons import EXAMPLES, Lessons
 from simjury.engine.inverse.model import InverseModel, Jury
 from simjury.engine.inverse.networks import Fitter
 from simjury.engine.inverse.rows import Rows
@@ -24,7 +24,7 @@ from simjury.engine.inverse.training import HELD_OUT_COPIES
 MEMBERS = 3
 _WIDEST_GAP = 4.0
 _LEAST_WEIGHT = 0.1
-_SPREAD = 0.5  # that of a point drawn evenly from a triangle, over that of its corners
+_UNDECIDED = 0.2  # the share of the band's examples that ignores the ranking
 _MERGED = 0.01  # a specimen's share of the examples, where they are noisy copies
 
 
@@ -84,25 +84,28 @@ def boost(model: InverseModel, specimens: Sequence[Specimen], fit: Fitter) -> In
     lessons, method = Lessons.of(model), model.method
     gaps, usual = rank_variants(lessons, specimens), lessons.features.modes(method.noise, method.scatter)
     best, measurements = gaps[:MEMBERS], [_as_rows(lessons, specimen) for specimen in specimens]
-    errors = [np.vstack([usual, gap.remaining]) for gap in best]
+    errors = [np.vstack([usual, gap.remaining]) for gap in gaps]
     simulated = [lessons.simulated(gap.variant).shifted(gap.bias) for gap in best]
     members = []
-    for rank, (rows, modes) in enumerate(zip(simulated, errors, strict=True), 1):
+    for rank, (rows, modes) in enumerate(zip(simulated, errors, strict=False), 1):
         noisy = lessons.noisy(name := f"y3-{rank}", rows, modes)
         merged = [lessons.noisy(name, each, modes, int(_MERGED * len(noisy))) for each in measurements]
         members.append(lessons.invert(fit, name, Rows.join(noisy, *merged)))
     # Half the log-likelihood of each gap, since no variant is the truth and the errors are only roughly known.
-    prior = softmax([-0.25 * len(specimens) * len(method.features) * gap.size**2 for gap in best]) + _LEAST_WEIGHT
-    jury = Jury(method, tuple(members))
+    chances = softmax([-0.25 * len(specimens) * len(method.features) * gap.size**2 for gap in gaps])
+    jury, prior = Jury(method, tuple(members)), chances[:MEMBERS] + _LEAST_WEIGHT
     jury = replace(jury, weights=_weigh(jury, prior / prior.sum(), model, measurements))
 
     def mixed(name: str, rows: Rows, count: int) -> Rows:
-        parts = [lessons.moved(rows, gap.variant).shifted(gap.bias) for gap in best]
-        if LIFT in lessons.aids:  # the laboratory lies among the variants, and seldom as far out as one of them
-            middle = np.tensordot(jury.weights, [part.features for part in parts], 1)
-            parts = [part.shifted((1 - _SPREAD) * (middle - part.features)) for part in parts]
-        shares = zip(parts, errors, jury.weights, strict=True)
-        return Rows.join(*(lessons.noisy(name, each, modes, 1 + int(count * share)) for each, modes, share in shares))
+        """From all variants, since a few specimens may not feel what tells them apart."""
+        shares = zip(gaps, errors, (1 - _UNDECIDED) * chances + _UNDECIDED / len(gaps), strict=True)
+        return Rows.join(
+            *(
+                lessons.noisy(f"{name} {gap.variant}", lessons.moved(rows, gap.variant).shifted(gap.bias), modes, size)
+                for gap, modes, share in shares
+                if (size := int(count * share))
+            )
+        )
 
     checks = mixed("held out", lessons.dear[lessons.dear.held_out], HELD_OUT_COPIES)
     band = lessons.train_band(fit, jury, mixed("band", lessons.simulated(), EXAMPLES), checks)

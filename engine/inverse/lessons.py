@@ -15,6 +15,7 @@ from simjury.engine.surrogate.model import Surrogate
 
 Y1, LIFT, FORWARD = "y1", "lift", "forward"  # the names of a model's aids
 EXAMPLES = 2**15
+_JITTERED, _JITTER, _WELL_FITTED = 2**13, 0.06, 150  # rows, a share of each spread, and rows
 _CLOUD = 2**13
 _LEEWAY = 2.0  # beyond the furthest of a hundred held-out measurements
 
@@ -24,6 +25,7 @@ class Lessons:
         self.method, self.cheap, self.dear, self.aids = method, cheap, dear, dict(aids)
         self.features, self.targets = Coordinates(method.features), Coordinates(method.targets)
         self.errors = self.features.modes(method.noise, method.scatter, method.bias)
+        self.lift_errors = self.errors[:0]
         self.variants = np.array(
             [[each[key] for key in method.inverse.variants[0]] for each in method.inverse.variants]
         )
@@ -39,9 +41,20 @@ class Lessons:
     def train_lift(self, fit: Fitter) -> None:
         """From the cheap problem's features and a variant, to how far the dear one's differ. Chen has no such step."""
         rows = self.dear[~self.dear.held_out]
-        gap = rows.features - rows.cheap
-        x = np.hstack([self.features.ratios(rows.cheap), self.variants[rows.variant]])
+        rows = rows[np.arange(max(len(rows), _JITTERED)) % len(rows)]
+        gap, ratios = rows.features - rows.cheap, self.features.ratios(rows.cheap)
+        # Features are nearly dependent. Jitter keeps the lift off the faint directions, which few rows cannot fix.
+        ratios += _JITTER * ratios.std(axis=0) * generator(self.method, "jitter").standard_normal(ratios.shape)
+        x = np.hstack([ratios, self.variants[rows.variant]])
         self.aids[LIFT] = learn(fit, self.method, LIFT, x, gap, 1 / np.maximum(gap.std(axis=0), 1e-12))
+        # Its misses at its own rows understate its error, and more so the fewer they are.
+        miss = (self.aids[LIFT].evaluate(x) - gap).std(axis=0)
+        self.lift_errors = np.diag(miss * max(1, _WELL_FITTED / np.sum(~self.dear.held_out)))
+
+    def train_y2(self, fit: Fitter, variant: int | None = None) -> Surrogate:
+        """Chen's Y2. The lift's errors count as noise, so that it does not learn to trust them."""
+        errors = np.vstack([self.errors, self.lift_errors])
+        return self.invert(fit, "y2", self.noisy("y2", self.simulated(variant), errors))
 
     def train_forward(self, fit: Fitter) -> None:
         """From the targets and a variant to the dear problem's features."""

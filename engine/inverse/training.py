@@ -25,7 +25,7 @@ def train_inverse(method: Method, sheets: Mapping[str, Sheet], fit: Fitter) -> I
         lessons.train_lift(fit)
     lessons.train_forward(fit)
     rows, clean = lessons.simulated(), lessons.dear[lessons.dear.held_out]
-    jury = Jury(method, (lessons.invert(fit, "y2", lessons.noisy("y2", rows, lessons.errors)),))
+    jury = Jury(method, (lessons.train_y2(fit),))
     noisy = lessons.noisy("held out", clean, lessons.errors, HELD_OUT_COPIES)
     band = lessons.train_band(fit, jury, lessons.noisy("band", rows, lessons.errors), noisy)
     record = {"held_out": len(clean), "error": score(jury, clean), "error_with_noise": score(jury, noisy)}

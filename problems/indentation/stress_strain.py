@@ -11,7 +11,7 @@ TARGETS = ("E_GPa", *FLOW)
 _ELASTIC_LIMIT = 0.95  # of the 0.2% proof stress, which is the first flow stress; an imprint does not show it
 _KNOTS = np.array(list(FLOW.values()))
 _FITTED = _KNOTS <= LAST_POINT
-_EXPONENT_DOUBT = 0.06  # of the power law that extends a tensile curve beyond necking
+_EXPONENT_DOUBT = 0.15  # of the power law that extends a tensile curve beyond necking, where hardening may saturate
 
 
 def never_falling(values: Mapping[str, float]) -> np.ndarray:

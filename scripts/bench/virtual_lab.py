@@ -29,6 +29,7 @@ from simjury.engine.inverse.lessons import Y1
 from simjury.engine.inverse.model import Jury
 
 STRAINS = np.linspace(0.02, 0.2, 19)
+_FRESH = 100  # the band was tuned on lower seeds
 REPEATS, TESTED = 8, 20
 SCAN = {"pixels": 300, "roughness": 0.005, "noise": 0.002, "spikes": 0.001}  # beside a trial's tilt, turn and dropouts
 HEIGHT_SCALES = {f"heights x {k}": ({}, lambda t, k=k: t.plus((k - 1) * t.scan.heights)) for k in (0.98, 1.02)}
@@ -119,7 +120,7 @@ class Lab:
                 materials: np.mean(
                     [
                         self.scores(self.calibration(references, count), others)["error"]
-                        for references, others in self.splits(materials, min(self.draws, 3))
+                        for references, others in self.splits(materials, min(self.draws, 2))
                     ]
                 )
                 for materials in (1, 2, 3)
@@ -131,7 +132,7 @@ class Lab:
     def coverage(self):
         many, rows = many_specimens(self.out), []
         for draw in range(self.draws + 1):
-            order = np.random.default_rng(draw).permutation(len(many))
+            order = np.random.default_rng(_FRESH + draw).permutation(len(many))
             model = self.calibration([many[n] for n in order[:2]], 4) if draw else self.model
             for specimen in (many[n] for n in order[2:]):
                 labels = {"draw": draw, "calibrated": bool(draw), "law": specimen.name.rstrip("0123456789")}

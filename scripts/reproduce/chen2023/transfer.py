@@ -68,9 +68,9 @@ def stacking(parity, convergence, fits, seeds):
                 lessons = Lessons(method, base.cheap, dear[order[:count]], {} if way == "3D alone" else base.aids)
                 if way.endswith(LIFT):
                     lessons.train_lift(fits)
-                member = lessons.invert(fits, "y2", lessons.noisy("y2", lessons.simulated(0), lessons.errors))
+                member = lessons.train_y2(fits, 0)
                 rows.append({"noise": noise, "way": way, "count": count} | errors(lessons, member, test))
-                if (noise, seed, count, way) == (False, 0, QUOTED, "with Y1"):
+                if (noise, seed, count, way) == (True, 0, QUOTED, "with Y1 and the lift"):
                     _parity(parity, base, member, test)
     table = pd.DataFrame(rows)
     for way, colour in WAYS.items():
@@ -88,12 +88,17 @@ def stacking(parity, convergence, fits, seeds):
 
 
 def _parity(axes, lessons, member, test):
-    column = lessons.targets.names.index("n")
-    axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
+    """The paper shows Ludwik's n, which noise hides. This is how much a metal of any law hardens."""
+    ends = [lessons.targets.names.index(name) for name in ("flow20_MPa", "flow200_MPa")]
+
+    def exponent(targets):
+        return np.diff(targets[:, ends])[:, 0] / np.log(10)
+
+    axes.plot([0, 0.6], [0, 0.6], color=GREY, linewidth=0.8)
     for label, network, colour in (("Y1", lessons.aids[Y1], GREEN), (f"Y2, {QUOTED} 3D runs", member, BLUE)):
         predicted = Jury(lessons.method, (network,))(test.features)
-        axes.plot(np.exp(test.targets[:, column]), np.exp(predicted[:, column]), ".", color=colour, label=label)
-    axes.set(xlabel="Ludwik's n", ylabel="Predicted from 3D features")
+        axes.plot(exponent(test.targets), exponent(predicted), ".", color=colour, label=label)
+    axes.set(xlabel="Hardening exponent, from 2 to 20% of strain", ylabel="Predicted from 3D features")
     axes.legend()
 
 
