@@ -48,6 +48,7 @@ def parameters(axes, fits):
                     axes.plot(
                         counts, table[name], style, color=colour, marker=".", label=name if style == "-" else None
                     )
+    axes.set_ylim(0.006, 0.8)
     _log_axes(axes, CHEAP_COUNTS, xlabel="2D simulations trained on", ylabel="MAPE, without noise")
     axes.legend(title="dashed: the paper's network", ncols=2, fontsize=8, title_fontsize=8, loc="lower left")
     return quoted
