@@ -41,6 +41,5 @@ if __name__ == "__main__":
                 f"{pixels} x {pixels}: {plain:.2f} s, {drawn:.2f} with --plot, {twin:.2f} in Python; NumPy {peer:.2f}"
             )
         references = simjury.imprint_example(folder / "example") / "references.csv"
-        print(
-            f"calibrate: {seconds('-m', 'simjury', 'calibrate', references, '--store', folder / 'lab', repeats=1):.0f} s"
-        )
+        whole = seconds("-m", "simjury", "calibrate", references, "--store", folder / "lab", repeats=1)
+        print(f"calibrate: {whole:.0f} s")
