@@ -1,10 +1,15 @@
 import os
+import tempfile
+
+from hypothesis import settings
 
 # As in the actors, where these tests' arithmetic runs; they are read when the libraries load.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("PJRT_NPROC", "1")
-
-from hypothesis import settings
+# Many tests start a committee actor, and all would compile the same few programs.
+_COMPILED = tempfile.TemporaryDirectory(prefix="simjury-tests-")
+os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", _COMPILED.name)
+os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
