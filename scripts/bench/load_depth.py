@@ -21,8 +21,8 @@ from lab.calibrations import calibrated
 
 import simjury
 from simjury.api.calibrating import as_specimen
-from simjury.api.indents import matrix, read_indents
 from simjury.engine.fidelity.boosting import require_consistent
+from simjury.problems.indentation.estimate.indents import matrix, read_indents
 from simjury.problems.indentation.hardening import FLOW
 from simjury.problems.indentation.stress_strain import never_falling
 from simjury.problems.indentation.tensile import Described

@@ -24,9 +24,10 @@ from scans import DEFECTS, DEPTH, Trial
 import simjury
 from simjury.api.calibrating import as_specimen
 from simjury.api.imprint import estimate_tensile
-from simjury.api.indents import Indent, choose_repeats, measure_indent
 from simjury.engine.inverse.lessons import Y1
 from simjury.engine.inverse.model import Jury
+from simjury.problems.indentation.estimate.from_scans import measure_indent
+from simjury.problems.indentation.estimate.indents import Indent, choose_repeats
 
 STRAINS = np.linspace(0.02, 0.2, 19)
 _FRESH = 100  # the band was tuned on lower seeds

@@ -14,10 +14,10 @@ from simjury.engine.errors import SimjuryError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from simjury.api.indents import Indent
     from simjury.engine.campaign.status import Status
     from simjury.engine.fidelity.boosting import Specimen
     from simjury.engine.inverse.model import InverseModel
+    from simjury.problems.indentation.estimate.indents import Indent
     from simjury.problems.indentation.references import Reference
     from simjury.problems.indentation.tensile import Described
 
@@ -44,9 +44,10 @@ def calibrate(
     """
     import pandas as pd
 
-    from simjury.api import indents as reader
     from simjury.engine.fidelity.boosting import require_consistent
     from simjury.engine.inverse.calibration import Calibration
+    from simjury.problems.indentation.estimate import indents as reader
+    from simjury.problems.indentation.estimate.from_scans import measure_indent
     from simjury.problems.indentation.references import read_references
 
     inverse = load_inverse(model)
@@ -64,7 +65,7 @@ def calibrate(
             elif load is None:
                 raise SimjuryError(f"{path} has no load; add the column `load`, with such as 9.81 N or HV1")
             else:
-                indents.append(reader.measure_indent(inverse, path, load, str(path), units))
+                indents.append(measure_indent(inverse, path, load, str(path), units))
         indents, flags = reader.choose_repeats(inverse, indents)
         reader.warn_of([*(f"{each.tensile}: {note}" for note in tensile.notes), *flags])
         specimens.append(as_specimen(inverse, each.name, indents, tensile, each.E_GPa is not None))
@@ -97,8 +98,8 @@ def as_specimen(
 ) -> Specimen:
     import numpy as np
 
-    from simjury.api.indents import matrix
     from simjury.engine.fidelity.boosting import Specimen
+    from simjury.problems.indentation.estimate.indents import matrix
     from simjury.problems.indentation.hardening import FLOW
     from simjury.problems.indentation.stress_strain import doubts
 

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
-    from simjury.api.indents import Indent
     from simjury.engine.inverse.model import InverseModel
+    from simjury.problems.indentation.estimate.indents import Indent
 
 MODEL = "imprint"
 MOST_SCANS = 1000
@@ -75,7 +75,7 @@ def imprint(
     that lack them. `model` may be a calibration's store. With `model="load-depth"`, or a calibration of that, `scans`
     are tables of Berkovich indents. `plot` is a PNG, SVG or PDF file. Each flag is also a warning.
     """
-    from simjury.api import indents as reader
+    from simjury.problems.indentation.estimate import indents as reader
 
     sources = list(scans) if isinstance(scans, list | tuple) else [scans]
     if not 1 <= len(sources) <= MOST_SCANS:
@@ -115,8 +115,9 @@ def imprint_example(folder: PathLike) -> Path:
 def estimate_tensile(model: InverseModel, indents: Sequence[Indent], flags: Sequence[str] = ()) -> TensileEstimate:
     import numpy as np
 
-    from simjury.api.indents import doubts, matrix
     from simjury.problems.indentation import stress_strain
+    from simjury.problems.indentation.estimate.from_scans import doubts
+    from simjury.problems.indentation.estimate.indents import matrix
 
     faces = [indent.by_face for indent in indents if indent.by_face is not None]
     found = model.pool(matrix(indents), np.vstack(faces) if faces else None, doubts(model, indents))
@@ -147,7 +148,7 @@ def _labels(sources: Sequence[Any]) -> list[str]:
 def _measure(
     model: InverseModel, scans: Mapping[str, Any], load: Any, hardness: Any, units: Mapping[str, Any], plot: Any
 ) -> list[Indent]:
-    from simjury.api.indents import measure_indent
+    from simjury.problems.indentation.estimate.from_scans import measure_indent
     from simjury.problems.indentation.loads import parse_hardness, parse_load
     from simjury.problems.indentation.scan.view import ScanRefused
 

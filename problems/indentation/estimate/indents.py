@@ -2,28 +2,22 @@
 
 from __future__ import annotations
 
-import os
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from simjury.engine.errors import SimjuryError
-from simjury.problems.indentation.indenter import SHAPES
 from simjury.problems.indentation.loads import vickers_hardness
 from simjury.problems.indentation.stress_strain import TARGETS
 
 if TYPE_CHECKING:
     from simjury.engine.inverse.model import InverseModel
-    from simjury.problems.indentation.features import Imprint
     from simjury.problems.indentation.scan.measuring import Reading
 
 _LOAD_DEPTH = ("C_GPa", "S_GPa", "Wp_Wt")
-# How a bowl moves the features, for each unit of volume; and how much of that a wide scan cannot see.
-_BOWL = {"peak": 0.1, "volume": 1, "volume_inner": 0.17, "volume_middle": 0.38, "volume_outer": 0.45}
-_USUAL_BOWL = 0.004
 _SIZE_EFFECT = 0.05  # the least change of hardness with load that is not put down to noise
 _OTHER_LOAD = 1.2  # loads that differ by less count as one
 
@@ -59,25 +53,6 @@ def takes_scans(model: InverseModel, name: object) -> bool:
     )
 
 
-def measure_indent(model: InverseModel, source: Any, load_N: float, label: str, units: Mapping[str, Any]) -> Indent:
-    """`source` is a file or a `HeightMap`."""
-    from simjury.problems.indentation.scan.measuring import measure_scan
-    from simjury.problems.indentation.scan.reading import read_scan
-
-    def features(imprint: Imprint) -> list[float]:
-        values = {"hardness_GPa": 1000 * load_N / imprint.area, **asdict(imprint.pile_up)}
-        return [values[name] for name in model.method.features]
-
-    scan = read_scan(os.fspath(source), **units) if isinstance(source, str | os.PathLike) else source
-    try:
-        reading = measure_scan(scan, SHAPES["vickers"][0])
-    except SimjuryError as error:
-        error.args = (f"{label}: {error}",)
-        raise
-    by_face = np.array([features(face) for face in reading.by_face])
-    return Indent(label, np.array(features(reading.imprint)), by_face, reading, load_N)
-
-
 def read_indents(model: InverseModel, table: Any, label: str) -> list[Indent]:
     from simjury.problems.indentation.load_depth import read_load_depth
 
@@ -87,13 +62,6 @@ def read_indents(model: InverseModel, table: Any, label: str) -> list[Indent]:
 
 def matrix(indents: Sequence[Indent]) -> np.ndarray:
     return np.array([indent.features for indent in indents])
-
-
-def doubts(model: InverseModel, indents: Sequence[Indent]) -> np.ndarray:
-    """(modes, features): a curvature that the scans cannot rule out, beyond that which training allows for."""
-    doubt = np.mean([indent.reading.curvature_error if indent.reading else 0 for indent in indents])
-    excess = np.sqrt(max(doubt**2 - _USUAL_BOWL**2, 0))
-    return np.array([[excess * _BOWL.get(name, 0) for name in model.method.features]])
 
 
 def choose_repeats(model: InverseModel, indents: Sequence[Indent]) -> tuple[list[Indent], list[str]]:

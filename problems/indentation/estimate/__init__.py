@@ -1,0 +1,1 @@
+"""From measured indents to a stress-strain curve."""
