@@ -2,8 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 from simjury.engine.errors import SimjuryError
+
+# What holds the beam: a rigid clamp, as in Liu et al., or bulk of the same material, as when it is milled.
+Root = Literal["rigid", "elastic"]
 
 # Far beyond real specimens. Past these, the graded mesh would grow without bound or lose its accuracy.
 _SOLVABLE = {
@@ -20,12 +24,12 @@ _SOLVABLE = {
 class Beam:
     """A notched cantilever, with lengths in units of b, the height of the rectangle above the keel.
 
-    x runs from the clamped face, y from the plane of symmetry, and z down from the flat top.
+    x runs from the root, y from the plane of symmetry, and z down from the flat top.
     """
 
     a_b: float  # depth of the notch
     w_b: float  # width
-    L0_b: float  # from the clamp to the notch
+    L0_b: float  # from the root to the notch
     L1_b: float  # from the notch to the loaded end
     theta_deg: float = 45.0  # 45 is the paper's pentagon, 90 a rectangle
     nu: float = 0.3

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from simjury.engine.problem import Solver
 from simjury.engine.validation import validate
-from simjury.problems.cantilever.beam import Beam
+from simjury.problems.cantilever.beam import Beam, Root
 from simjury.problems.quantities import fixed_quantities, require_known
 
 _VERSION = "cantilever 1"  # raise it when results change, so that old stores are not continued
@@ -19,6 +19,7 @@ class Settings:
     """Any of the beam's quantities is either an input or set here."""
 
     loading: Literal["indenter", "strip"] = "indenter"
+    root: Root = "rigid"
     mesh: Literal[1, 2] = 1
     a_b: float | None = None
     w_b: float | None = None
@@ -47,7 +48,7 @@ class CantileverProblem:
         """Load the finite elements, and build the usual template."""
         from simjury.problems.cantilever.mesh import mesh_beam
 
-        mesh_beam(Beam(0.5, 2, 0.2, 3), self._settings.mesh, plane=bool(self._GIVEN))
+        mesh_beam(Beam(0.5, 2, 0.2, 3), self._settings.mesh, plane=bool(self._GIVEN), root=self._settings.root)
 
     def check(self, point: Mapping[str, float]) -> None:
         self._beam(point)
@@ -56,7 +57,7 @@ class CantileverProblem:
         from simjury.problems.cantilever import solver  # checking a config needs no finite elements
 
         loading = solver.LOADINGS[self._settings.loading]
-        return asdict(solver.stress_intensity(self._beam(point), loading, self._settings.mesh))
+        return asdict(solver.stress_intensity(self._beam(point), loading, self._settings.mesh, self._settings.root))
 
     def _beam(self, point: Mapping[str, float]) -> Beam:
         return Beam(**{**self._GIVEN, **self.solver.fixed, **point})
@@ -72,4 +73,6 @@ class PlaneCantileverProblem(CantileverProblem):
         from simjury.problems.cantilever import solver
 
         loading = solver.LOADINGS[self._settings.loading]
-        return {"y": solver.plane_stress_intensity(self._beam(point), loading, self._settings.mesh)}
+        return {
+            "y": solver.plane_stress_intensity(self._beam(point), loading, self._settings.mesh, self._settings.root)
+        }

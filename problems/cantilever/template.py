@@ -13,7 +13,7 @@ import numpy as np
 from skfem import MeshTri
 
 from simjury.problems.fem.prisms import Section
-from simjury.problems.fem.template import refine, triangulate
+from simjury.problems.fem.template import refine, triangulate, vertices_between
 
 END_LINES = 3  # the last lines are graded towards the load, the others towards the tip and the clamp
 
@@ -36,14 +36,15 @@ class Template:
     station: np.ndarray  # its place in the list of depths that its line uses
     spread: np.ndarray  # (vertices, control points): each vertex as a mean of control points
     advance: np.ndarray  # nodal values of the virtual crack extension
-    clamp: np.ndarray  # this and the rest are sets of nodes
+    root: np.ndarray  # from the top face down; this and the rest are nodes
     strip: np.ndarray
     load_point: np.ndarray
     free_end: np.ndarray
 
 
 @lru_cache(maxsize=16)
-def build_template(intervals: Intervals, level: int) -> Template:
+def build_template(intervals: Intervals, level: int, supported: bool = False) -> Template:
+    """If it is `supported`, the root will rest on the stiffness of the bulk."""
     notch, tip = intervals.left + 2, intervals.up + 2  # the line of the notch, and the tip's station
     base, last = tip + intervals.down + 2, notch + intervals.right + 3
 
@@ -82,10 +83,11 @@ def build_template(intervals: Intervals, level: int) -> Template:
     edges = [edge for line in range(last + 1) for edge in pairwise(down(line))]
     edges += [(centre, p) for centre, *around in fans for p in around]
     mesh, spread = refine(MeshTri(drawn.T.copy(), triangulate(drawn, outline, edges)), level - 1)
-    section = Section(mesh, singular=[centre for centre, *_ in fans])
+    root = vertices_between(spread, down(0))
+    section = Section(mesh, singular=[centre for centre, *_ in fans], supported=root if supported else ())
 
     def nodes_between(points: list[int]) -> np.ndarray:
-        return section.nodes_on(np.flatnonzero(spread[:, points].sum(axis=1) == 1))
+        return section.nodes_on(vertices_between(spread, points))
 
     return Template(
         section,
@@ -93,7 +95,7 @@ def build_template(intervals: Intervals, level: int) -> Template:
         station=np.array(places)[:, 1],
         spread=spread,
         advance=section.interpolate(spread[:, fans[0]].sum(axis=1)),
-        clamp=nodes_between(down(0)),
+        root=section.nodes_down(root),
         strip=nodes_between([down(last - 1)[0], down(last)[0]]),
         load_point=nodes_between(down(last)[:1]),
         free_end=nodes_between(down(last)),

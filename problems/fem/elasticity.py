@@ -1,15 +1,40 @@
 """Isotropic linear elasticity on prisms, with Young's modulus 1."""
 
+from collections.abc import Callable
+
 import numpy as np
 from skfem.models.elasticity import lame_parameters
 
 from simjury.problems.fem.prisms import Prisms
 
 
-def solve_displacement(prisms: Prisms, nu: float, load: np.ndarray, prescribed: np.ndarray) -> np.ndarray:
+def solve_displacement(
+    prisms: Prisms, nu: float, load: np.ndarray, prescribed: np.ndarray, support: np.ndarray | None = None
+) -> np.ndarray:
     """The displacement field under nodal `load`, equal to `prescribed` wherever that is not NaN.
 
-    Element matrices are sum-factorised: integrate over the triangle first, and then along the sweep.
+    If the section is supported, `support` is the stiffness matrix that acts on those nodes, in ascending order.
+    """
+    element_stiffness = _element_stiffness(prisms, nu)
+
+    def stiffness(element: int) -> np.ndarray:
+        if support is not None and element == len(prisms.volume):
+            return support
+        return element_stiffness(element)
+
+    flat = (len(load), -1)
+    return prisms.section.plan.solve(stiffness, load.reshape(flat), prescribed.reshape(flat)).reshape(load.shape)
+
+
+def condensed_stiffness(prisms: Prisms, nu: float, held: np.ndarray) -> np.ndarray:
+    """The stiffness matrix at the section's kept nodes, with the field zero at any other node where it is `held`."""
+    return prisms.section.plan.condense(_element_stiffness(prisms, nu), held.reshape(len(held), -1))
+
+
+def _element_stiffness(prisms: Prisms, nu: float) -> Callable[[int], np.ndarray]:
+    """A function that gives an element's matrix, of which only the upper triangle counts, and overwrites the last.
+
+    The matrices are sum-factorised: integrate over the triangle first, and then along the sweep.
     """
     lam, mu = lame_parameters(1.0, nu)
     delta = np.eye(3)
@@ -43,8 +68,7 @@ def solve_displacement(prisms: Prisms, nu: float, load: np.ndarray, prescribed: 
             np.matmul(gram.take(source, mode="clip").T, kernel, out=part)
         return parts.reshape(-1, m).take(in_parts, axis=0, out=matrix, mode="clip").reshape(3 * n * m, -1)
 
-    flat = (len(load), -1)
-    return prisms.section.plan.solve(stiffness, load.reshape(flat), prescribed.reshape(flat)).reshape(load.shape)
+    return stiffness
 
 
 def stress_and_energy(gradient: np.ndarray, nu: float) -> tuple[np.ndarray, np.ndarray]:

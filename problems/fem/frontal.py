@@ -6,7 +6,7 @@ connectivity alone, so one plan serves every morph of a template. SciPy's banded
 reuse a plan and take several times as long here.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
@@ -15,6 +15,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 _RIGID = 1e30  # a spring this stiff imposes a value to round-off
+_OUTSIDE = -1  # stands for the body that a kept node also belongs to
 
 
 class _Run(NamedTuple):
@@ -33,15 +34,26 @@ class _Front:
     children: tuple[tuple[int, list[_Run]], ...]  # the index of each merged patch, and where its rim goes
 
 
-class EliminationPlan:
-    """The order in which to condense a mesh whose elements have the nodes `connectivity` (elements, k).
+class _Factor(NamedTuple):
+    """The columns of the Cholesky factor that belong to one front's inner nodes."""
 
-    Nodes are renumbered in the order of elimination: `rank[old]` is the new number.
+    inner: slice
+    rim: np.ndarray
+    pivot: np.ndarray
+    coupling: np.ndarray
+
+
+class EliminationPlan:
+    """The order in which to condense a connected mesh. `connectivity` lists the nodes of each element.
+
+    Nodes are renumbered in the order of elimination: `rank[old]` is the new number. The nodes that are `kept` come
+    last and are never eliminated, so a plan that has some can `condense`, and one that has none can `solve`.
     """
 
-    def __init__(self, connectivity: np.ndarray) -> None:
-        merges = _merge_patches(connectivity)
-        self.rank = np.argsort([node for _, inner, _ in merges for node in sorted(inner)])
+    def __init__(self, connectivity: Sequence[Sequence[int]], kept: Collection[int] = ()) -> None:
+        merges = _merge_patches(connectivity, kept)
+        eliminated = [node for _, inner, _ in merges for node in sorted(inner)]
+        self.rank = np.argsort([*eliminated, *sorted(kept)])
         self._fronts: list[_Front] = []
         for children, inner, rim in merges:
             nodes = np.sort(self.rank[list(inner | rim)])
@@ -49,7 +61,7 @@ class EliminationPlan:
             self._fronts.append(_Front(nodes, len(inner), placed))
         # Depth first, so that a patch is merged while it is still in the cache, and few wait in memory. They wait on
         # two stacks in turn, so that a patch never shares one with its children.
-        waiting = [(index, 0, 0, 0) for index, (_, _, rim) in enumerate(merges) if not rim]
+        waiting = [(len(merges) - 1, 0, 0, 0)]
         self._order: list[tuple[int, int, slice]] = []  # each front, its stack, and its place there
         while waiting:
             index, stack, start, other_top = waiting.pop()
@@ -71,6 +83,29 @@ class EliminationPlan:
         block = load.shape[1]
         springs = np.where(np.isnan(prescribed), 0.0, _RIGID)
         u = load + springs * np.nan_to_num(prescribed)
+        factors, _ = self._factorise(element_matrix, springs)
+        for inner, rim, pivot, coupling in factors:
+            own = blas.dtrsv(pivot, u[inner].ravel(), lower=1)
+            u[inner] = own.reshape(-1, block)
+            u[rim] -= (coupling @ own).reshape(-1, block)
+        for inner, rim, pivot, coupling in reversed(factors):
+            own = u[inner].ravel() - u[rim].ravel() @ coupling
+            u[inner] = blas.dtrsv(pivot, own, lower=1, trans=1).reshape(-1, block)
+        return u
+
+    def condense(self, element_matrix: Callable[[int], np.ndarray], held: np.ndarray) -> np.ndarray:
+        """The stiffness at the kept nodes, in ascending rank, when all the others are free of load.
+
+        `held` (nodes, block) marks the unknowns that are held at zero. It is not applied to the kept nodes.
+        """
+        _, lower = self._factorise(element_matrix, np.where(held, _RIGID, 0.0))
+        return np.tril(lower) + np.tril(lower, -1).T
+
+    def _factorise(
+        self, element_matrix: Callable[[int], np.ndarray], springs: np.ndarray
+    ) -> tuple[list[_Factor], np.ndarray]:
+        """The factors in the order of elimination, and the lower triangle of what remains at the kept nodes."""
+        block = springs.shape[1]
         # One allocation for everything: many small ones cost a quarter of the time in page faults.
         height = max(place.stop for *_, place in self._order)
         ends = block**2 * np.cumsum([2 * height, *(front.inner * len(front.nodes) for front in self._fronts)])
@@ -100,22 +135,20 @@ class EliminationPlan:
             if m:
                 blas.dtrsm(1.0, pivot, coupling, side=1, lower=1, trans_a=1, overwrite_b=1)
                 blas.dsyrk(-1.0, coupling, 1.0, rest, lower=1, overwrite_c=1)
-            own = blas.dtrsv(pivot, u[inner].ravel(), lower=1)
-            u[rim] -= (coupling @ own).reshape(-1, block)
-            factors.append((inner, rim, pivot, coupling, own))
-        for inner, rim, pivot, coupling, own in reversed(factors):
-            u[inner] = blas.dtrsv(pivot, own - u[rim].ravel() @ coupling, lower=1, trans=1).reshape(-1, block)
-        return u
+            factors.append(_Factor(inner, rim, pivot, coupling))
+        return factors, condensed[len(self._fronts) - 1]
 
 
-def _merge_patches(connectivity: np.ndarray) -> list[tuple[tuple[int, ...], set[int], set[int]]]:
+def _merge_patches(
+    connectivity: Sequence[Sequence[int]], kept: Collection[int]
+) -> list[tuple[tuple[int, ...], set[int], set[int]]]:
     """(children, inner nodes, rim nodes) of each element, then of each merge, smallest resulting rim first."""
-    owners: dict[int, set[int]] = {}
-    for element, nodes in enumerate(connectivity.tolist()):
+    owners: dict[int, set[int]] = {node: {_OUTSIDE} for node in kept}
+    for element, nodes in enumerate(connectivity):
         for node in nodes:
             owners.setdefault(node, set()).add(element)
     merges: list[tuple[tuple[int, ...], set[int], set[int]]] = []
-    for nodes in connectivity.tolist():
+    for nodes in connectivity:
         inner = {node for node in nodes if len(owners[node]) == 1}
         merges.append(((), inner, set(nodes) - inner))
 
@@ -125,7 +158,8 @@ def _merge_patches(connectivity: np.ndarray) -> list[tuple[tuple[int, ...], set[
         rim = (first | second) - inner
         return len(rim), pair, inner, rim
 
-    options = {pair: merged(pair) for shared in owners.values() for pair in combinations(sorted(shared), 2)}
+    pairs = {pair for shared in owners.values() for pair in combinations(sorted(shared - {_OUTSIDE}), 2)}
+    options = {pair: merged(pair) for pair in pairs}
     while options:
         _, pair, inner, rim = min(option for option in options.values() if option[2])
         patch = len(merges)
@@ -133,7 +167,7 @@ def _merge_patches(connectivity: np.ndarray) -> list[tuple[tuple[int, ...], set[
         for node in rim:
             owners[node] = owners[node] - set(pair) | {patch}
         options = {key: option for key, option in options.items() if not set(key) & set(pair)}
-        for neighbour in set().union(*(owners[node] for node in rim)) - {patch}:
+        for neighbour in set().union(*(owners[node] for node in rim)) - {patch, _OUTSIDE}:
             options[neighbour, patch] = merged((neighbour, patch))
     return merges
 

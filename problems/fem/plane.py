@@ -12,3 +12,4 @@ class Uniform(Sweep):
         self.value, self.slope, self.mass = np.ones((1, 1)), np.zeros((1, 1)), np.ones((1, 1))
         self.points, self.weights = np.zeros(1), np.ones(1)
         self.start, self.one = 0, np.ones(1)
+        self.layer_modes = np.zeros((1, 1), int)

@@ -7,13 +7,15 @@ A field has the shape (nodes, components, modes): `modes` are the basis function
 from collections.abc import Sequence
 
 import numpy as np
-from skfem import Basis, Element, ElementLinePp, ElementTriP2, ElementTriP4, MeshLine, MeshTri
+from skfem import Basis, Element, ElementLinePp, ElementTriP2, ElementTriP3, ElementTriP4, MeshLine, MeshTri
 
 from simjury.problems.fem.frontal import EliminationPlan
 
+_TRIANGLES = {2: ElementTriP2, 3: ElementTriP3, 4: ElementTriP4}
+
 
 class Sweep:
-    """The basis along the sweep, on 0 <= t <= 1, tabulated as (quadrature points, modes)."""
+    """The basis along the sweep, in layers between `breaks` from t = 0, tabulated as (quadrature points, modes)."""
 
     def __init__(self, breaks: Sequence[float], order: int) -> None:
         basis = Basis(MeshLine(np.array(breaks)), ElementLinePp(order), intorder=2 * order)
@@ -26,26 +28,42 @@ class Sweep:
         self.start = int(basis.nodal_dofs[0, 0])  # the only mode that is not zero at t = 0
         self.one = np.zeros(basis.N)  # the constant 1
         self.one[basis.nodal_dofs] = 1.0
+        self.layer_modes = basis.element_dofs.T  # (layers, order + 1)
+        self.breaks = tuple(breaks)
 
 
 class Section:
-    """Quartic triangles on a template, with nodes in the order of elimination.
+    """Triangles of some `order` on a template, with nodes in the order of elimination.
 
     Edges that meet a `singular` vertex get their mid-node at the quarter point, which puts sqrt(r) in the
     space (Barsoum, 1976).
+
+    A body may be solved in two parts that share a face. One is condensed onto the face, whose vertices are `kept`.
+    The other is `supported` at the face's vertices by that stiffness, which its plan takes as one more element.
     """
 
-    def __init__(self, mesh: MeshTri, singular: Sequence[int]) -> None:
+    def __init__(
+        self,
+        mesh: MeshTri,
+        singular: Sequence[int],
+        order: int = 4,
+        kept: Sequence[int] = (),
+        supported: Sequence[int] = (),
+    ) -> None:
         self.mesh = mesh
-        self._basis = Basis(mesh, ElementTriP4(), intorder=8)
-        self.plan = EliminationPlan(self._basis.element_dofs.T)
+        self.order = order
+        self._basis = Basis(mesh, _TRIANGLES[order](), intorder=2 * order)
+        elements = self._basis.element_dofs.T.tolist()
+        if supported:
+            elements.append(self._dofs_on(supported))
+        self.plan = EliminationPlan(elements, self._dofs_on(kept))
         self.size = self._basis.N
         nodes = self.plan.rank[self._basis.element_dofs.T]
-        order = np.argsort(nodes, axis=1)
-        self.nodes = np.take_along_axis(nodes, order, axis=1)  # (elements, 15)
+        ascending = np.argsort(nodes, axis=1)
+        self.nodes = np.take_along_axis(nodes, ascending, axis=1)  # (elements, nodes of one)
         self.weights = self._basis.W
-        # (elements, points, value and two reference derivatives, 15)
-        self.shape = _tabulate(self._basis.elem, self._basis.X)[:, :, order].transpose(2, 0, 1, 3).copy()
+        # (elements, points, value and two reference derivatives, nodes of one element)
+        self.shape = _tabulate(self._basis.elem, self._basis.X)[:, :, ascending].transpose(2, 0, 1, 3).copy()
 
         ends = np.isin(mesh.facets, singular)
         share = 0.5 + 0.25 * (ends[0].astype(int) - ends[1])
@@ -62,15 +80,23 @@ class Section:
 
     def nodes_on(self, vertices: Sequence[int] | np.ndarray) -> np.ndarray:
         """The nodes of these vertices and of the edges between them."""
+        return self.plan.rank[self._dofs_on(vertices)]
+
+    def nodes_down(self, vertices: Sequence[int]) -> np.ndarray:
+        """The nodes on a vertical line of vertices, in the order of increasing z."""
+        nodes = self.nodes_on(vertices)
+        return nodes[np.argsort(self.interpolate(self.mesh.p[1])[nodes])]
+
+    def _dofs_on(self, vertices: Sequence[int] | np.ndarray) -> list[int]:
         facets = np.isin(self.mesh.facets, vertices).all(axis=0)
-        dofs = np.append(self._basis.nodal_dofs[0, vertices], self._basis.facet_dofs[:, facets])
-        return self.plan.rank[dofs]
+        return np.append(self._basis.nodal_dofs[0, list(vertices)], self._basis.facet_dofs[:, facets]).tolist()
 
 
 class Prisms:
-    """A section swept from y = 0 to `width`, while its vertices go linearly from `first_z` to `last_z`.
+    """A section swept along y = t `width`. Its vertices go linearly from `first_z` at t = 0 to `last_z` at t = 1.
 
-    Arrays at quadrature points start with the axes (elements, sweep points, section points).
+    If the sweep goes beyond t = 1, they stay at `last_z` there. Arrays at quadrature points start with the axes
+    (elements, sweep points, section points).
     """
 
     def __init__(
@@ -85,14 +111,15 @@ class Prisms:
         self.section, self.sweep, self.width = section, sweep, width
         nodal = section.interpolate(np.stack([x, first_z, last_z - first_z], axis=1))
         x, z, rise = np.einsum("eqdn,enc->cdeq", section.shape, nodal[section.nodes])[:, :, :, None]
-        z = z + sweep.points[:, None] * rise
+        z = z + np.minimum(sweep.points, 1)[:, None] * rise
         area = x[1] * z[2] - x[2] * z[1]
         self.volume = np.abs(area) * section.weights * (width * sweep.weights[:, None])
         value, d1, d2 = np.moveaxis(section.shape, 2, 0)[:, :, None]
         d_dx = (z[2] / area)[..., None] * d1 - (z[1] / area)[..., None] * d2
         d_dz = (x[1] / area)[..., None] * d2 - (x[2] / area)[..., None] * d1
-        d_dy = -rise[0, ..., None] / width * d_dz
-        # grad(N mode) = factors[:3] * mode + e_y * factors[3] * d(mode)/dt; the last two axes are (4, 15).
+        incline = rise[0] * (sweep.points < 1)[:, None] / width
+        d_dy = -incline[..., None] * d_dz
+        # grad(N mode) = factors[:3] * mode + e_y * factors[3] * d(mode)/dt; the last two axes are (4, nodes).
         self.factors = np.stack(np.broadcast_arrays(d_dx, d_dy, d_dz, value / width), axis=3)
 
     def gradient(self, field: np.ndarray, elements: np.ndarray | slice = slice(None)) -> np.ndarray:

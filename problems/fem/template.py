@@ -74,3 +74,8 @@ def refine(mesh: MeshTri, times: int) -> tuple[MeshTri, np.ndarray]:
         spread = np.vstack([spread, spread[mesh.facets].mean(axis=0)])
         mesh = mesh.refined()
     return mesh, spread
+
+
+def vertices_between(spread: np.ndarray, points: Sequence[int]) -> list[int]:
+    """The vertices of a refined mesh that lie on the edges between these original `points`, or are among them."""
+    return np.flatnonzero(spread[:, points].sum(axis=1) == 1).tolist()
