@@ -16,14 +16,15 @@ from simjury.engine.points.columns import loosely, split_heading
 from simjury.engine.points.files import open_table
 from simjury.engine.points.numerals import require_one_decimal_mark, to_number, to_numbers
 from simjury.engine.points.table import Points, as_frame
-from simjury.engine.points.units import PERCENT, Dimension, split_amount
+from simjury.engine.points.units import PERCENT, TEXT, Dimension, split_amount
 from simjury.engine.points.workbook import Sheet
 
 _TRAILING_UNIT = re.compile(r"(.*?[^\s_/,])(?:[\s_]+in[\s_]+|[\s_/,]+)([^\s_/,]+)")  # a_nm, a / nm, a in nm
 _LONGEST_HEADING = 80  # that can name a quantity
 _FOOTER = re.compile(r"(?i)\s*(mean|average|avg|median|total|sum|mittelwert|summe|moyenne|promedio)[.:]?\s*")
 _FOOTER_ROWS = 10
-_NO_VALUE = ("", "-", "\N{EN DASH}", "n/a", "na", "nan")
+_NO_TEXT = ("", "-", "\N{EN DASH}", "n/a")
+_NO_VALUE = (*_NO_TEXT, "na", "nan")
 
 
 @dataclass(frozen=True)
@@ -81,11 +82,19 @@ class Measurements:
     def assume_unit(self, name: str, unit: str) -> None:
         self._found[name] = self._found[name][0], unit
 
+    def text(self, name: str) -> list[str]:
+        """Each row's cell as one trimmed line. It is "" where the cell is empty, or the table has no such column."""
+        if name not in self._found:
+            return [""] * len(self.table)
+        cells = self.table.iloc[:, self.positions[name]].to_numpy(object, na_value="")
+        lines = [" ".join(str(cell).splitlines()).strip() for cell in cells]
+        return ["" if line.casefold() in _NO_TEXT else line for line in lines]
+
     def read(self, skip: Collection[str] = ()) -> dict[str, Column]:
-        """The quantities that the table has."""
+        """The numeric quantities that the table has."""
         numbers, own_units, text = {}, {}, {}
         for name, position in self.positions.items():
-            if name in skip:
+            if name in skip or self._quantities[name].dimension is TEXT:
                 continue
             cells = self.table.iloc[:, position]
             given = cells.to_numpy(object, na_value="").tolist()

@@ -60,6 +60,7 @@ FORCE = Dimension("force", {"nN": 1e-9, "uN": 1e-6, "mN": 1e-3, "N": 1.0, "kN": 
 STRESS = Dimension("stress", {"Pa": 1.0, "kPa": 1e3, "MPa": 1e6, "GPa": 1e9, "N/mm2": 1e6})
 ANGLE = Dimension("angle", {"": 1.0, "deg": 1.0, "rad": 180 / math.pi})
 RATIO = Dimension("a pure number", {"": 1.0})
+TEXT = Dimension("text", {"": 1.0})  # a column of words, such as a shape or a file name
 
 
 def split_amount(text: str) -> tuple[str, str]:

@@ -17,7 +17,7 @@ import numpy as np
 from simjury.engine.errors import SimjuryError
 from simjury.engine.points.measurements import Measurements, Quantity
 from simjury.engine.points.numerals import require_one_decimal_mark, to_number
-from simjury.engine.points.units import RATIO, STRESS
+from simjury.engine.points.units import STRESS, TEXT
 from simjury.problems.indentation.loads import LOAD, parse_load
 from simjury.problems.indentation.materials import require
 from simjury.problems.indentation.tensile import MODULI_GPA
@@ -31,7 +31,7 @@ _TEXTS = {
     "kind": ("curve_kind", "tensile_kind"),
 }
 _QUANTITIES = {
-    **{name: Quantity(RATIO, aliases) for name, aliases in _TEXTS.items()},
+    **{name: Quantity(TEXT, aliases) for name, aliases in _TEXTS.items()},
     "load": Quantity(LOAD, ("force", "test_load", "test_force")),
     "E": Quantity(STRESS, ("modulus", "elastic_modulus", "youngs_modulus", "young's_modulus")),
 }
@@ -99,14 +99,8 @@ def _naming(place: str) -> Iterator[None]:
 
 
 def _read_rows(table: Measurements, folder: Path) -> Iterator[_Row]:
-    text = {name: [""] * len(table.table) for name in _QUANTITIES}
-    for name, position in table.positions.items():
-        cells = (
-            " ".join(str(cell).split("\n")).strip()
-            for cell in table.table.iloc[:, position].to_numpy(object, na_value="")
-        )
-        text[name] = ["" if cell.casefold() in ("-", "n/a") else cell for cell in cells]
-    column = table.read(skip=[*_TEXTS, "load"]).get("E")
+    text = {name: table.text(name) for name in _QUANTITIES}
+    column = table.read(skip=["load"]).get("E")
     bare = [cell if np.isfinite(to_number(cell)) else "" for cell in text["load"]]
     require_one_decimal_mark({"load": bare}, table.doubtful_marks, table.name_row)
     for number in range(len(table.table)):

@@ -2,7 +2,7 @@ import pytest
 
 from simjury import SimjuryError
 from simjury.engine.points.measurements import Measurements, Quantity
-from simjury.engine.points.units import FORCE, LENGTH
+from simjury.engine.points.units import FORCE, LENGTH, TEXT
 
 WANTED = {"a": Quantity(LENGTH, ("notch_depth",)), "P": Quantity(FORCE)}
 
@@ -59,3 +59,11 @@ def test_other_columns_keep_their_text_and_their_headings(tmp_path):
     table.read()
     assert list(table.table.columns) == ["#", "a (nm)", "x (K)", "x", "", "P (mN)", "run #"]
     assert table.table.to_numpy().tolist() == [["007", "1.50", "1,10", "NA", 'a;"b"\nc', "2", "1e5"]]
+
+
+def test_a_text_column_is_read_as_trimmed_words_and_left_out_of_the_numbers():
+    quantities = {"a": Quantity(LENGTH), "shape": Quantity(TEXT), "note": Quantity(TEXT)}
+    table = Measurements({"a (nm)": [1, 2, 3], "Shape": [" pentagon ", None, "n/a"]}, quantities)
+    assert table.text("shape") == ["pentagon", "", ""]
+    assert table.text("note") == ["", "", ""]
+    assert list(table.read()) == ["a"]
