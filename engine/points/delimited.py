@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from io import BytesIO, TextIOWrapper
 from itertools import islice
@@ -9,39 +10,53 @@ from itertools import islice
 import pandas as pd
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.columns import HEADER_WITHIN, CountNames
+from simjury.engine.points.columns import Vocabulary
+from simjury.engine.points.header import HEADER_WITHIN, Header, Row, find_header
 
 _SEPARATORS = ",;\t| "
 _COMMENT = re.compile(r"^#+ *(?=\w)")
+_SPACE_BEFORE_UNIT = re.compile(r"(?<=[^\s)\]]) +(?=[(\[])")
 _MOST_LINES = 20_000_000
 _LONGEST_LINE = 100_000  # characters that are searched for names
-_TALLEST_HEADER = 20  # lines, when its cells have line breaks
+_TALLEST_ROW = 20  # lines, when its cells have line breaks
 
 
 class DelimitedFile:
-    """The header is the first line that has the most names."""
+    """A text file. Its separator is the one that gives a header with the most names."""
 
-    def __init__(self, path: str, content: bytes, count_names: CountNames) -> None:
+    has_percent_format: bool | None = False
+
+    def __init__(self, path: str, content: bytes, vocabulary: Vocabulary) -> None:
         self.path = path
         # A title or note in another encoding does no harm, and can be written out again byte for byte.
         text = TextIOWrapper(BytesIO(content), "utf-8-sig", errors="surrogateescape")
         top = list(islice(text, HEADER_WITHIN))
-        self._header_line, self.separator, self.headings = _find_header(top, count_names)
-        self._body = ("".join(top[self._header_line :]) + text.read()).encode(errors="surrogateescape")
+        self._separator, self.header = _find_separator(top, vocabulary)
+        self._body = ("".join(top[self.header.last_line :]) + text.read()).encode(errors="surrogateescape")
         if self._body.count(b"\n") > _MOST_LINES:
             raise SimjuryError(f"{path} has more than {_MOST_LINES:,} rows; split it")
         # Semicolons come from a locale in which 1,500 is one and a half, and 1.500 may be fifteen hundred.
-        self.doubtful_marks = "." if self.separator == ";" else ","
+        self.doubtful_marks = "." if self._separator == ";" else ","
 
-    def cells(self, as_text: bool = False) -> pd.DataFrame:
-        """The rows that are not empty, indexed by line number."""
-        width = len(self.headings)
+    def cells(self, wanted: Collection[int], as_text: bool) -> pd.DataFrame:
+        """The rows that are not empty, indexed by line number. An empty cell is NaN.
+
+        Unless `as_text` is set, the columns at the positions `wanted` are numbers if all their cells plainly are.
+        """
+        if not as_text and "." not in self.doubtful_marks:
+            frame = self._parse(as_text=False)
+            if all(frame.dtypes.iloc[position].kind in "fiu" for position in wanted):
+                return frame
+        return self._parse(as_text=True)
+
+    def _parse(self, as_text: bool) -> pd.DataFrame:
+        width = len(self.header.headings)
         # One spare column allows a separator at the end of a row, and shows up a row that is too long.
-        header = self.separator.join(map(str, range(width + 1)))
+        header = self._separator.join(map(str, range(width + 1)))
         try:
             frame = pd.read_csv(
                 BytesIO(f"{header}\n".encode() + self._body),
-                sep=r"\s+" if self.separator == " " else self.separator,
+                sep=r"\s+" if self._separator == " " else self._separator,
                 dtype=object if as_text else None,
                 encoding_errors="surrogateescape" if as_text else "replace",
                 skip_blank_lines=False,
@@ -52,14 +67,19 @@ class DelimitedFile:
             )
         except pd.errors.ParserError as error:
             if line := re.search(r"in line (\d+)", str(error)):
-                raise self._too_many_cells(self._header_line + int(line[1]) - 1) from error
+                raise self._too_many_cells(self.header.last_line + int(line[1]) - 1) from error
             raise SimjuryError(f"{self.path}: {str(error).strip()}; check its quotation marks") from error
         if not isinstance(frame.index, pd.RangeIndex):  # pandas takes a long first row's first cells as an index
-            raise self._too_many_cells(self._header_line + 1)
-        frame = frame.set_axis(frame.index + self._header_line + 1).dropna(how="all")
+            raise self._too_many_cells(self.header.last_line + 1)
+        frame = frame.set_axis(frame.index + self.header.last_line + 1).dropna(how="all")
         if (line := frame.iloc[:, width].first_valid_index()) is not None:
             raise self._too_many_cells(line)
-        return frame
+        if self._separator == " " and len(frame) and frame.iloc[:, width - 1].isna().all():
+            raise SimjuryError(
+                f"{self.path}: its header has more words than its rows have cells; separate the columns by commas, "
+                "semicolons or tabs, or take the spaces out of the headings"
+            )
+        return frame.iloc[:, :width]
 
     def _too_many_cells(self, line: object) -> SimjuryError:
         return SimjuryError(
@@ -67,20 +87,43 @@ class DelimitedFile:
         )
 
 
-def _find_header(lines: list[str], count_names: CountNames) -> tuple[int, str, list[str]]:
-    """(number of its last line, separator, headings)."""
-    best: tuple[tuple[int, bool, int], int, str, list[str]] = ((-1, False, 0), 0, ",", [])
-    for number, raw in enumerate(lines):
-        line = _COMMENT.sub("", raw[:_LONGEST_LINE].strip("\n "))
-        following = lines[number + 1 : number + _TALLEST_HEADER] if line.count('"') % 2 else []
-        record = [f"{line}\n", *(more[:_LONGEST_LINE] for more in following)]
-        # A header of one name counts as split by tabs, so that commas below it are decimal marks.
-        for separator in [*(separator for separator in _SEPARATORS if separator in "".join(record)), "\t"]:
-            reader = csv.reader(record, delimiter=separator, skipinitialspace=True)
-            with suppress(csv.Error):  # an open quotation mark that swallows too much
-                cells = next(reader, [])
-                # Spaces rank last, since a title may mention the names too.
-                rank = count_names(cells), separator != " ", -reader.line_num
-                if cells and rank > best[0]:
-                    best = rank, number + reader.line_num, separator, cells
-    return best[1:]
+def _find_separator(lines: list[str], vocabulary: Vocabulary) -> tuple[str, Header]:
+    lines = [line[:_LONGEST_LINE] for line in lines]
+    text = "".join(lines)
+    headers = {
+        separator: find_header(list(_split(lines, separator)), vocabulary, keeps_empty_cells=separator != " ")
+        for separator in _SEPARATORS
+        if separator in text or separator == "\t"
+    }
+
+    def rank(separator: str) -> tuple[int, bool, bool, int]:
+        header = headers[separator]
+        if separator == " " and re.search(r"[,;|\t]", "".join(header.headings)):
+            return -1, False, False, 0  # these are the words of headings that something else separates
+        # Spaces rank last, since a title may mention the names too. A header of one name counts as split by tabs,
+        # so that commas below it are decimal marks.
+        return header.names, separator != " ", len(header.headings) > 1 or separator == "\t", -header.last_line
+
+    best = max(headers, key=rank)
+    return best, headers[best]
+
+
+def _split(lines: list[str], separator: str) -> Iterator[Row]:
+    """The rows that are not empty. A quotation mark that is never closed, as in a title, spoils only its own line."""
+    done = 0
+    while done < len(lines):
+        line = _COMMENT.sub("", lines[done].strip("\n "))
+        if separator == " ":
+            line = _SPACE_BEFORE_UNIT.sub("", line)
+        cells: list[str] = []
+        height = 1
+        with suppress(csv.Error):
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            if line.count('"') % 2:
+                following = lines[done + 1 : done + _TALLEST_ROW]
+                reader = csv.reader([f"{line}\n", *following], delimiter=separator, skipinitialspace=True, strict=True)
+                cells = next(reader)
+                height = reader.line_num
+        if "".join(cells).strip():
+            yield Row(done + 1, done + height, cells)
+        done += height

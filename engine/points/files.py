@@ -1,32 +1,54 @@
 """Open a table, be it text or a workbook."""
 
+import re
 import sys
 from contextlib import nullcontext
 from pathlib import Path
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.columns import CountNames
+from simjury.engine.points.columns import Vocabulary
 from simjury.engine.points.delimited import DelimitedFile
-from simjury.engine.points.workbook import Sheet
+from simjury.engine.points.workbook import SIGNATURES, Sheet
 
 _MOST_BYTES = 2**30
-_ZIP = b"PK\x03\x04"
+_WITH_SHEET = re.compile(r"(?is)(.*?\.xls[xmb]?)#(.*)")
 
 
-def open_table(path: str, count_names: CountNames) -> DelimitedFile | Sheet:
-    """The path `-` is standard input, and `book.xlsx#Name` is one sheet of a workbook."""
-    file, sheet = path, ""
+def split_sheet(path: str) -> tuple[str, str]:
+    """`book.xlsx#Name` is the sheet `Name` of the file `book.xlsx`. Other paths have the sheet ""."""
+    match = _WITH_SHEET.fullmatch(path)
+    return (match[1], match[2]) if match else (path, "")
+
+
+def open_table(path: str, vocabulary: Vocabulary) -> DelimitedFile | Sheet:
+    """The file, with its header found. The path `-` is standard input, and `book.xlsx#Name` is one sheet."""
+    file, sheet = split_sheet(path)
     try:
-        if (end := path.lower().find(".xlsx#")) >= 0 and not Path(path).exists():
-            file, sheet = path[: end + len(".xlsx")], path[end + len(".xlsx#") :]
-        with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).open("rb") as stream:
-            size = 0 if file == "-" else Path(file).stat().st_size  # a pipe shows its size only as it is read
-            if size > _MOST_BYTES or len(content := stream.read(size or _MOST_BYTES + 1)) > _MOST_BYTES:
-                raise SimjuryError(f"{file} is larger than 1 GiB; split it")
+        if sheet and Path(path).exists():
+            file = path
+            sheet = ""
+        content = _read_bytes(file)
     except OSError as error:
         raise SimjuryError(f"{file}: {error.strerror}") from error
-    if content.startswith(_ZIP):
-        return Sheet(file, content, count_names, sheet)
-    if b"\0" in content:
-        raise SimjuryError(f"{file} is neither UTF-8 text nor an open xlsx workbook; save it as CSV (UTF-8) or xlsx")
-    return DelimitedFile(file, content, count_names)
+    table: DelimitedFile | Sheet
+    if content.startswith(SIGNATURES):
+        table = Sheet(file, content, vocabulary, sheet)
+    elif b"\0" in content:
+        raise SimjuryError(f"{file} is neither UTF-8 text nor a workbook; save it as CSV (UTF-8) or xlsx")
+    else:
+        table = DelimitedFile(file, content, vocabulary)
+    if not table.header.headings:
+        raise SimjuryError(f"{table.path} is empty")
+    if table.header.fault and table.header.names:
+        raise SimjuryError(f"{table.path}: {table.header.fault}")
+    return table
+
+
+def _read_bytes(file: str) -> bytes:
+    size = 0 if file == "-" else Path(file).stat().st_size  # a pipe shows its size only as it is read
+    if size <= _MOST_BYTES:
+        with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).open("rb") as stream:
+            content = stream.read(size or _MOST_BYTES + 1)
+        if len(content) <= _MOST_BYTES:
+            return content
+    raise SimjuryError(f"{file} is larger than 1 GiB; split it")

@@ -1,36 +1,24 @@
-"""A lab's own table: measured columns in any unit, among others that are kept as they are."""
+"""The one reader of tables: it finds the header, the units and the numbers, in a file or in a Python object."""
 
 import os
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.columns import loosely, split_heading
+from simjury.engine.points.columns import Quantity, Vocabulary
 from simjury.engine.points.files import open_table
 from simjury.engine.points.numerals import require_one_decimal_mark, to_number, to_numbers
-from simjury.engine.points.table import Points, as_frame
-from simjury.engine.points.units import PERCENT, TEXT, Dimension, split_amount
-from simjury.engine.points.workbook import Sheet
+from simjury.engine.points.summary_rows import Labels, find_summary_row
+from simjury.engine.points.units import ANY_UNIT, PERCENT, TEXT, only_in, split_amount
 
-_TRAILING_UNIT = re.compile(r"(.*?[^\s_/,])(?:[\s_]+in[\s_]+|[\s_/,]+)([^\s_/,]+)")  # a_nm, a / nm, a in nm
-_LONGEST_HEADING = 80  # that can name a quantity
-_FOOTER = re.compile(r"(?i)\s*(mean|average|avg|median|total|sum|mittelwert|summe|moyenne|promedio)[.:]?\s*")
-_FOOTER_ROWS = 10
 _NO_TEXT = ("", "-", "\N{EN DASH}", "n/a")
 _NO_VALUE = (*_NO_TEXT, "na", "nan")
-
-
-@dataclass(frozen=True)
-class Quantity:
-    dimension: Dimension
-    aliases: tuple[str, ...] = ()
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NV|[A-Z]+(?:/0)?[!?])|Err:\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,165 +29,222 @@ class Column:
     is_percent: np.ndarray  # these values are fractions of something else
 
 
-class Measurements:
-    """`table` has all the user's columns. A file's cells stay text, though measured ones get a decimal point.
+@dataclass(frozen=True, eq=False)
+class _Typed:
+    """A column's numbers before their units are applied."""
 
-    A unit may stand in the heading, in a row under the header, or in each cell. `source` is a path, a
-    DataFrame, a dict of columns or numbers, or a list of dicts. `headings` maps the headings that a caller has
-    recognised itself to their (name, unit); no others are then looked at.
+    numbers: np.ndarray
+    own_units: Mapping[str, list[int]]  # the rows whose cells state each unit
+    text: list[str]  # of the numbers, if they came as text
+
+
+class Measurements:
+    """A table of which some columns are wanted, in any unit, among others that are kept as they are.
+
+    `source` is a path, a DataFrame, a dict of columns or numbers, or a list of dicts. `quantities` are the columns
+    that may be there, by name. A unit may stand in the heading, in a row under or above it, or in each cell.
+
+    `table` has all the user's columns. A file's cells stay text, though measured ones get a decimal point. A caller
+    that does not show them again can set `only_numbers`, which is much quicker on a long file.
+
+    >>> Measurements({"a (nm)": [350], "note": ["chipped"]}, {"a": Quantity(LENGTH)}).read()["a"].values
+    array([3.5e-07])
     """
 
     def __init__(
-        self, source: Any, quantities: Mapping[str, Quantity], headings: Mapping[str, tuple[str, str]] | None = None
+        self, source: Any, quantities: Mapping[str, Quantity] | Vocabulary, only_numbers: bool = False
     ) -> None:
-        self._quantities, self._given = quantities, headings
-        self._names = {loosely(alias): name for name, one in quantities.items() for alias in (name, *one.aliases)}
-        self.doubtful_marks, self._percent_format = ",", False
+        vocabulary = quantities if isinstance(quantities, Vocabulary) else Vocabulary(quantities)
+        self._quantities = vocabulary.quantities
+        self._only_numbers = only_numbers
+        self._doubtful_marks = ","
+        self._has_percent_format: bool | None = False
+        self._lines: pd.Index | None = None
         self.from_file = isinstance(source, str | os.PathLike)
+        self.origin = "the table"
         if self.from_file:
-            self._read_file(os.fspath(source))
+            self._read_file(os.fspath(source), vocabulary)
+        elif has_headings(source):
+            self.table = as_frame(source, list(self._quantities))
+            self._found = vocabulary.choose([str(heading) for heading in self.table.columns], self.origin)
         else:
-            if not isinstance(source, pd.DataFrame | Mapping) and not (
-                isinstance(source, list | tuple) and all(isinstance(row, Mapping) for row in source)
-            ):
-                raise SimjuryError("the table needs headings; give a path, a DataFrame, a dict or a list of dicts")
-            self.table, self.origin = as_frame(source, list(quantities)), "the table"
-            self.name_row = Points(self.table).name_row
-            self._found = self._choose([str(heading) for heading in self.table.columns])
+            raise SimjuryError("the table needs headings; give a path, a DataFrame, a dict or a list of dicts")
 
     @property
     def positions(self) -> dict[str, int]:
-        """Of the quantities that the table has."""
-        return {name: position for name, (position, _) in self._found.items()}
+        """The column in `table` of each quantity that it has."""
+        return {name: match.position for name, match in self._found.items()}
 
     def heading(self, name: str) -> str:
-        return str(self.table.columns[self._found[name][0]])
+        """As it was typed, with the rows of a taller header joined."""
+        return str(self.table.columns[self._found[name].position])
 
     def unit(self, name: str) -> str:
-        """As the heading, or the row under it, spells it."""
-        return self._found[name][1]
+        """As the header spells it."""
+        return self._found[name].unit
 
     def assume_unit(self, name: str, unit: str) -> None:
-        self._found[name] = self._found[name][0], unit
+        self._found[name] = replace(self._found[name], unit=unit)
+
+    def name_row(self, row: int) -> str:
+        """What an error calls a row. For the user, rows count from 1, after the header."""
+        if self._lines is None:
+            return f"row {row + 1}"
+        return f"{self.origin}, row {row + 1} (line {self._lines[row]})"
 
     def text(self, name: str) -> list[str]:
         """Each row's cell as one trimmed line. It is "" where the cell is empty, or the table has no such column."""
         if name not in self._found:
             return [""] * len(self.table)
-        cells = self.table.iloc[:, self.positions[name]].to_numpy(object, na_value="")
-        lines = [" ".join(str(cell).splitlines()).strip() for cell in cells]
+        lines = [" ".join(cell.splitlines()).strip() for cell in self._cells(name)]
+        for row, line in enumerate(lines):
+            if _SPREADSHEET_ERROR.fullmatch(line):
+                raise SimjuryError(f"{self.name_row(row)}: {name} = '{line}' is a spreadsheet's error; correct it")
         return ["" if line.casefold() in _NO_TEXT else line for line in lines]
 
-    def read(self, skip: Collection[str] = ()) -> dict[str, Column]:
-        """The numeric quantities that the table has."""
-        numbers, own_units, text = {}, {}, {}
-        for name, position in self.positions.items():
-            if name in skip or self._quantities[name].dimension is TEXT:
-                continue
-            cells = self.table.iloc[:, position]
-            given = cells.to_numpy(object, na_value="").tolist()
-            if cells.dtype.kind in "fiu":
-                numbers[name] = cells.to_numpy(float, na_value=np.nan)
-            else:
-                numbers[name], own_units[name], text[name] = _split(list(map(str, given)))
-                if self.from_file and "," in "".join(given):
-                    self.table.isetitem(position, pd.Series([cell.replace(",", ".") for cell in given], dtype=object))
-            for row in np.flatnonzero(~np.isfinite(numbers[name])).tolist():
-                if (cell := str(given[row]).strip()).casefold() not in _NO_VALUE:
-                    raise SimjuryError(f"{self.name_row(row)}: {name} = '{cell:.40}' is not a finite number")
-        require_one_decimal_mark(text, self.doubtful_marks, self.name_row)
-        return {name: self._convert(name, numbers[name], own_units.get(name, {})) for name in numbers}
+    def read(self, skip: Collection[str] = (), may_be_words: Collection[str] = ()) -> dict[str, Column]:
+        """The numeric quantities that the table has, other than those in `skip`.
 
-    def _convert(self, name: str, numbers: np.ndarray, own_units: Mapping[str, list[int]]) -> Column:
-        usual, dimension = self._found[name][1], self._quantities[name].dimension
-        values, is_percent, bare = numbers.copy(), np.zeros(len(numbers), bool), ~np.isnan(numbers)
-        for rows in own_units.values():
-            bare[rows] = False
-        if self._percent_format and dimension.find(usual) == PERCENT and (doubted := bare & (numbers < 1)).any():
-            raise SimjuryError(
-                f"{self.name_row(int(doubted.argmax()))}: {name} = {numbers[doubted][0]:g} may be a fraction shown "
-                "as a percentage; remove the workbook's percent formats, or save it as CSV"
-            )
-        for unit, rows in [*own_units.items(), (usual, np.flatnonzero(bare).tolist())]:
-            try:
-                values[rows] *= dimension.scale(unit) if rows else 1
-            except SimjuryError as error:
-                example = "" if unit else f", as in the heading '{name} ({next(iter(dimension.scales))})'"
-                raise SimjuryError(f"{self.name_row(rows[0])}: {name} {error}{example}") from error
-            is_percent[rows] = dimension.find(unit) == PERCENT
-        return Column(values, is_percent)
+        A cell that is neither a number nor empty is refused, and so is a row that sums up other rows. In the columns
+        `may_be_words` such a cell is NaN instead, and is left for the caller to read from `text`.
+        """
+        names = [name for name in self._found if name not in skip and self._quantities[name].dimension is not TEXT]
+        typed = {name: self._parse(name, name in may_be_words) for name in names}
+        require_one_decimal_mark({name: typed[name].text for name in names}, self._doubtful_marks, self.name_row)
+        self._refuse_summary_row(typed)
+        return {name: self._convert(name, typed[name]) for name in names}
 
-    def _read_file(self, path: str) -> None:
-        file = open_table(path, self._count_names)
-        self.origin, self.doubtful_marks = file.path, file.doubtful_marks
-        self._percent_format = isinstance(file, Sheet) and file.has_percent_format
-        headings, cells = list(file.headings), file.cells(as_text=True).iloc[:, : len(file.headings)].fillna("")
-        self._found = self._choose(headings)
-        if len(cells) and self._take_unit_row([cell.strip("()[] -") for cell in cells.iloc[0]], headings):
-            cells = cells.iloc[1:]
-        while headings and not headings[-1].strip() and not any(cells.iloc[:, len(headings) - 1]):
+    def _read_file(self, path: str, vocabulary: Vocabulary) -> None:
+        file = open_table(path, vocabulary)
+        self.origin = file.path
+        self._doubtful_marks = file.doubtful_marks
+        self._has_percent_format = file.has_percent_format
+        headings = list(file.header.headings)
+        self._found = vocabulary.choose(headings, self.origin)
+        cells = file.cells(self.positions.values(), as_text=not self._only_numbers)
+        while len(headings) > 1 and not headings[-1].strip() and cells.iloc[:, len(headings) - 1].isna().all():
             headings.pop()
-        self.name_row = Points(cells, file.path, cells.index).name_row
-        for row in range(len(cells))[-_FOOTER_ROWS:]:
-            if _FOOTER.fullmatch(label := cells.iloc[row, 0]):
-                raise SimjuryError(f"{self.name_row(row)}: '{label}' sums up other rows; remove it, or rename it")
+        self._lines = cells.index
         self.table = cells.iloc[:, : len(headings)].reset_index(drop=True)
         self.table.columns = pd.Index(headings, dtype=object)
+        if not self._only_numbers:
+            self.table = self.table.fillna("")
 
-    def _take_unit_row(self, cells: list[str], headings: list[str]) -> bool:
-        """If `cells` are units, add them to the headings."""
-        stated = {name: cells[position] for name, position in self.positions.items()}
-        if any(cell[:1].isdigit() and cell != "1" for cell in stated.values()) or not any(
-            self._quantities[name].dimension.find(unit) for name, unit in stated.items()
-        ):
-            return False
-        for name, unit in stated.items():
-            (position, usual), find = self._found[name], self._quantities[name].dimension.find
-            if usual and unit and find(unit) != find(usual):
-                raise SimjuryError(f"{self.origin}: '{headings[position]}' has the unit '{unit}' under it; keep one")
-            self._found[name] = position, usual or unit
-        for position, unit in enumerate(cells):
-            if unit and not split_heading(headings[position])[1]:
-                headings[position] += f" ({unit})"
-        return True
+    def _cells(self, name: str) -> list[str]:
+        return list(map(str, self.table.iloc[:, self._found[name].position].to_numpy(object, na_value="")))
 
-    def _count_names(self, headings: Iterable[str]) -> int:
-        return len({found[0] for found in map(self._recognise, headings) if found})
+    def _parse(self, name: str, may_be_words: bool) -> _Typed:
+        position = self._found[name].position
+        column = self.table.iloc[:, position]
+        if column.dtype.kind in "fiu":
+            numbers = column.to_numpy(float, na_value=np.nan)
+            for row in np.flatnonzero(np.isinf(numbers))[:1]:
+                raise SimjuryError(f"{self.name_row(row)}: {name} = '{numbers[row]}' is not a finite number")
+            return _Typed(numbers, {}, [])
+        cells = self._cells(name)
+        typed = _split_units(cells)
+        for row in np.flatnonzero(~np.isfinite(typed.numbers)).tolist():
+            if not may_be_words and cells[row].strip().casefold() not in _NO_VALUE:
+                raise SimjuryError(f"{self.name_row(row)}: {name} = '{cells[row].strip():.40}' is not a finite number")
+            typed.numbers[row] = np.nan
+            typed.text[row] = ""
+        if self.from_file and not self._only_numbers and "," in "".join(cells):
+            self.table.isetitem(position, pd.Series([cell.replace(",", ".") for cell in cells], dtype=object))
+        return typed
 
-    def _recognise(self, heading: str) -> tuple[str, str, bool] | None:
-        """(name, unit, whether the name is spelt exactly so)."""
-        if self._given is not None:
-            return (*self._given[heading], True) if heading in self._given else None
-        if len(heading) > _LONGEST_HEADING:
-            return None
-        given, unit = split_heading(unicodedata.normalize("NFKC", heading.replace("º", "°")))
-        if name := self._names.get(loosely(given)):
-            return name, unit, given == name
-        match = None if unit else _TRAILING_UNIT.fullmatch(given)
-        if match and (name := self._names.get(loosely(match[1]))) and self._quantities[name].dimension.find(match[2]):
-            return name, match[2], match[1] == name
-        return None
+    def _convert(self, name: str, typed: _Typed) -> Column:
+        usual = self.unit(name)
+        dimension = self._quantities[name].dimension
+        if dimension is ANY_UNIT:
+            dimension = only_in(usual)
+        is_bare = ~np.isnan(typed.numbers)
+        for own in typed.own_units.values():
+            is_bare[own] = False
+        if dimension.find(usual) == PERCENT:
+            self._refuse_hidden_percent(name, typed.numbers, is_bare)
+        values = typed.numbers
+        is_percent = np.zeros(len(values), bool)
+        for unit in dict.fromkeys([*typed.own_units, usual]):
+            has_unit = is_bare.copy() if unit == usual else np.zeros(len(values), bool)
+            has_unit[typed.own_units.get(unit, [])] = True
+            if not has_unit.any():
+                continue
+            try:
+                scale = dimension.scale(unit)
+            except SimjuryError as error:
+                first = self._quantities[name].unit or next(iter(dimension.scales))
+                example = "" if unit else f", as in the heading '{name.removesuffix(f'_{first}')} ({first})'"
+                raise SimjuryError(f"{self.name_row(int(has_unit.argmax()))}: {name} {error}{example}") from error
+            if scale != 1:
+                values = np.where(has_unit, scale * values, values)
+            if dimension.find(unit) == PERCENT:
+                is_percent |= has_unit
+        return Column(values, is_percent)
 
-    def _choose(self, headings: list[str]) -> dict[str, tuple[int, str]]:
-        """Each name's (position, unit). Beside `a (nm)`, the heading `A (um2)` is something else."""
-        found = {position: one for position, one in enumerate(map(self._recognise, headings)) if one}
-        exact = {name for name, _, is_exact in found.values() if is_exact}
-        kept = {
-            position: (name, unit)
-            for position, (name, unit, is_exact) in found.items()
-            if is_exact or name not in exact or self._quantities[name].dimension.find(unit)
-        }
-        for name, count in Counter(name for name, _ in kept.values()).items():
-            if count > 1:
-                both = " and ".join(f"'{headings[position]}'" for position in kept if kept[position][0] == name)
-                raise SimjuryError(f"{self.origin} has {count} columns for {name}, {both:.200}; keep or rename one")
-        capitals = "".join(headings).isupper()  # then MN says no more than mn
-        return {name: (position, unit.lower() if capitals else unit) for position, (name, unit) in kept.items()}
+    def _refuse_hidden_percent(self, name: str, numbers: np.ndarray, is_bare: np.ndarray) -> None:
+        """A workbook's cell that shows 2% holds 0.02. If formats are unknown, a column of fractions is doubted."""
+        doubted = is_bare & (numbers < 1) & (numbers != 0)
+        is_possible = self._has_percent_format
+        if is_possible is None:
+            is_possible = not (is_bare & (numbers >= 1)).any()
+        if is_possible and doubted.any():
+            raise SimjuryError(
+                f"{self.name_row(int(doubted.argmax()))}: {name} = {numbers[doubted][0]:g} may be a fraction shown "
+                "as a percentage; save the sheet as CSV, or as xlsx with no percent formats"
+            )
+
+    def _refuse_summary_row(self, typed: Mapping[str, _Typed]) -> None:
+        if len(self.table) < 2:
+            return
+        labels = self._labels({self._found[name].position for name in typed})
+        if self._only_numbers and not self.from_file and labels.first is None and not labels.others:
+            return  # bare numbers from a program, which may well ask about a centroid
+        breaks = [] if self._lines is None else (np.flatnonzero(np.diff(self._lines) > 1) + 1).tolist()
+        if found := find_summary_row([each.numbers for each in typed.values()], labels, breaks):
+            raise SimjuryError(f"{self.name_row(found.row)}: {found.fault}")
+
+    def _labels(self, numeric: Collection[int]) -> Labels:
+        """The first column that names the rows, and the other columns of text. An index of text comes first."""
+        first = None
+        others = []
+        if self.table.index.dtype.kind == "O":
+            first = self.table.index.to_numpy()
+        is_leading = first is None
+        for position, dtype in enumerate(self.table.dtypes):
+            if position in numeric:
+                is_leading = False
+            elif is_leading or dtype.kind == "O":
+                cells = np.asarray(self.table.iloc[:, position].array)
+                if is_leading and (pd.notna(cells[:2]).any() and "".join(map(str, cells[:2]))):
+                    first = cells
+                    is_leading = False
+                else:
+                    others.append(cells)
+        return Labels(first, others)
 
 
-def _split(cells: list[str]) -> tuple[np.ndarray, dict[str, list[int]], list[str]]:
-    """The numbers, the rows that carry each unit of their own, and the numbers' text."""
-    numbers, text = to_numbers(cells), list(cells)
+def has_headings(source: Any) -> bool:
+    """Whether a Python object names its columns, as an array does not."""
+    if isinstance(source, list | tuple):
+        return all(isinstance(row, Mapping) for row in source)
+    return isinstance(source, pd.DataFrame | Mapping)
+
+
+def as_frame(source: Any, names: list[str]) -> pd.DataFrame:
+    """A DataFrame, dict, list of dicts or array as a DataFrame. `names` are the columns of an array."""
+    try:
+        if isinstance(source, Mapping):
+            source = dict(zip(source, np.broadcast_arrays(*map(np.atleast_1d, source.values())), strict=True))
+        elif not isinstance(source, pd.DataFrame) and not isinstance(next(iter(source), None), Mapping):
+            return pd.DataFrame(np.atleast_2d(source) if len(names) > 1 else np.asarray(source), columns=names)
+        return pd.DataFrame(source)
+    except (TypeError, ValueError) as error:
+        raise SimjuryError(f"points must form a table with the columns {', '.join(names)}: {error}") from error
+
+
+def _split_units(cells: list[str]) -> _Typed:
+    numbers = to_numbers(cells)
+    text = list(cells)
     units: dict[str, list[int]] = {}
     for row in np.flatnonzero(np.isnan(numbers)).tolist():
         if cells[row]:
@@ -207,4 +252,4 @@ def _split(cells: list[str]) -> tuple[np.ndarray, dict[str, list[int]], list[str
             numbers[row] = to_number(text[row])
             if unit:
                 units.setdefault(unit, []).append(row)
-    return numbers, units, text
+    return _Typed(numbers, units, text)

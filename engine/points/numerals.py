@@ -22,9 +22,10 @@ def to_number(text: str) -> float:
 
 def to_numbers(cells: Sequence[str]) -> np.ndarray:
     """`to_number` of each, but quicker on a clean column."""
-    if "_" not in "".join(cells):
+    joined = "".join(cells)
+    if "_" not in joined:
         with suppress(ValueError):
-            return np.array(cells, float)
+            return np.array([cell.replace(",", ".") for cell in cells] if "," in joined else cells, float)
     return np.array([to_number(cell) for cell in cells], float)
 
 

@@ -1,30 +1,30 @@
-"""From a file or a Python object to columns of finite numbers."""
+"""Tables of points: columns of finite numbers that are named after a config's inputs."""
 
 import os
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.columns import choose_columns, count_of, is_unit_row
-from simjury.engine.points.delimited import DelimitedFile
-from simjury.engine.points.files import open_table
-from simjury.engine.points.numerals import require_one_decimal_mark, to_numbers
+from simjury.engine.points.columns import Quantity, Vocabulary, loosely, split_heading
+from simjury.engine.points.measurements import Measurements, as_frame
+from simjury.engine.points.units import ANY_UNIT, dimension_of, only_in, plain_spelling
 from simjury.engine.variables import Input, Output
+
+# Other words by which a heading may mean a fixed quantity. Shorter names than these are part of too many headings.
+_SYNONYMS = {"nu": ("nu", "poisson", "poissons"), "theta": ("theta", "keel"), "friction": ("friction", "mu", "cof")}
+_SHORTEST_TELLING_NAME = 5
+_NOT_THE_VALUE = {"tol", "tolerance", "err", "error", "sd", "std", "uncertainty"}
 
 
 @dataclass(frozen=True)
 class Points:
     frame: pd.DataFrame
-    path: str = ""
-    lines: pd.Index | None = None
-
-    def name_row(self, row: int) -> str:
-        """Rows count from 1, after the header."""
-        return f"row {row + 1}" if self.lines is None else f"{self.path}, row {row + 1} (line {self.lines[row]})"
+    name_row: Callable[[int], str]  # what an error calls a row
 
     def with_columns(self, columns: Any, names: Collection[str]) -> pd.DataFrame:
         """`frame` and further columns. `assign` would copy each, and warn of more than a hundred."""
@@ -40,58 +40,53 @@ def read_points(
     """The columns `inputs`, and those of `optional` that are present. Other columns are ignored.
 
     `source` is a path, a DataFrame, a dict of columns or numbers, a list of dicts, or an array whose columns are
-    in the order of `inputs`.
+    in the order of `inputs`. `optional` are the quantities that a problem holds fixed, so a column that seems to mean
+    one of them is not ignored. With no `inputs` there is no config, and they are just columns in any unit.
     """
-    units = {name: variable.unit for name, variable in inputs.items()}
+    quantities = {name: _quantity(name, variable.unit) for name, variable in inputs.items()}
+    quantities |= {name: _quantity(name) if inputs else Quantity(ANY_UNIT) for name in optional if name not in inputs}
     if not isinstance(source, str | os.PathLike):
-        frame = as_frame(source, list(inputs))
-        columns = choose_columns([str(heading) for heading in frame.columns], units, optional, "the table")
-        return _to_numbers(Points(_select(frame, columns)), may_be_empty)
-    file = open_table(os.fspath(source), count_of([*inputs, *optional]))
-    columns = choose_columns(file.headings, units, optional, file.path)
-    doubtful = file.doubtful_marks  # where a point is in doubt, the file is judged by its text
-    frame = _select(file.cells(as_text="." in doubtful), columns)
-    if "." not in doubtful and isinstance(file, DelimitedFile) and _text_columns(frame):
-        frame = _select(file.cells(as_text=True), columns)
-    if len(frame) and is_unit_row(frame.iloc[0], (units.get(name, "") for name in columns)):
-        frame = frame.iloc[1:]
-    return _to_numbers(Points(frame.reset_index(drop=True), file.path, frame.index), may_be_empty, doubtful)
+        source = as_frame(source, list(inputs))
+    table = Measurements(source, Vocabulary(quantities, prefer_exact=True), only_numbers=True)
+    present = table.positions
+    if missing := [name for name in inputs if name not in present]:
+        raise SimjuryError(
+            f"{table.origin} has no column {', '.join(map(repr, missing))}; its header must name {', '.join(inputs)}"
+        )
+    if inputs:
+        _refuse_near_misses(table, [name for name in optional if name not in present])
+    columns = table.read()
+    values = {name: columns[name].values for name in quantities if name in present}
+    for name, column in values.items():
+        if name not in may_be_empty and np.isnan(column).any():
+            raise SimjuryError(f"{table.name_row(int(np.isnan(column).argmax()))}: {name} is empty, or is NaN")
+    block = np.array(list(values.values())).reshape(len(values), len(table.table))
+    return Points(pd.DataFrame(block.T, table.table.index, list(values), copy=False), table.name_row)
 
 
-def as_frame(source: Any, names: list[str]) -> pd.DataFrame:
-    """`names` are the columns of an array."""
-    try:
-        if isinstance(source, Mapping):
-            source = dict(zip(source, np.broadcast_arrays(*map(np.atleast_1d, source.values())), strict=True))
-        elif not isinstance(source, pd.DataFrame) and not isinstance(next(iter(source), None), Mapping):
-            return pd.DataFrame(np.atleast_2d(source) if len(names) > 1 else np.asarray(source), columns=names)
-        return pd.DataFrame(source)
-    except (TypeError, ValueError) as error:
-        raise SimjuryError(f"points must form a table with the columns {', '.join(names)}: {error}") from error
+def _quantity(name: str, unit: str = "") -> Quantity:
+    """A name that ends in a unit, as `theta_deg` does, may also be given as `theta (deg)` or as `theta (rad)`.
+
+    Any other must be in the config's `unit`, since the results show it again under a name that does not state one.
+    """
+    stem, _, ending = plain_spelling(name).rpartition("_")
+    dimension = dimension_of(ending)
+    if stem and dimension and ending in dimension.scales and (not unit or dimension.find(unit) == ending):
+        return Quantity(dimension.measured_in(ending), (stem,), ending)
+    return Quantity(only_in(unit))
 
 
-def _select(frame: pd.DataFrame, columns: Mapping[str, int]) -> pd.DataFrame:
-    return frame.iloc[:, list(columns.values())].set_axis(list(columns), axis="columns")
-
-
-def _text_columns(frame: pd.DataFrame) -> list[str]:
-    return [name for name, dtype in frame.dtypes.items() if dtype.kind not in "fiu"]
-
-
-def _to_numbers(table: Points, may_be_empty: Collection[str], doubtful: str = ",") -> Points:
-    numbers = table.frame.copy()
-    text = {name: list(map(str, numbers[name].to_numpy(object, na_value=""))) for name in _text_columns(numbers)}
-    require_one_decimal_mark(text, doubtful, table.name_row)
-    for name, column in text.items():
-        numbers[name] = to_numbers(column)
-    numbers = numbers.astype(float)
-    finite = np.isfinite(numbers.to_numpy())
-    for name in may_be_empty:
-        cells = table.frame[name]
-        finite[:, numbers.columns.get_loc(name)] |= cells.isna() | (cells.astype(str).str.strip().str.lower() == "nan")
-    if not finite.all():
-        row, column = np.argwhere(~finite)[0]
-        cell = table.frame.iloc[row, column]
-        fault = "is empty" if pd.isna(cell) else f"= '{cell!s:.40}' is not a finite number"
-        raise SimjuryError(f"{table.name_row(row)}: {numbers.columns[column]} {fault}")
-    return replace(table, frame=numbers)
+def _refuse_near_misses(table: Measurements, absent: Collection[str]) -> None:
+    """Refuse an unread column, such as `keel angle` or `friction coefficient`, that may hold one of `absent`."""
+    read = set(table.positions.values())
+    unread = [str(heading) for position, heading in enumerate(table.table.columns) if position not in read]
+    for name in absent if unread else ():
+        stem = loosely(next(iter(_quantity(name).aliases), name))
+        telling = _SYNONYMS.get(stem, (stem,) if len(stem) >= _SHORTEST_TELLING_NAME else ())
+        for heading in unread:
+            words = re.findall(r"[^\W_]+", loosely(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", split_heading(heading)[0])))
+            if _NOT_THE_VALUE.isdisjoint(words) and any(f"_{word}_" in f"_{'_'.join(words)}_" for word in telling):
+                raise SimjuryError(
+                    f"{table.origin}: the column '{heading:.60}' may hold {name}, which is otherwise fixed; name it "
+                    f"'{name}' if it does, and else rename or remove it"
+                )

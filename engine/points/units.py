@@ -22,9 +22,9 @@ _WORDS = {
         for prefix, symbol in (("nano", "nm"), ("micro", "um"), ("milli", "mm"))
         for metre in ("metre", "meter")
     },
-    **dict.fromkeys(("°", "degree", "deg."), "deg"),
+    **dict.fromkeys(("°", "degree", "deg.", "deg"), "deg"),
     **{"micron": "um", "newton": "n", "millinewton": "mn", "micronewton": "un", "radian": "rad"},
-    **{"percent": PERCENT, "pct": PERCENT, "n/mm^2": "n/mm2", "-": "", "1": ""},
+    **{"percent": PERCENT, "pct": PERCENT, "-": "", "\N{EN DASH}": "", "1": ""},
 }
 
 
@@ -32,24 +32,41 @@ _WORDS = {
 class Dimension:
     name: str
     scales: Mapping[str, float]  # the size of each unit, in SI or in degrees; "" if the unit may be left out
+    case_matters: bool = False  # for a unit that we do not know, since mW is not MW
 
     def find(self, unit: str) -> str | None:
-        """Our spelling of `unit`, if it is one of ours. Letter case counts only where it changes the meaning."""
-        folded = unicodedata.normalize("NFKC", unit.replace("º", "°")).casefold().translate(_SYMBOLS).replace(" ", "")
-        folded = _WORDS.get(folded.removesuffix("s"), folded)
+        """Our spelling of `unit`, if it is one of ours. Letter case counts only where it may change the meaning."""
+        if unit in self.scales:
+            return unit
         if unit.strip() in _CASE_MATTERS:
             return None
-        return next((known for known in self.scales if known.casefold() == folded), None)
+        spelling = plain_spelling(unit).replace(" ", "")
+        folded = _WORDS.get(spelling.casefold().removesuffix("s"), spelling.casefold())
+        for known in self.scales:
+            own = plain_spelling(known).replace(" ", "")
+            if own == spelling or (own.casefold() == folded and not (own and self.case_matters)):
+                return known
+        return None
 
     def scale(self, unit: str) -> float:
         """The size of `unit`. The text of an error follows the name of what was measured."""
         if (known := self.find(unit)) is not None:
             return self.scales[known]
-        fault = f"has the unit '{unit:.20}', which is not one of {self.name}" if unit else "has no unit"
-        if unit.strip() in _CASE_MATTERS:
+        choice = [each for each in self.scales if each]
+        if not unit:
+            fault = "has no unit"
+        elif unit.strip() in _CASE_MATTERS:
             fault = f"has the unit '{unit}', in which M is mega and m is milli"
-        choice = ", ".join(filter(None, self.scales))
-        raise SimjuryError(f"{fault}; {f'use {choice}' if choice else 'remove it'}")
+        elif len(choice) == 1 and self.scales[choice[0]] == 1:
+            raise SimjuryError(f"is in {unit:.20}, but must be in {choice[0]}; convert it")
+        else:
+            fault = f"has the unit '{unit:.20}', which is not one of {self.name}"
+        raise SimjuryError(f"{fault}; use {', '.join(choice)}" if choice else f"{fault}; remove it")
+
+    def measured_in(self, unit: str) -> "Dimension":
+        """The same units, with sizes in `unit`. One of them must then be stated."""
+        size = self.scale(unit)
+        return replace(self, scales={known: scale / size for known, scale in self.scales.items() if known})
 
     def or_percent(self) -> "Dimension":
         return replace(self, scales={**self.scales, PERCENT: 0.01})
@@ -61,6 +78,30 @@ STRESS = Dimension("stress", {"Pa": 1.0, "kPa": 1e3, "MPa": 1e6, "GPa": 1e9, "N/
 ANGLE = Dimension("angle", {"": 1.0, "deg": 1.0, "rad": 180 / math.pi})
 RATIO = Dimension("a pure number", {"": 1.0})
 TEXT = Dimension("text", {"": 1.0})  # a column of words, such as a shape or a file name
+ANY_UNIT = Dimension("any kind", {"": 1.0})  # numbers that are taken in whatever unit their heading states
+
+
+def plain_spelling(unit: str) -> str:
+    """One spelling for the forms of a unit's characters: both signs for micro are `u`, and `m^2` and `m²` are `m2`."""
+    capital_mu = "\N{GREEK CAPITAL LETTER MU}"  # what a program makes of the micro sign, in capitals
+    text = unicodedata.normalize("NFKC", unit.replace("º", "°")).replace(capital_mu, "U")
+    return text.translate(_SYMBOLS).replace("^", "").strip()
+
+
+def dimension_of(unit: str) -> Dimension | None:
+    """The dimension that has this unit, if it is one that we know."""
+    return next((dimension for dimension in (LENGTH, FORCE, STRESS, ANGLE) if dimension.find(unit)), None)
+
+
+def only_in(unit: str) -> Dimension:
+    """For numbers that must be in `unit`, whether they say so or not. It may be any unit, or none."""
+    if plain_spelling(unit) in ("", "-", "1"):
+        return RATIO
+    dimension = dimension_of(unit)
+    known = dimension.find(unit) if dimension else None
+    if known and known != plain_spelling(unit) and known.casefold() == plain_spelling(unit).casefold():
+        known = None  # a config's Nm is not our nm
+    return Dimension(unit, {known or unit: 1.0, "": 1.0}, case_matters=not known and unit != PERCENT)
 
 
 def split_amount(text: str) -> tuple[str, str]:

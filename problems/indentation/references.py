@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 
 from simjury.engine.errors import SimjuryError
+from simjury.engine.points.files import split_sheet
 from simjury.engine.points.measurements import Measurements, Quantity
-from simjury.engine.points.numerals import require_one_decimal_mark, to_number
-from simjury.engine.points.units import STRESS, TEXT
+from simjury.engine.points.units import KGF, STRESS, TEXT
 from simjury.problems.indentation.loads import LOAD, parse_load
 from simjury.problems.indentation.materials import require
 from simjury.problems.indentation.tensile import MODULI_GPA
@@ -36,7 +36,6 @@ _QUANTITIES = {
     "E": Quantity(STRESS, ("modulus", "elastic_modulus", "youngs_modulus", "young's_modulus")),
 }
 _MOST_SCANS = 10_000
-_SHEET = re.compile(r"(?is)(.*\.xlsx)(#.*)")
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ def read_references(source: Any) -> list[Reference]:
         )
     if len(table.table) > _MOST_SCANS:
         raise SimjuryError(f"{table.origin} has more than {_MOST_SCANS:,} rows; is it the table of references?")
-    own = Path(_split_sheet(os.fspath(source))[0]).absolute() if table.from_file else None
+    own = Path(split_sheet(os.fspath(source))[0]).absolute() if table.from_file else None
     folder = own.parent if own else Path.cwd()
     if not (rows := list(_read_rows(table, folder))):
         raise SimjuryError(f"{table.origin} has no references under its header")
@@ -100,44 +99,51 @@ def _naming(place: str) -> Iterator[None]:
 
 def _read_rows(table: Measurements, folder: Path) -> Iterator[_Row]:
     text = {name: table.text(name) for name in _QUANTITIES}
-    column = table.read(skip=["load"]).get("E")
-    bare = [cell if np.isfinite(to_number(cell)) else "" for cell in text["load"]]
-    require_one_decimal_mark({"load": bare}, table.doubtful_marks, table.name_row)
+    are_scales = "load" in table.positions and table.unit("load").upper() == "HV"
+    if are_scales:
+        table.assume_unit("load", "kgf")
+    numbers = {name: column.values for name, column in table.read(may_be_words=["load"]).items()}
     for number in range(len(table.table)):
-        row, place = {name: cells[number] for name, cells in text.items()}, table.name_row(number)
+        row = {name: cells[number] for name, cells in text.items()}
         if not any(row.values()):
             continue
-        shared: dict[str, Any] = {}
+        place = table.name_row(number)
         with _naming(place):
-            if row["tensile"]:
-                shared["tensile"], *others = _find(row["tensile"], folder)
-                if others:
-                    raise SimjuryError(f"'{row['tensile']}' matches several files; a material has one tensile curve")
-            if row["stress_unit"]:
-                shared["unit"] = parse_stress_unit(row["stress_unit"])
-            if row["kind"]:
-                shared["kind"] = parse_kind(row["kind"])
-            if column and not np.isnan(column.values[number]):
-                shared["E_GPa"] = round(float(column.values[number]) / 1e9, 9)
-                require("E in GPa", shared["E_GPa"], *MODULI_GPA)
-            load = row["load"].replace(",", ".") if bare[number] or "," not in table.doubtful_marks else row["load"]
-            if bare[number]:
-                load = f"HV{load}" if table.unit("load").upper() == "HV" else f"{load} {table.unit('load')}"
-            if load and not row["scan"]:
+            shared = _read_shared(row, numbers["E"][number] if row["E"] else np.nan, folder)
+            if row["load"] and not row["scan"]:
                 raise SimjuryError("there is a load, but no scan")
-            newtons = parse_load(load) if load else None
+            load = _read_load(row["load"], numbers["load"][number], are_scales) if row["load"] else None
         material = " ".join(unicodedata.normalize("NFC", row["material"]).split())
-        yield _Row(place, material, row["scan"], newtons, shared)
+        yield _Row(place, material, row["scan"], load, shared)
 
 
-def _split_sheet(text: str) -> tuple[str, str]:
-    match = _SHEET.fullmatch(text)
-    return (match[1], match[2]) if match else (text, "")
+def _read_shared(row: Mapping[str, str], modulus_Pa: float, folder: Path) -> dict[str, Any]:
+    """The cells of a row that belong to its material, by their names in `Reference`."""
+    shared: dict[str, Any] = {}
+    if row["tensile"]:
+        shared["tensile"], *others = _find(row["tensile"], folder)
+        if others:
+            raise SimjuryError(f"'{row['tensile']}' matches several files; a material has one tensile curve")
+    if row["stress_unit"]:
+        shared["unit"] = parse_stress_unit(row["stress_unit"])
+    if row["kind"]:
+        shared["kind"] = parse_kind(row["kind"])
+    if not np.isnan(modulus_Pa):
+        shared["E_GPa"] = round(float(modulus_Pa) / 1e9, 9)
+        require("E in GPa", shared["E_GPa"], *MODULI_GPA)
+    return shared
+
+
+def _read_load(cell: str, newtons: float, is_scale: bool) -> float:
+    """In newtons. `newtons` is NaN for a cell such as `HV1`, and `is_scale` says that the column is headed HV."""
+    if np.isnan(newtons):
+        return parse_load(cell)
+    return parse_load(f"HV{newtons / KGF:g}" if is_scale else f"{newtons:.12g} N")
 
 
 def _find(text: str, folder: Path) -> list[Path]:
     """The file of that name; else those that match it as a pattern; else, as on Windows, in any letter case."""
-    name, sheet = _split_sheet(text.strip('"'))
+    name, sheet = split_sheet(text.strip('"'))
     name = os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111 (Path's raises for an unknown user)
     caseless = re.sub(
         r"\[.*?]|([A-Za-z])", lambda one: f"[{one[1].lower()}{one[1].upper()}]" if one[1] else one[0], name
@@ -147,7 +153,7 @@ def _find(text: str, folder: Path) -> list[Path]:
         if len(found) > _MOST_SCANS:
             raise SimjuryError(f"'{text:.200}' matches more than {_MOST_SCANS:,} files; narrow it")
         if files := [(folder / one).resolve() for one in sorted(found) if (folder / one).is_file()]:
-            return [Path(f"{file}{sheet}") for file in files]
+            return [Path(f"{file}#{sheet}") if sheet else file for file in files]
     if (found := glob.glob(glob.escape(name), root_dir=folder)) and (folder / found[0]).is_dir():  # noqa: PTH207
         raise SimjuryError(f"'{text:.200}' is a folder; name its files, as in '{name.rstrip('/'):.200}/*.txt'")
     raise SimjuryError(f"there is no file '{text:.200}'; paths are relative to {folder}")

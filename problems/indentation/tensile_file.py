@@ -1,19 +1,16 @@
 """The strain and stress columns of a tensile test's file, with their units and their kind."""
 
 import re
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.delimited import DelimitedFile
-from simjury.engine.points.files import open_table
-from simjury.engine.points.measurements import Measurements, Quantity
-from simjury.engine.points.units import KGF, STRESS, Dimension
-from simjury.engine.points.workbook import Sheet
+from simjury.engine.points.columns import Match, Quantity, Vocabulary
+from simjury.engine.points.measurements import Measurements
+from simjury.engine.points.units import KGF, STRESS, Dimension, split_amount
 
 Kind = Literal["true", "engineering"]
 
@@ -39,6 +36,7 @@ _STRAIN = Dimension(
     },
 )
 _DIMENSIONS = {"strain": _STRAIN, "stress": _STRESS}
+_KINDS: tuple[Kind, ...] = ("true", "engineering")  # in the order of preference
 _WORDS = {
     **dict.fromkeys(("engineering", "engg", "engr", "eng", "nominal", "nom", "technische"), "engineering"),
     **dict.fromkeys(("true", "logarithmic", "log", "wahre"), "true"),
@@ -49,9 +47,7 @@ _WORDS = {
 _WORD = re.compile("|".join(_WORDS))
 _BRACKETS = re.compile(r"[(\[]([^)\]]*)[)\]]")
 _GAUGE = re.compile(r"(?i)extens\w*|displacement|crosshead|video|dic|strain ?\d")  # as in `Tensile strain (Extension)`
-_BEFORE_UNIT = re.compile(r"[\s_,/]+(?:in[\s_]+)?|(?=%)")
-_FRAGMENT = re.compile(r"(?i)^[(\[]|[\t,;|]|^(true|eng\.?|engineering|nominal|tensile|axial|plastic|rate)$")
-_LONGEST_HEADING = 80
+_OTHER_STRAINS = ("plastic", "elastic", "transverse")
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,14 +61,6 @@ class Record:
     has_strain_unit: bool
 
 
-@dataclass(frozen=True)
-class _Heading:
-    text: str
-    quantity: str
-    kind: str  # empty if it does not say
-    unit: str
-
-
 def parse_kind(text: str) -> Kind:
     kind = _WORDS.get(text.strip(" .").casefold())
     if kind not in ("true", "engineering"):
@@ -81,9 +69,10 @@ def parse_kind(text: str) -> Kind:
 
 
 def parse_stress_unit(text: str) -> str:
-    """Our spelling of it."""
+    """Our spelling of a unit of stress."""
+    unit = text.strip("()[] ")
     try:
-        _STRESS.scale(unit := text.replace("^", "").strip("()[] "))
+        _STRESS.scale(unit)
     except SimjuryError as error:
         raise SimjuryError(f"the stress {error}") from error
     return str(_STRESS.find(unit))
@@ -91,94 +80,113 @@ def parse_stress_unit(text: str) -> str:
 
 def read_record(path: str, unit: str | None, kind: str | None) -> Record:
     """Rows that lack a strain or a stress, as after the extensometer comes off, are left out."""
-    headings = _recognise_all(_whole_headings(open_table(path, _count_names)))
-    strain, stress, found_kind = _choose(path, headings, parse_kind(kind) if kind else None)
-    quantities = {name: Quantity(dimension) for name, dimension in _DIMENSIONS.items()}
-    table = Measurements(path, quantities, {one.text: (one.quantity, one.unit) for one in (strain, stress)})
-    stated = table.unit("stress")
-    if unit and not stated:
-        table.assume_unit("stress", parse_stress_unit(unit))
-    elif unit and _STRESS.scale(parse_stress_unit(unit)) != _STRESS.scales.get(_STRESS.find(stated) or ""):
-        raise SimjuryError(f"{path}: its header says that the stress is in {stated}, but {unit} was given; keep one")
-    elif not stated and not any(re.search(r"(?i)pa|si|/mm", cell) for cell in table.table[table.heading("stress")][:1]):
-        raise SimjuryError(
-            f"{path}: the stress has no unit; add it to the heading, as in '{stress.text.strip()} (MPa)' or (ksi), "
-            "or give the stress unit"
-        )
+    vocabulary = _CurveVocabulary(parse_kind(kind) if kind else None)
+    table = Measurements(path, vocabulary, only_numbers=True)
+    _settle_stress_unit(table, parse_stress_unit(unit) if unit else None)
     columns = table.read()
-    e, s = columns["strain"].values, columns["stress"].values / 1e6
-    whole = ~np.isnan(e + s)
+    strain = columns["strain"].values
+    stress_MPa = columns["stress"].values / 1e6
+    whole = ~np.isnan(strain + stress_MPa)
     has_unit = bool(table.unit("strain") or columns["strain"].is_percent.any())
-    return Record(e[whole], s[whole], found_kind, _BRACKETS.sub("", strain.text).strip(), has_unit)
+    heading = _BRACKETS.sub("", table.heading("strain")).strip()
+    return Record(strain[whole], stress_MPa[whole], vocabulary.kind, heading, has_unit)
 
 
-def _count_names(cells: Iterable[str]) -> int:
-    return len({(one.quantity, one.kind) for one in _recognise_all(cells)})
-
-
-def _whole_headings(file: DelimitedFile | Sheet) -> list[str]:
-    """Empty if the header was split at spaces inside its headings, which then stand over the wrong columns."""
-    at_spaces = isinstance(file, DelimitedFile) and file.separator == " "
-    return [] if at_spaces and any(map(_FRAGMENT.search, file.headings)) else file.headings
-
-
-def _recognise_all(cells: Iterable[str]) -> list[_Heading]:
-    return [one for cell in cells if len(cell) <= _LONGEST_HEADING and (one := _recognise(cell))]
-
-
-def _recognise(text: str) -> _Heading | None:
-    """Words may come in any order. Any other word, as in `strain rate` or `yield stress`, makes it something else."""
-    plain = unicodedata.normalize("NFKC", text).replace("^", "").strip()
-    name, unit = _BRACKETS.sub(" ", plain).strip(), ""
-    for inside in map(str.strip, _BRACKETS.findall(plain)):
-        if inside.casefold().rstrip(".") in _WORDS or inside.casefold() in ("plastic", "elastic", "transverse"):
-            name = f"{inside} {name}"
-        elif not _GAUGE.fullmatch(inside):
-            unit = inside
-    for gap in () if unit else _BEFORE_UNIT.finditer(name):
-        if any(dimension.find(name[gap.end() :]) for dimension in _DIMENSIONS.values()):
-            name, unit = name[: gap.start()], name[gap.end() :]
-            break
-    letters = re.sub(r"[\W\d_]", "", name.casefold())
-    meanings = {_WORDS[word] for word in _WORD.findall(letters)} - {""}
-    quantities, kinds = meanings & _DIMENSIONS.keys(), meanings - _DIMENSIONS.keys()
-    if _WORD.sub("", letters) or len(quantities) != 1 or len(kinds) > 1:
-        return None
-    return _Heading(text, quantities.pop(), "".join(kinds), unit)
-
-
-def _choose(path: str, headings: list[_Heading], kind: Kind | None) -> tuple[_Heading, _Heading, Kind]:
-    """The strain, the stress and their kind. True columns come before engineering ones."""
-    if {one.quantity for one in headings} != _DIMENSIONS.keys():
+def _settle_stress_unit(table: Measurements, given: str | None) -> None:
+    stated = table.unit("stress")
+    if given and not stated:
+        table.assume_unit("stress", given)
+    elif given and _STRESS.scale(given) != _STRESS.scales.get(_STRESS.find(stated) or ""):
         raise SimjuryError(
-            f"{path}: its header must name a strain and a stress, such as true_strain and true_stress_MPa, or "
-            "'Engineering strain (%)' and 'Engineering stress (ksi)', between commas, semicolons or tabs"
+            f"{table.origin}: its header says that the stress is in {stated}, but {given} was given; keep one"
+        )
+    elif not stated and not any(split_amount(cell)[1] for cell in table.text("stress")):
+        raise SimjuryError(
+            f"{table.origin}: the stress has no unit; add it to the heading, as in "
+            f"'{table.heading('stress').strip()} (MPa)' or (ksi), or give the stress unit"
         )
 
-    def columns(quantity: str, *kinds: str) -> list[_Heading]:
-        by_kind = ([one for one in headings if (one.quantity, one.kind) == (quantity, each)] for each in kinds)
-        return next(filter(None, by_kind), [])
 
-    kinds: list[Kind] = [kind] if kind else ["true", "engineering"]
-    for each, otherwise in [*((each, each) for each in kinds), (kinds[-1], "")]:
-        strains, stresses = (columns(quantity, each, otherwise) for quantity in _DIMENSIONS)
-        if strains and stresses and (kind or strains[0].kind or stresses[0].kind):
-            return _only(path, strains), _only(path, stresses), each
-    named = " and ".join(f"'{one.text.strip()}'" for one in headings[:4])
-    if kind:
-        raise SimjuryError(f"{path}: the curve was given as {kind}, but its header has {named}; keep one")
-    raise SimjuryError(
-        f"{path}: {named} do not say that both are true, or both engineering; the header must name true_strain and "
-        "true_stress_MPa, or eng_strain and eng_stress_MPa, unless the kind is given"
-    )
+class _CurveVocabulary(Vocabulary):
+    """Knows a strain or a stress by the words of its heading, and chooses one of each that are of one kind.
 
+    Headings get the names `true strain`, `engineering strain` or just `strain`, and likewise for the stress. The two
+    chosen columns are then called `strain` and `stress`, and `kind` is theirs.
+    """
 
-def _only(path: str, alike: list[_Heading]) -> _Heading:
-    """Columns that differ in their unit alone are one measurement."""
-    names = {re.sub(r"[\W_]", "", one.text.replace(one.unit, "")).casefold() for one in alike}
-    if len(names) > 1 or len({one.unit for one in alike}) < len(alike):
+    kind: Kind
+
+    def __init__(self, given_kind: Kind | None) -> None:
+        self._given_kind = given_kind
+        super().__init__(
+            {
+                f"{kind} {quantity}".strip(): Quantity(dimension)
+                for quantity, dimension in _DIMENSIONS.items()
+                for kind in (*_KINDS, "")
+            }
+        )
+
+    def recognise(self, heading: str) -> Match | None:
+        return super().recognise(_BRACKETS.sub(_unless_unit, heading))
+
+    def name_of(self, words: str) -> str | None:
+        """Words may come in any order. Another word, as in `strain rate` or `yield stress`, makes it no match."""
+        letters = re.sub(r"[^\w%]|[\d_]", "", words.casefold())
+        meanings = {_WORDS[word] for word in _WORD.findall(letters)} - {""}
+        quantities = meanings & _DIMENSIONS.keys()
+        kinds = meanings - quantities
+        if _WORD.sub("", letters) or len(quantities) != 1 or len(kinds) > 1:
+            return None
+        return " ".join([*kinds, *quantities])
+
+    def choose(self, headings: Sequence[str], origin: str) -> dict[str, Match]:
+        found = self.candidates(headings)
+        if {name.split()[-1] for name in found} != _DIMENSIONS.keys():
+            raise SimjuryError(
+                f"{origin}: its header must name a strain and a stress, such as true_strain and true_stress_MPa, or "
+                "'Engineering strain (%)' and 'Engineering stress (ksi)', between commas, semicolons or tabs"
+            )
+        if pair := self._pair(found):
+            self.kind, names = pair
+            return {name.split()[-1]: _only(found[name], headings, origin) for name in names}
+        named = " and ".join([f"'{heading.strip()}'" for heading in headings if self.recognise(heading)][:4])
+        if self._given_kind:
+            raise SimjuryError(
+                f"{origin}: the curve was given as {self._given_kind}, but its header has {named}; keep one"
+            )
         raise SimjuryError(
-            f"{path} has {len(alike)} columns of {alike[0].quantity}, '{alike[0].text}' and '{alike[1].text}'; "
+            f"{origin}: {named} do not say that both are true, or both engineering; the header must name true_strain "
+            "and true_stress_MPa, or eng_strain and eng_stress_MPa, unless the kind is given"
+        )
+
+    def _pair(self, found: Mapping[str, object]) -> tuple[Kind, list[str]] | None:
+        """The kind, and the names of its two columns. Beside an engineering column, one of no kind is engineering."""
+        for kind in [self._given_kind] if self._given_kind else _KINDS:
+            names = [f"{kind} {quantity}" for quantity in _DIMENSIONS]
+            if self._given_kind or (kind == "engineering" and any(name in found for name in names)):
+                names = [name if name in found else name.split()[-1] for name in names]
+            if all(name in found for name in names):
+                return kind, names
+        return None
+
+
+def _unless_unit(brackets: re.Match[str]) -> str:
+    """What stands in brackets is part of the name in `Stress (eng.)`, and nothing in `Strain (Extension)`."""
+    inside = brackets[1].strip()
+    if inside.casefold().rstrip(".") in (*_WORDS, *_OTHER_STRAINS):
+        return f" {inside} "
+    return " " if _GAUGE.fullmatch(inside) else brackets[0]
+
+
+def _only(alike: list[Match], headings: Sequence[str], origin: str) -> Match:
+    """Columns that differ in their unit alone are one measurement."""
+    texts = [headings[match.position] for match in alike]
+    names = {
+        re.sub(r"[\W_]", "", text.replace(match.unit, "")).casefold() for text, match in zip(texts, alike, strict=True)
+    }
+    if len(names) > 1 or len({match.unit for match in alike}) < len(alike):
+        raise SimjuryError(
+            f"{origin} has {len(alike)} columns of {alike[0].name.split()[-1]}, '{texts[0]}' and '{texts[1]}'; "
             "keep one, with one test in each file"
         )
     return alike[0]

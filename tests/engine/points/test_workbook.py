@@ -53,7 +53,7 @@ def test_a_damaged_workbook_or_another_archive_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "other.zip", "w") as archive:
         archive.writestr("p.csv", "a,L0\n1,2\n")
     for bad in (path, tmp_path / "other.zip"):
-        with pytest.raises(SimjuryError, match="not an xlsx workbook, or is damaged"):
+        with pytest.raises(SimjuryError, match="not an xlsx or xls workbook, or is damaged"):
             read_points(bad, INPUTS)
 
 
