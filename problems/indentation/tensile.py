@@ -42,8 +42,12 @@ class TensileCurve:
     notes: tuple[str, ...] = ()
 
     def flow_curve(self, modulus_MPa: float) -> FlowCurve:
-        """Yield is the 0.2% proof stress. Noise, and any fall in stress, are levelled by isotonic regression."""
-        if self._line and self._line.slope_MPa < min(METALS_MPA[0], modulus_MPa / 2):  # the machine's, not the metal's
+        """Yield is the 0.2% proof stress. Noise, and any fall in stress, are levelled by isotonic regression.
+
+        Plastic strain counts from the curve's own elastic line, if it has one, since that includes the machine's
+        compliance.
+        """
+        if self._line:
             return self._own_flow_curve(modulus_MPa)[0]
         stress = self.stress_MPa / modulus_MPa
         _require_plastic((self.strain - stress)[-1], modulus_MPa)

@@ -186,3 +186,11 @@ def test_a_header_that_is_unclear_or_contradicted_is_refused(tmp_path, header, a
 def test_numbers_that_no_metal_gives_are_refused(tmp_path, change, modulus, message):
     with pytest.raises(SimjuryError, match=message):
         read_tensile(save(tmp_path, *change(*pulled(rows=100)))).describe(modulus)
+
+
+@pytest.mark.parametrize("machine_GPa", [50, 100, 1000])
+def test_the_law_does_not_depend_on_the_stiffness_of_the_machine(tmp_path, machine_GPa):
+    e, s = pulled(rows=300)
+    curve = read_tensile(save(tmp_path, e + s / (1000 * machine_GPa), s))
+    plastic = np.array([0.002, 0.01, 0.05])
+    assert 200e3 * np.interp(plastic, *curve.flow_curve(200e3)) == pytest.approx(steel(plastic), rel=0.005)
