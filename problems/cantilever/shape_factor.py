@@ -10,11 +10,13 @@ from simjury.engine.errors import SimjuryError
 from simjury.engine.problem import Point, Result
 from simjury.engine.surrogate.model import Surrogate
 from simjury.engine.variables import Box
-from simjury.problems.cantilever.beam import Beam
+from simjury.problems.cantilever.beam import Beam, Root
 
 OUTPUTS = ("y", "y_mid")
-# The solver's error in each, against mesh level 2, rounded up. scripts/bench/toughness.py checks them.
-_MESH_ERROR_INSIDE, _MESH_ERROR_OUTSIDE = np.array([0.003, 0.008]), np.array([0.006, 0.015])
+MODELS: Mapping[Root, str] = {"elastic": "cantilever-elastic", "rigid": "cantilever"}  # bundled
+# The solver's error in each output, against mesh level 2, rounded up. scripts/bench/toughness.py checks them.
+_MESH_ERROR_INSIDE = {"elastic": np.array([0.005, 0.012]), "rigid": np.array([0.003, 0.008])}
+_MESH_ERROR_OUTSIDE = {"elastic": np.array([0.008, 0.02]), "rigid": np.array([0.006, 0.015])}
 
 _SLOPE_MEMBERS = 2  # enough for an error bar, at a fraction of the whole committee's cost
 _FAILURES_SHOWN = 20
@@ -24,6 +26,7 @@ _FAILURES_SHOWN = 20
 class Solving:
     """How shapes outside the model's range are solved: by `run`, if that takes at `most` so many solves."""
 
+    root: Root  # of the model, and of those solves
     run: Callable[[Sequence[Point]], Sequence[Result]]
     most: int
     workers: int
@@ -58,7 +61,8 @@ def shape_factors(
     if len(rows := np.flatnonzero(solved)):
         values[rows], slopes[rows] = _solve(model, points[rows], wanted[rows], solving, lambda i: name_row(rows[i]))
     values[~solved], slopes[~solved] = _predict(model, points[~solved], wanted[~solved])
-    errors = np.where(solved[:, None], _MESH_ERROR_OUTSIDE, _MESH_ERROR_INSIDE + model.claimed_error)
+    inside_error = _MESH_ERROR_INSIDE[solving.root] + model.claimed_error
+    errors = np.where(solved[:, None], _MESH_ERROR_OUTSIDE[solving.root], inside_error)
     errors[np.isnan(values)] = np.nan
     return ShapeFactors(values, errors, dict(zip(names, slopes.T, strict=True)), solved)
 

@@ -3,15 +3,18 @@
 import re
 import warnings
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from simjury.engine.errors import SimjuryError, suggest
 from simjury.engine.points.measurements import Column, Measurements, Quantity
-from simjury.engine.points.units import ANGLE, FORCE, LENGTH, PERCENT, RATIO, STRESS, parse_amount, split_amount
+from simjury.engine.points.units import ANGLE, FORCE, LENGTH, PERCENT, RATIO, STRESS, TEXT, parse_amount, split_amount
 from simjury.problems.cantilever.beam import Beam
-from simjury.problems.cantilever.specimens import Geometry, Specimens, keel_depth, true_height
+from simjury.problems.cantilever.notation import Notation, find_notation
+from simjury.problems.cantilever.section import RECTANGLE, default_angle, settle_section
+from simjury.problems.cantilever.specimens import Specimens, refuse_rows
 
 _SIGMA = "\N{GREEK SMALL LETTER SIGMA}"
 _MEASURED = {
@@ -28,18 +31,24 @@ _MEASURED = {
 }
 _YIELD = Quantity(STRESS, ("yield", "yield_strength", "sy", "sigma_y", "sigma_ys", f"{_SIGMA}y", f"{_SIGMA}_y"))
 _TOLERANCE_FORMS = "{}_tolerance tol_{} {}_err {}_error {}_sd {}_std {}_uncertainty ±{} ±_{} {}_± {}±"
-_TOLERANCES = {
-    f"{name}_tol": Quantity(one.dimension.or_percent(), tuple(_TOLERANCE_FORMS.replace("{}", name).split()))
-    for name, one in _MEASURED.items()
-}
-_QUANTITIES = {**_MEASURED, "yield_stress": _YIELD, **_TOLERANCES}
+
+
+def _tolerances_of(quantities: Mapping[str, Quantity]) -> dict[str, Quantity]:
+    return {
+        f"{name}_tol": Quantity(one.dimension.or_percent(), tuple(_TOLERANCE_FORMS.replace("{}", name).split()))
+        for name, one in quantities.items()
+    }
+
+
+_QUANTITIES = {**_MEASURED, "yield_stress": _YIELD, **_tolerances_of(_MEASURED)}
+_L_AND_F = {"L": Quantity(LENGTH), "F": Quantity(FORCE)}  # in a table that has no L1, or no P
+_OTHER_NOTATION = {**_L_AND_F, **_tolerances_of(_L_AND_F)}
 _REQUIRED = ("a", "w", "L0", "L1", "P")
 # Other headings that may be meant for a quantity. To pass over the first kind would give a wrong toughness.
 _DECISIVE = {"tilt": "tilt", "theta": "theta|θ|keel", "nu": "poisson"}
-_ADVISORY = r"yield|height|(?<![a-z])tol(?![b-df-z])|±|^[dΔ]_?([abwp]|l[01])(?![a-z])"
+_ADVISORY = r"yield|height|bridge|notch.?(width|radius)|(?<![a-z])tol(?![b-df-z])|±|^[dΔ]_?([abwp]|l[01])(?![a-z])"
 _FACE_ON = 90.0  # the tilt that shortens nothing
 _LEAST_TILT = 10.0  # below it, a tilt is in radians or of another convention
-_HEIGHTS_AGREE = 0.02  # of the total height
 _NOTHING = Column(np.array(np.nan), np.array(False))
 
 
@@ -48,35 +57,48 @@ def read_specimens(
 ) -> tuple[Measurements, Specimens]:
     """`defaults` and `tolerances`, such as {"tilt": 52} and {"a": "10 nm"}, serve the rows that have none."""
     options = {
-        name: _option(name, text, f"--{name.replace('_', '-')}") for name, text in defaults.items() if text is not None
+        name: _option(name, text, f"--{name.replace('_', '-')}")
+        for name, text in defaults.items()
+        if text is not None and name != "shape"
     }
-    for name, text in tolerances.items():
-        if name not in _MEASURED:
-            raise SimjuryError(f"--tolerance {name}: nothing of that name is measured; {suggest(name, _MEASURED)}")
-        options[f"{name}_tol"] = _option(f"{name}_tol", text, f"--tolerance {name}")
-    table = Measurements(source, _QUANTITIES)
-    _check_header(table)
-    _check_other_columns(table, {*options, *table.positions})
-    columns = table.read()
+    default_theta = default_angle(float(options.pop("theta", _NOTHING).values), str(defaults.get("shape") or ""))
+    table = Measurements(source, {**_QUANTITIES, **_OTHER_NOTATION, "shape": Quantity(TEXT)})
+    notation = find_notation(table)
+    options |= _tolerance_options(tolerances, notation)
+    _check_header(table, notation)
+    _check_other_columns(table, {*options, *table.positions, *(() if np.isnan(default_theta) else ["theta"])})
+    wanted = {name: notation.column(name) for name in _QUANTITIES}
+    columns = table.read(skip=table.positions.keys() - wanted.values())
 
-    def fill(name: str, default: Column) -> Column:
-        own = columns.get(name, _NOTHING)
+    def fill(name: str) -> Column:
+        own = columns.get(wanted[name], _NOTHING)
+        default = options.get(name, _NOTHING)
         empty = np.broadcast_to(np.isnan(own.values), len(table.table))
         return Column(np.where(empty, default.values, own.values), np.where(empty, default.is_percent, own.is_percent))
 
-    filled = {name: fill(name, options.get(name, _NOTHING)) for name in _QUANTITIES}
-    measured = {name: filled[name].values for name in (*_MEASURED, "yield_stress")}
-    _check_values(table, measured)
-    measured |= {
-        "tilt": np.nan_to_num(measured["tilt"], nan=_FACE_ON),
-        "nu": np.nan_to_num(measured["nu"], nan=Beam.nu),
+    measured = {name: fill(name).values for name in (*_MEASURED, "yield_stress")}
+    _check_values(table, notation, measured, default_theta)
+    is_nu_assumed = np.isnan(measured["nu"])
+    measured["nu"] = np.where(is_nu_assumed, Beam.nu, measured["nu"])
+    measured["tilt"] = np.nan_to_num(measured["tilt"], nan=_FACE_ON)
+    measured |= settle_section(table, notation, measured, default_theta)
+    bands = {
+        name: _absolute_tolerance(table, notation, name, measured[name], fill(f"{name}_tol")) for name in _MEASURED
     }
-    measured |= _settle_section(table, measured, fill("theta", _NOTHING).values)
-    bands = {}
-    for name in _MEASURED:
-        if not np.isnan(band := _absolute_tolerance(table, name, measured[name], filled[f"{name}_tol"])).all():
-            bands[name] = band
-    return table, Specimens(measured, bands, table.name_row)
+    bands = {name: band for name, band in bands.items() if not np.isnan(band).all()}
+    return table, Specimens(measured, bands, is_nu_assumed, notation, table.name_row)
+
+
+def _tolerance_options(tolerances: Mapping[str, str | float], notation: Notation) -> dict[str, Column]:
+    """The options by our names. They are given by the table's own letters."""
+    names = {notation.label(name): name for name in _MEASURED}
+    options = {}
+    for label, text in tolerances.items():
+        if label not in names:
+            raise SimjuryError(f"--tolerance {label}: nothing of that name is measured; {suggest(label, names)}")
+        name = f"{names[label]}_tol"
+        options[name] = _option(name, text, f"--tolerance {label}")
+    return options
 
 
 def _option(name: str, text: str | float, called: str) -> Column:
@@ -85,25 +107,15 @@ def _option(name: str, text: str | float, called: str) -> Column:
     return Column(np.array(value), np.array(dimension.find(split_amount(str(text))[1]) == PERCENT))
 
 
-def _refuse(table: Measurements, rows: np.ndarray, fault: str, **values: np.ndarray) -> None:
-    """Name the first of `rows`, if any. Its `values` fill the fields of `fault`."""
-    if rows.any():
-        row = int(rows.argmax())
-        raise SimjuryError(f"{table.name_row(row)}: {fault.format(**{k: column[row] for k, column in values.items()})}")
-
-
-def _check_header(table: Measurements) -> None:
+def _check_header(table: Measurements, notation: Notation) -> None:
     found = table.positions
     needed = _REQUIRED if "total_height" in found else (*_REQUIRED, "b")
-    if missing := [name for name in _MEASURED if name in needed and name not in found]:
+    missing = [notation.label(name) for name in _MEASURED if name in needed and notation.column(name) not in found]
+    if missing:
         raise SimjuryError(
-            f"{table.origin} has no column {', '.join(map(repr, missing))}; its header must name a, b (or "
-            "total_height), w, L0, L1 and P, as in 'a (nm)'; `simjury toughness --template DIR` gives an example"
-        )
-    if "b" in found and [table.heading(name).strip()[0] for name in "abw"] == ["a", "B", "W"]:
-        raise SimjuryError(
-            f"{table.origin}: in ASTM's notation B is the width and W the height, but here b is the height without "
-            "the keel and w the width; name the columns so, in lower case"
+            f"{table.origin} has no column {', '.join(map(repr, missing))}; its header must name a, L0 (from the root "
+            "to the notch) and P, and either b (or total_height), w and L1, or B, W and L, as in 'a (nm)'; "
+            "`simjury toughness --template DIR` gives an example"
         )
     if not len(table.table):
         raise SimjuryError(f"{table.origin} has a header, but no specimens")
@@ -128,58 +140,38 @@ def _check_other_columns(table: Measurements, stated: set[str]) -> None:
             warnings.warn(f"the column '{heading:.60}' {message}", RuntimeWarning, stacklevel=5)
 
 
-def _check_values(table: Measurements, measured: Mapping[str, np.ndarray]) -> None:
+def _check_values(
+    table: Measurements, notation: Notation, measured: Mapping[str, np.ndarray], default_theta: float
+) -> None:
+    refuse = partial(refuse_rows, table.name_row)
     for name in _REQUIRED:
-        _refuse(table, np.isnan(measured[name]), f"{name} is empty")
-    _refuse(table, np.isnan(measured["b"]) & np.isnan(measured["total_height"]), "b is empty; give it, or total_height")
+        refuse(np.isnan(measured[name]), f"{notation.label(name)} is empty")
+    has_no_height = np.isnan(measured["b"]) & np.isnan(measured["total_height"])
+    refuse(has_no_height, f"{notation.label('b')} is empty; give it, or total_height")
     for name in (*_REQUIRED, "b", "total_height", "yield_stress"):
-        _refuse(table, measured[name] <= 0, f"{name} must be above zero")
-    tilt, theta = measured["tilt"], measured["theta"]
-    _refuse(
-        table,
+        refuse(measured[name] <= 0, f"{notation.label(name)} must be above zero")
+    tilt = measured["tilt"]
+    refuse(
         (tilt < _LEAST_TILT) | (tilt.round(9) > _FACE_ON),
         f"tilt = {{tilt:g}} deg must lie between {_LEAST_TILT:g} and 90; it is the angle between the electron beam and "
         "the top face's normal, so for true heights give 90 or leave it empty",
         tilt=tilt,
     )
+    theta = np.where(np.isnan(measured["theta"]), default_theta, measured["theta"])
     fault = "theta = {theta:g} deg is impossible; 45 is the usual keel, and 90 a rectangle"
-    _refuse(table, (theta <= 0) | (theta.round(9) > 90), fault, theta=theta)
+    refuse((theta <= 0) | (theta.round(9) > RECTANGLE), fault, theta=theta)
 
 
-def _settle_section(
-    table: Measurements, measured: Mapping[str, np.ndarray], own_theta: np.ndarray
-) -> dict[str, np.ndarray]:
-    """theta and total_height, so that each row has two of those and b. Two measured heights beat a default theta."""
-    both = ~np.isnan(measured["b"] + measured["total_height"])
-    theta = np.where(both, own_theta, np.nan_to_num(measured["theta"], nan=Beam.theta_deg))
-    true = Geometry.of({**measured, "theta": theta})
-    a, b, keel, total = 1e6 * np.array(
-        [true.a, true.b, keel_depth(true.w, true.theta), true_height(measured["total_height"], measured["tilt"])]
-    )
-    for rows, fault in (
-        (
-            np.abs(b + keel - total) > _HEIGHTS_AGREE * total,
-            "b = {b:.4g} um and a keel of {keel:.4g} um (theta = {theta:g} deg) do not add up to total_height = "
-            "{total:.4g} um; give two of b, theta and total_height",
-        ),
-        (true.theta.round(9) > 90, "total_height = {total:.4g} um is less than b = {b:.4g} um"),
-        (
-            b <= 0,
-            "total_height = {total:.4g} um leaves nothing above a keel of {keel:.4g} um (theta = {theta:g} deg); "
-            "check theta and the units",
-        ),
-        (a >= b, "the notch, a = {a:.4g} um, must be shallower than b = {b:.4g} um; check the units"),
-    ):
-        _refuse(table, rows, fault, a=a, b=b, keel=keel, total=total, theta=true.theta)
-    return {"theta": theta, "total_height": np.where(both & ~np.isnan(theta), np.nan, measured["total_height"])}
-
-
-def _absolute_tolerance(table: Measurements, name: str, values: np.ndarray, given: Column) -> np.ndarray:
-    _refuse(table, given.values < 0, f"{name}_tol must not be negative")
+def _absolute_tolerance(
+    table: Measurements, notation: Notation, name: str, values: np.ndarray, given: Column
+) -> np.ndarray:
+    label = notation.label(name)
+    refuse_rows(table.name_row, given.values < 0, f"{label}_tol must not be negative")
     band = np.where(given.is_percent, given.values * np.abs(values), given.values)
     if _MEASURED[name].dimension in (LENGTH, FORCE):
-        _refuse(table, band >= values, f"{name}_tol is as large as {name}; check its unit")
-    if (idle := np.isnan(values) & ~np.isnan(given.values)).any():
-        message = f"{name}_tol is not used where {name} follows from the other dimensions"
+        refuse_rows(table.name_row, band >= values, f"{label}_tol is as large as {label}; check its unit")
+    idle = np.isnan(values) & ~np.isnan(given.values)
+    if idle.any():
+        message = f"{label}_tol is not used where {label} follows from the other dimensions"
         warnings.warn(f"{message} (first {table.name_row(int(idle.argmax()))})", RuntimeWarning, stacklevel=5)
     return np.where(idle, np.nan, band)

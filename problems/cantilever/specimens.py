@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simjury.engine.errors import SimjuryError
+from simjury.problems.cantilever.notation import Notation
+
 
 @dataclass(frozen=True, eq=False)
 class Specimens:
@@ -16,6 +19,8 @@ class Specimens:
 
     measured: Mapping[str, np.ndarray]
     tolerances: Mapping[str, np.ndarray]
+    is_nu_assumed: np.ndarray  # neither the row nor an option states it
+    notation: Notation
     name_row: Callable[[int], str]
 
 
@@ -50,6 +55,13 @@ class Geometry:
     def nominal_intensity(self) -> np.ndarray:
         """K / y (Liu et al., Eq. 1)."""
         return self.P * self.L1 * np.sqrt(self.a) / (self.b * self.w**2)
+
+
+def refuse_rows(name_row: Callable[[int], str], rows: np.ndarray, fault: str, **values: np.ndarray) -> None:
+    """Raise an error for the first of the `rows` that is marked, if any. Its `values` fill the fields of `fault`."""
+    if rows.any():
+        row = int(rows.argmax())
+        raise SimjuryError(f"{name_row(row)}: {fault.format(**{key: column[row] for key, column in values.items()})}")
 
 
 def true_height(seen: np.ndarray, tilt: np.ndarray) -> np.ndarray:

@@ -1,13 +1,18 @@
 """Fracture toughness from a batch of specimens, with its errors and its validity."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 
 from simjury.engine.surrogate.model import Surrogate
+from simjury.problems.cantilever.outliers import FAR, find_outliers
 from simjury.problems.cantilever.shape_factor import Solving, shape_factors
 from simjury.problems.cantilever.specimens import Geometry, Specimens
 
 _NUDGE = 1e-4  # of a tolerance, for derivatives of the geometry
+_ASSUMED_NU_ERROR = 0.05  # the most that y moves in the model's range, if Poisson's ratio is 0.15 to 0.4 and not 0.3
+_OUTLIERS_NAMED = 20
 
 
 def fracture_toughness(specimens: Specimens, model: Surrogate, solving: Solving) -> pd.DataFrame:
@@ -32,6 +37,8 @@ def fracture_toughness(specimens: Specimens, model: Surrogate, solving: Solving)
         toleranced |= ~np.isnan(tolerance)
     size = 2.5 * (mean / specimens.measured["yield_stress"]) ** 2
     least = np.minimum.reduce([true.a, true.w, true.b - true.a])
+    is_outlier = find_outliers(mean)
+    _name_outliers(specimens, mean / 1e6, is_outlier)
     return pd.DataFrame(
         {
             "K_IC_MPa_sqrt_m": mean / 1e6,
@@ -46,8 +53,20 @@ def fracture_toughness(specimens: Specimens, model: Surrogate, solving: Solving)
             "b_used_um": 1e6 * true.b,
             "theta_used_deg": true.theta,
             "nu_used": true.nu,
+            "assumed_nu_error": np.where(specimens.is_nu_assumed, _ASSUMED_NU_ERROR, 0.0),
+            "in_summary": np.where(is_outlier | np.isnan(mean), "no", "yes"),
         }
     )
+
+
+def _name_outliers(specimens: Specimens, toughness: np.ndarray, is_outlier: np.ndarray) -> None:
+    for row in np.flatnonzero(is_outlier)[:_OUTLIERS_NAMED].tolist():
+        warnings.warn(
+            f"{specimens.name_row(row)}: K_IC = {toughness[row]:.4g} MPa m^0.5 differs over {FAR:g} times from half "
+            "or more of the batch, and is left out of the summary; check its units",
+            RuntimeWarning,
+            stacklevel=5,
+        )
 
 
 def _effect(specimens: Specimens, name: str, true: Geometry) -> tuple[np.ndarray, dict[str, np.ndarray]]:

@@ -1,7 +1,8 @@
 """The notched cantilever in CalculiX: a peer for timing, and an independent check of the physics.
 
 It shares no code with simjury's solver. The mesh is a graded grid of 20-node bricks with quarter-point nodes
-at the tip, and J is the derivative of the compliance, from two solves with slightly different notches.
+at the tip, and J is the derivative of the compliance, from two solves with slightly different notches. An elastic
+root continues that grid into a block of bulk, whose far faces are clamped.
 """
 
 import math
@@ -29,6 +30,7 @@ class Grid:
     layers: int  # across the half width
     element: str = "C3D20R"
     strip_edge: float = 0.02  # the smallest element at the edge of the strip, as a share of the strip
+    bulk: float = 0.0  # how far the bulk reaches each way, in units of b; 0 is a rigid root
 
 
 @dataclass(frozen=True)
@@ -62,10 +64,17 @@ def _graded(start: float, stop: float, first: float, last: float, step: float) -
     return start + np.r_[inner, length]
 
 
+def _outwards(first: float, reach: float, step: float) -> np.ndarray:
+    """Distances of corner nodes from the beam, in the bulk. Far from the notch, elements can grow faster."""
+    return np.geomspace(first, reach, round(math.log(reach / first) / (1.2 * step)) + 1)
+
+
 def _compliance(a, w, L0, L1, theta, nu, loading, grid, shift, mid_front) -> tuple[float, float, int]:
     tip, end, edge = grid.tip * min(a, 1 - a, L0), L0 + L1, L0 + 0.95 * L1
     corner = min(grid.tip * L0, 0.3 * a)
     xs = np.r_[0, _graded(0, L0, corner, tip, grid.step)]
+    behind = _outwards(corner, grid.bulk, grid.step) if grid.bulk else []
+    xs = np.r_[np.negative(behind)[::-1], xs]
     notch = 2 * (len(xs) - 1)
     if loading == "strip":
         fine = grid.strip_edge * 0.05 * L1
@@ -76,12 +85,19 @@ def _compliance(a, w, L0, L1, theta, nu, loading, grid, shift, mid_front) -> tup
     above = np.r_[0, _graded(0, a, corner, tip, grid.step)]
     front = 2 * (len(above) - 1)
     keel = w / 2 / math.tan(math.radians(theta))
-    below = _graded(0, 1, tip / (1 - a + keel / 2), 0.2, grid.step)
+    below = _graded(0, 1, tip / (1 - a + keel / 2), grid.tip if grid.bulk else 0.2, grid.step)
     ys = w / 2 * np.r_[1 - _THINNING ** np.arange(grid.layers), 1]
+    zs = np.array([np.r_[above, a + below * (1 - a + keel * (1 - 2 * y / w))] for y in ys])
+    beam_cells = grid.layers, zs.shape[1] - 1  # across the width, and down
+    if grid.bulk:
+        ys = np.r_[ys, w / 2 + _outwards(ys[-1] - ys[-2], grid.bulk, grid.step)]
+        zs = np.c_[zs, zs[:, -1:] + _outwards(zs[-1, -1] - zs[-1, -2], grid.bulk, grid.step)]
+        zs[:, -1] = zs[0, -1]
+        zs = np.pad(zs, ((0, len(ys) - len(zs)), (0, 0)), mode="edge")
 
-    corners = np.empty((len(xs), len(ys), len(above) + len(below), 4))  # x, y, z, and the shift in z
+    corners = np.empty((len(xs), *zs.shape, 4))  # x, y, z, and the shift in z
     corners[..., 0], corners[..., 1] = xs[:, None, None], ys[:, None]
-    corners[..., 2] = [np.r_[above, a + below * (1 - a + keel * (1 - 2 * y / w))] for y in ys]
+    corners[..., 2] = zs
     # Move the front, and fade that out before the load, whose own deflection depends on the mesh.
     fade = np.interp(xs, [0, L0, L0 + L1 / 2], [1, 1, 0])[:, None, None]
     corners[..., 3] = shift * fade * np.interp(corners[..., 2], [0, a - tip, a + tip, 1], [0, 1, 1, 0])
@@ -96,6 +112,8 @@ def _compliance(a, w, L0, L1, theta, nu, loading, grid, shift, mid_front) -> tup
     nodes: dict[tuple[int, int, int, bool], int] = {}
     bricks: dict[str, list[str]] = {grid.element: [], "C3D20": []}
     for origin in product(*(range(0, 2 * n - 2, 2) for n in corners.shape[:3])):
+        if origin[0] >= 2 * len(behind) and (origin[1] >= 2 * beam_cells[0] or origin[2] >= 2 * beam_cells[1]):
+            continue  # the air around the beam
         keys = [(i, j, k, i == notch == origin[0] and k < front) for i, j, k in (origin + _BRICK).tolist()]
         numbers = [str(nodes.setdefault(key, len(nodes) + 1)) for key in keys]
         # Reduced integration would hourglass under the load.
@@ -105,6 +123,10 @@ def _compliance(a, w, L0, L1, theta, nu, loading, grid, shift, mid_front) -> tup
 
     def node_set(name: str, belongs) -> list[str]:
         return [f"*NSET,NSET={name}", *(str(n) for n, place in places.items() if belongs(*place))]
+
+    def is_clamped(x: float, y: float, z: float) -> bool:
+        is_far = y > ys[-1] - 1e-9 or z > zs[0, -1] - 1e-9
+        return x < xs[0] + 1e-9 or (bool(grid.bulk) and is_far)
 
     if loading == "strip":
         held = node_set("LOAD", lambda x, y, z: x > edge - 1e-9 and z == 0)
@@ -116,7 +138,7 @@ def _compliance(a, w, L0, L1, theta, nu, loading, grid, shift, mid_front) -> tup
         "*NODE",
         *(f"{n}," + ",".join(f"{c:.12e}" for c in place) for n, place in places.items()),
         *(line for kind, lines in bricks.items() for line in (f"*ELEMENT,TYPE={kind},ELSET=ALL", *lines)),
-        *node_set("CLAMP", lambda x, y, z: x == 0),
+        *node_set("CLAMP", is_clamped),
         *node_set("MIDDLE", lambda x, y, z: y == 0),
         *held,
         *("*MATERIAL,NAME=M", "*ELASTIC", f"1.0,{nu}", "*SOLID SECTION,ELSET=ALL,MATERIAL=M"),

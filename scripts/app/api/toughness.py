@@ -14,13 +14,14 @@ from simjury.api.pictures import check_plot, write_picture
 from simjury.api.reading import read_surrogate
 from simjury.engine.bundled import bundled_models
 from simjury.engine.errors import SimjuryError
+from simjury.problems.cantilever.beam import Root
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from simjury.engine.points.measurements import Measurements
 
-MOST_SOLVES = 2000  # at 0.25 to 1.3 s each, under an hour of one core
+MOST_SOLVES = 2000  # at 0.2 to 3 s each, about an hour of one core
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,8 @@ class Batch:
 def toughness(
     specimens: Any,
     *,
+    root: Root = "elastic",
+    shape: str | None = None,
     theta: float | str | None = None,
     nu: float | None = None,
     tilt: float | str | None = None,
@@ -45,17 +48,19 @@ def toughness(
 ) -> pd.DataFrame:
     """The columns of `specimens`, then K_IC with its errors and validity. `attrs["summary"]` describes the batch.
 
-    `specimens` is a CSV or xlsx path, a DataFrame, a dict or a list of dicts, with the columns `a (nm)`, b, w, L0, L1
-    and P. `theta`, `nu`, `tilt`, `yield_stress` ("3 GPa") and `tolerances` ({"a": "10 nm", "P": "1%"}) serve the rows
-    that have none of their own. Specimens outside the model's range are solved directly, `workers` at a time.
+    `specimens` is a table's path, a DataFrame, a dict or a list of dicts, with the columns `a (nm)`, b, w, L0, L1 and
+    P. `root` is "elastic" for beams that are milled from bulk, or "rigid" for a clamp. `shape` ("rectangle" or
+    "pentagon"), `theta`, `nu`, `tilt`, `yield_stress` ("3 GPa") and `tolerances` ({"a": "10 nm", "P": "1%"}) serve the
+    rows that have none of their own. Every row's section must be stated in one of these ways. Specimens outside the
+    model's range are solved directly, `workers` at a time.
     """
     import pandas as pd
 
     from simjury.engine.points.numerals import to_number
 
     check_plot(plot)
-    defaults = {"theta": theta, "nu": nu, "tilt": tilt, "yield_stress": yield_stress}
-    batch = evaluate_batch(specimens, defaults, tolerances or {}, workers, max_solves)
+    defaults = {"shape": shape, "theta": theta, "nu": nu, "tilt": tilt, "yield_stress": yield_stress}
+    batch = evaluate_batch(specimens, root, defaults, tolerances or {}, workers, max_solves)
     table = batch.given.table.set_axis(pd.Index(batch.headings, dtype=object), axis="columns")
     for position in batch.given.positions.values() if batch.given.from_file else ():
         cells = table.iloc[:, position]
@@ -85,6 +90,7 @@ def toughness_template(folder: PathLike) -> tuple[Path, Path]:
 
 def evaluate_batch(
     source: Any,
+    root: Root,
     defaults: Mapping[str, str | float | None],
     tolerances: Mapping[str, str | float],
     workers: int | None,
@@ -96,13 +102,18 @@ def evaluate_batch(
     from simjury.engine.solver.sandbox import Sandbox
     from simjury.engine.solver.setup import Setup
     from simjury.pages.toughness_summary import summarise
-    from simjury.problems.cantilever.shape_factor import Solving
+    from simjury.problems.cantilever.shape_factor import MODELS, Solving
     from simjury.problems.cantilever.specimen_table import read_specimens
     from simjury.problems.cantilever.toughness import fracture_toughness
 
-    count, model = count_workers(RunSettings(), workers), read_surrogate(bundled_models()["cantilever"])
-    setup = Setup(ProblemSpec("cantilever"), model.inputs, model.outputs)
-    solving = Solving(lambda points: simulate_all(Sandbox(setup), setup, points, count), max_solves, count, announce)
+    if root not in MODELS:
+        raise SimjuryError(f"root = {root!r:.40}: it must be 'elastic' or 'rigid'")
+    count = count_workers(RunSettings(), workers)
+    model = read_surrogate(bundled_models()[MODELS[root]])
+    setup = Setup(ProblemSpec("cantilever", {"root": root}), model.inputs, model.outputs)
+    solving = Solving(
+        root, lambda points: simulate_all(Sandbox(setup), setup, points, count), max_solves, count, announce
+    )
     given, specimens = read_specimens(source, defaults, tolerances)
     results = fracture_toughness(specimens, model, solving)
     headings = list(given.table.columns)
@@ -114,7 +125,7 @@ def evaluate_batch(
             while heading in headings or heading in results.columns:
                 heading += "_old"
             headings[position] = heading
-    return Batch(given, headings, results, summarise(results, specimens))
+    return Batch(given, headings, results, summarise(results, specimens, root))
 
 
 def write_plot(batch: Batch, plot: PathLike | None) -> None:

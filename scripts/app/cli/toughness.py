@@ -11,6 +11,7 @@ from simjury.api.pictures import check_plot
 from simjury.api.toughness import MOST_SOLVES, evaluate_batch, toughness_template, write_plot
 from simjury.cli.options import Workers
 from simjury.engine.errors import SimjuryError
+from simjury.problems.cantilever.beam import Root
 
 _DIGITS = 6
 
@@ -18,6 +19,10 @@ _DIGITS = 6
 def toughness(
     specimens: Annotated[
         str | None, typer.Argument(metavar="SPECIMENS.csv", help="A CSV or xlsx table; - is stdin.")
+    ] = None,
+    root: Annotated[Root, typer.Option(help="What holds the beam: bulk of its own material, or a clamp.")] = "elastic",
+    shape: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The section: rectangle, or pentagon (a 45 deg keel).")
     ] = None,
     theta: Annotated[str | None, typer.Option(metavar="DEG", help="Keel angle: 45, or 90 for a rectangle.")] = None,
     nu: Annotated[str | None, typer.Option(metavar="RATIO", help="Poisson's ratio; 0.3 by default.")] = None,
@@ -41,11 +46,13 @@ def toughness(
 
     \b
     The table needs these columns, with units, as in `a (nm)` or `P (mN)`:
-      a   notch depth                 L0  from the clamp to the notch
+      a   notch depth                 L0  from the root to the notch
       b   height, without the keel    L1  from the notch to the load point
       w   width                       P   load at fracture
-    It may have total_height, theta, nu, tilt, yield_stress, and tolerances such
-    as `a_tol (nm)`. Options serve the rows that have no value of their own.
+    A rectangle may have B (width), W (height) and L in place of w, b and L1.
+    State the section by shape, by theta, or by both b and total_height.
+    The table may also have nu, tilt, yield_stress, and tolerances such as
+    `a_tol (nm)`. Options serve the rows that have no value of their own.
 
     It assumes a sharp notch with no bridges, and an isotropic, elastic material.
     """
@@ -61,8 +68,8 @@ def toughness(
             raise SimjuryError(f"--tolerance {entry}: write it as NAME=VALUE, such as a=10nm or P=1%")
     tolerances = {name.strip(): value for name, value in (entry.split("=", 1) for entry in tolerance or ())}
     check_plot(plot)
-    defaults = {"theta": theta, "nu": nu, "tilt": tilt, "yield_stress": yield_stress}
-    batch = evaluate_batch(specimens, defaults, tolerances, workers, max_solves, partial(typer.echo, err=True))
+    defaults = {"shape": shape, "theta": theta, "nu": nu, "tilt": tilt, "yield_stress": yield_stress}
+    batch = evaluate_batch(specimens, root, defaults, tolerances, workers, max_solves, partial(typer.echo, err=True))
     columns = [(heading, batch.given.table.iloc[:, i].tolist()) for i, heading in enumerate(batch.headings)]
     columns += [
         (name, significant(cells.to_numpy(), _DIGITS) if cells.dtype.kind == "f" else cells.tolist())

@@ -4,23 +4,38 @@ import numpy as np
 import pandas as pd
 
 from simjury.engine.percent import percent, percent_at_most
+from simjury.problems.cantilever.beam import Root
+from simjury.problems.cantilever.outliers import FAR
 from simjury.problems.cantilever.specimens import Specimens
 
 _ASSUMPTIONS = "a sharp, straight notch with no bridges; an isotropic, linear elastic material"
+_ROOTS = {
+    "elastic": "joined to elastic bulk of the same material",
+    "rigid": "clamped rigidly, which gives too low a K_IC for a milled beam",
+}
+_ROWS_NAMED = 10
 
 
-def summarise(results: pd.DataFrame, specimens: Specimens) -> str:
-    toughness, validity = results["K_IC_MPa_sqrt_m"], results["validity"]
+def summarise(results: pd.DataFrame, specimens: Specimens, root: Root) -> str:
+    toughness = results["K_IC_MPa_sqrt_m"]
+    validity = results["validity"]
+    is_counted = results["in_summary"] == "yes"
     lines = {"specimens": f"{len(results):,} ({_tally(results['K_IC_source'])})"}
-    if toughness.notna().any():
-        lines["K_IC"] = _statistics(toughness.dropna())
-        if 0 < (validity == "valid").sum() < toughness.count():
-            lines["valid only"] = _statistics(toughness[validity == "valid"])
-        mean, mid = (percent_at_most(results[name].max()) for name in ("model_error", "model_error_mid"))
-        lines["model error"] = f"{mean} at most; {mid} at mid-front"
+    outliers = np.flatnonzero(toughness.notna() & ~is_counted)
+    if is_counted.any():
+        lines["K_IC"] = _statistics(toughness[is_counted])
+        is_valid = is_counted & (validity == "valid")
+        if 0 < is_valid.sum() < is_counted.sum():
+            lines["valid only"] = _statistics(toughness[is_valid])
+        if len(outliers):
+            lines["left out"] = f"{_rows(outliers)}, over {FAR:g} times from the median; check the units"
+        lines["model error"] = _model_error(results)
+    elif len(outliers):
+        lines["K_IC"] = f"no mean, since the values range from {_span(toughness)} MPa m^0.5; check the units"
     shares = (results["K_IC_uncertainty_MPa_sqrt_m"] / toughness).dropna()
+    toleranced = ", ".join(map(specimens.notation.label, specimens.tolerances))
     lines["uncertainty"] = (
-        f"{percent(shares.median())} (median), from the tolerances of {', '.join(specimens.tolerances)}"
+        f"{percent(shares.median())} (median), from the tolerances of {toleranced}"
         if len(shares)
         else "unknown; give tolerances, such as a column 'a_tol (nm)' or --tolerance P=1%"
     )
@@ -36,8 +51,25 @@ def summarise(results: pd.DataFrame, specimens: Specimens) -> str:
         if len(tilts)
         else "taken as true, with no correction for SEM tilt"
     ) + "; b leaves out the keel"
+    if specimens.notation.is_astm:
+        lines["notation"] = "B is the width w, W the height b, and L runs from the notch to the load"
+    lines["root"] = _ROOTS[root]
     lines["assumes"] = _ASSUMPTIONS
     return "\n".join(f"{name:<12} {text}" for name, text in lines.items())
+
+
+def _model_error(results: pd.DataFrame) -> str:
+    mean = percent_at_most(results["model_error"].max())
+    mid = percent_at_most(results["model_error_mid"].max())
+    assumed = results["assumed_nu_error"].max()
+    if assumed:
+        return f"{mean}, and up to {percent(assumed)} more until nu is given; {mid} at mid-front, and more likewise"
+    return f"{mean} at most; {mid} at mid-front"
+
+
+def _rows(rows: np.ndarray) -> str:
+    named = ", ".join(f"row {row + 1}" for row in rows[:_ROWS_NAMED])
+    return named if len(rows) <= _ROWS_NAMED else f"{named} and {len(rows) - _ROWS_NAMED:,} more"
 
 
 def _statistics(values: pd.Series) -> str:
