@@ -43,7 +43,7 @@ _SHAPES = {
 }
 _SOLID = {
     "rigid": _Usual(_SHAPES, Intervals(up=1, down=3, left=1, right=4, end=2)),
-    "elastic": _Usual({**_SHAPES, "L0_b": (0.05, 2)}, Intervals(up=1, down=3, left=2, right=4, end=2)),
+    "elastic": _Usual({**_SHAPES, "L0_b": (0.05, 2)}, Intervals(up=1, down=3, left=2, right=5, end=2)),
 }
 _PLANE = _Usual(
     {"a_b": (0.03, 0.85), "L0_b": (0.03, 1), "L1_b": (0.7, 10)},
@@ -54,7 +54,7 @@ _PLANE = _Usual(
 _GROWTH = 6.0  # of neighbouring intervals, for other shapes
 # The bulk's extent at each mesh level, in diagonals of the root: to its clamped back and bottom, and to its free side.
 # The notch opens under a load that is in balance, so the effect of these faces fades with the cube of the distance.
-_BULK_DEPTH = {1: 4.0, 2: 16.0}
+_BULK_DEPTH = {1: 2.5, 2: 16.0}
 _BULK_WIDTH = {1: 1.6, 2: 12.0}
 
 
@@ -169,7 +169,7 @@ def _mesh_bulk(beam: Beam, level: int, usual: _Usual, sweep: Sweep, middle: np.n
         return template.spread @ np.r_[at_root, under][template.station]
 
     if not isinstance(sweep, Uniform):
-        first_beside = 0.4 * _smooth_min(half_width, 1) * 0.2 ** (level - 1)
+        first_beside = 0.35 * _smooth_min(half_width, 1) * 0.2 ** (level - 1)
         width = _BULK_WIDTH[level] * diagonal
         beside = np.geomspace(first_beside, width, count(first_beside, width, least=level + 1))
         sweep = Sweep([*sweep.breaks, *(1 + beside / half_width)], order=3)
