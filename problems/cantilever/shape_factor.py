@@ -15,7 +15,7 @@ from simjury.problems.cantilever.beam import Beam, Root
 OUTPUTS = ("y", "y_mid")
 MODELS: Mapping[Root, str] = {"elastic": "cantilever-elastic", "rigid": "cantilever"}  # bundled
 # The solver's error in each output, against mesh level 2, rounded up. scripts/bench/toughness.py checks them.
-_MESH_ERROR_INSIDE = {"elastic": np.array([0.005, 0.012]), "rigid": np.array([0.003, 0.008])}
+_MESH_ERROR_INSIDE = {"elastic": np.array([0.004, 0.012]), "rigid": np.array([0.003, 0.008])}
 _MESH_ERROR_OUTSIDE = {"elastic": np.array([0.008, 0.02]), "rigid": np.array([0.006, 0.015])}
 
 _SLOPE_MEMBERS = 2  # enough for an error bar, at a fraction of the whole committee's cost

@@ -161,7 +161,8 @@ def _merge_patches(
     pairs = {pair for shared in owners.values() for pair in combinations(sorted(shared - {_OUTSIDE}), 2)}
     options = {pair: merged(pair) for pair in pairs}
     while options:
-        _, pair, inner, rim = min(option for option in options.values() if option[2])
+        eliminating = [option for option in options.values() if option[2]]
+        _, pair, inner, rim = min(eliminating or options.values())
         patch = len(merges)
         merges.append((pair, inner, rim))
         for node in rim:

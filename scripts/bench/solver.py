@@ -1,10 +1,10 @@
 """The cantilever solver's error, time and memory, beside CalculiX's, on one core each.
 
-    python scripts/bench/solver.py [--reference FOLDER]
+    python scripts/bench/solver.py [--root elastic] [--reference FOLDER]
     python scripts/bench/solver.py --profile
 
-Times are CPU seconds. Errors are against mesh level 2. With `--reference`, the files converged_indenter.csv and
-converged_strip.csv in FOLDER are compared too.
+Times are CPU seconds. Errors are against mesh level 2. With `--reference`, the files converged_indenter.csv,
+converged_strip.csv and elastic_root.csv in FOLDER are compared too.
 """
 
 import argparse
@@ -27,10 +27,20 @@ from simjury.problems.cantilever.mesh import mesh_beam
 # The centre, and corners with each extreme of each input.
 POINTS = [(0.45, 2, 0.25, 3.5), (0.1, 3, 0.1, 2), (0.1, 1, 0.4, 5), (0.8, 1, 0.1, 2), (0.8, 3, 0.1, 5)]
 LADDER = [(1.2, 0.2, 2), (1.2, 0.2, 3), (1.2, 0.08, 4), (0.9, 0.06, 4), (0.7, 0.04, 4), (0.7, 0.04, 5)]
+# For an elastic root: a usual beam, and four corners with the notch beside the root.
+ELASTIC_POINTS = [
+    (0.35, 1.2, 0.3, 5, 60, 0.25),
+    (0.1, 3, 0.05, 10, 90, 0.05),
+    (0.1, 0.5, 0.05, 2, 45, 0.45),
+    (0.8, 0.5, 0.05, 10, 90, 0.05),
+    (0.8, 3, 0.05, 10, 45, 0.45),
+]
+ELASTIC_LADDER = [(1.5, 0.2, 2), (1.2, 0.2, 3), (1.2, 0.08, 4), (0.9, 0.06, 4)]
+BULK = 12  # in units of b
 
 
-def solve(point, loading="indenter", level=1):
-    return np.array(astuple(solver.stress_intensity(Beam(*point), getattr(solver, loading), level)))
+def solve(point, loading="indenter", level=1, root="rigid"):
+    return np.array(astuple(solver.stress_intensity(Beam(*point), getattr(solver, loading), level, root)))
 
 
 def worst(values, reference):
@@ -42,26 +52,30 @@ def compare_with_files(folder):
         table = pd.read_csv(folder / f"converged_{loading}.csv").to_numpy()
         errors = 100 * (np.array([solve(row[:6], loading) for row in table]) / table[:, 6:] - 1)
         print(f"{loading}, {len(table)} rows: y and y_mid from {errors.min(0).round(2)} to {errors.max(0).round(2)} %")
+    table = pd.read_csv(folder / "elastic_root.csv").to_numpy()
+    errors = 100 * (np.array([solve(row[:6], root="elastic")[0] for row in table]) / table[:, 7] - 1)
+    print(f"elastic root, {len(table)} rows: y from {errors.min():.2f} to {errors.max():.2f} %")
 
 
-def compare_with_calculix():
-    solve(POINTS[0])  # builds the template
+def compare_with_calculix(root):
+    points = ELASTIC_POINTS if root == "elastic" else [(*point, 45, 0.3) for point in POINTS]
+    solve(points[0], root=root)  # builds the template
     ours, seconds = [], []
-    for point in POINTS * 3:
+    for point in points * 3:
         start = time.process_time()
-        ours.append(solve(point))
+        ours.append(solve(point, root=root)[0])
         seconds.append(time.process_time() - start)
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    reference = np.array([solve(point, level=2) for point in POINTS])
-    own_time, (y, y_mid) = statistics.median(seconds), worst(ours[: len(POINTS)], reference)
-    print(f"simjury: worst y {y:.2f}%, y_mid {y_mid:.2f}%, {own_time:.3f} s, {memory:.0f} MB")
-    for rung in LADDER:
-        grid = calculix.Grid(*rung)
-        answers = [[calculix.stress_intensity(*p, 45, 0.3, "indenter", grid, mid) for mid in (0, 1)] for p in POINTS]
-        y, y_mid = worst([[answer.y for answer in pair] for pair in answers], reference)
-        peer_time = statistics.median(pair[0].seconds for pair in answers)
+    reference = np.array([solve(point, level=2, root=root)[0] for point in points])
+    own_time = statistics.median(seconds)
+    print(f"simjury: worst y {worst(ours[: len(points)], reference):.2f}%, {own_time:.3f} s, {memory:.0f} MB")
+    for rung in ELASTIC_LADDER if root == "elastic" else LADDER:
+        grid = calculix.Grid(*rung, bulk=BULK if root == "elastic" else 0)
+        answers = [calculix.stress_intensity(*point, "indenter", grid) for point in points]
+        error = worst([answer.y for answer in answers], reference)
+        peer_time = statistics.median(answer.seconds for answer in answers)
         print(
-            f"CalculiX, {answers[0][0].unknowns:6} unknowns: worst y {y:.2f}%, y_mid {y_mid:.2f}%, "
+            f"CalculiX, {answers[0].unknowns:6} unknowns: worst y {error:.2f}%, "
             f"{peer_time:.2f} s, {peer_time / own_time:.1f} times simjury's",
             flush=True,
         )
@@ -81,6 +95,7 @@ def show_profile():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--root", choices=("rigid", "elastic"), default="rigid")
     parser.add_argument("--reference", type=Path)
     parser.add_argument("--profile", action="store_true")
     arguments = parser.parse_args()
@@ -88,6 +103,6 @@ if __name__ == "__main__":
         if arguments.profile:
             show_profile()
         else:
-            compare_with_calculix()
+            compare_with_calculix(arguments.root)
         if arguments.reference:
             compare_with_files(arguments.reference)

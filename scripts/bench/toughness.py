@@ -1,10 +1,11 @@
 """`toughness` against converged solves, and its speed beside a pandas read and write of the same table.
 
-    python scripts/bench/toughness.py accuracy [--corners 64] [--random 64] [--seed 0] [--workers N]
+    python scripts/bench/toughness.py accuracy [--corners 64] [--random 64] [--seed 0] [--workers N] [--root rigid]
     python scripts/bench/toughness.py outside [the same options]      shapes that are solved directly
     python scripts/bench/toughness.py speed [--rows 100000]
 
-The specimens are synthetic. A converged solve is mesh level 2, which takes about 8 s, and more outside the range.
+The specimens are synthetic. A converged solve is mesh level 2, which takes about 8 s on a rigid root and 45 s on an
+elastic one, and more outside the range.
 """
 
 import argparse
@@ -20,15 +21,27 @@ from interfaces import COPY, python, seconds
 
 import simjury
 from simjury.engine.variables import Box, Input
+from simjury.problems.cantilever.shape_factor import MODELS
 
-# The widest shapes that the solver's usual template serves, and so its coarsest meshes.
 OUTSIDE = {
-    "a_b": Input(0.1, 0.8),
-    "w_b": Input(0.5, 3),
-    "L0_b": Input(0.1, 1),
-    "L1_b": Input(2, 10),
-    "theta_deg": Input(45, 90),
-    "nu": Input(0, 0.45),
+    # The widest shapes that the solver's usual template serves, and so its coarsest meshes.
+    "rigid": {
+        "a_b": Input(0.1, 0.8),
+        "w_b": Input(0.5, 3),
+        "L0_b": Input(0.1, 1),
+        "L1_b": Input(2, 10),
+        "theta_deg": Input(45, 90),
+        "nu": Input(0, 0.45),
+    },
+    # That template's shapes are the model's here, so these lie around them.
+    "elastic": {
+        "a_b": Input(0.05, 0.85),
+        "w_b": Input(0.3, 4, scale="log"),
+        "L0_b": Input(0.03, 3, scale="log"),
+        "L1_b": Input(1.5, 15, scale="log"),
+        "theta_deg": Input(40, 90),
+        "nu": Input(0, 0.45),
+    },
 }
 TOLERANCES = {
     "a_tol (nm)": 15,
@@ -57,8 +70,8 @@ def specimens(shape, rng):
 def accuracy(inputs, arguments):
     rng = np.random.default_rng(arguments.seed)
     shape = shapes(inputs, arguments.corners, arguments.random, rng)
-    table = simjury.toughness(specimens(shape, rng), workers=arguments.workers)
-    converged = simjury.simulate("cantilever", shape, set={"problem.mesh": 2}, workers=arguments.workers)
+    table = simjury.toughness(specimens(shape, rng), root=arguments.root, workers=arguments.workers)
+    converged = simjury.simulate(MODELS[arguments.root], shape, set={"problem.mesh": 2}, workers=arguments.workers)
     a, b, w, length = (1e-9 * table["a (nm)"], *(1e-6 * table[f"{name} (um)"] for name in ("b", "w", "L1")))
     nominal = 1e-3 * table["P (mN)"] * length * np.sqrt(a) / (b * w**2) / 1e6
     print(f"{len(shape)} specimens: {table['K_IC_source'].value_counts().to_dict()}")
@@ -102,9 +115,11 @@ def speed(inputs, arguments):
             table.to_csv(text := Path(folder, "specimens.csv"), index=False)
             if ending == "xlsx":
                 table.to_excel(text.with_suffix(".xlsx"), index=False)
-            wall, cpu = timed(python("-m", "simjury", "toughness", text.with_suffix(f".{ending}")))
+            wall, cpu = timed(
+                python("-m", "simjury", "toughness", text.with_suffix(f".{ending}"), "--root", arguments.root)
+            )
             peer = timed(python("-c", COPY, text))[0]
-        twin = timed(partial(simjury.toughness, table))[0]
+        twin = timed(partial(simjury.toughness, table, root=arguments.root))[0]
         print(
             f"{rows:,} specimens, {ending}, {len(tolerances)} tolerances: {wall:.2f} s ({cpu:.2f} CPU s), "
             f"{wall / peer:.1f} times pandas on the CSV; from a DataFrame in Python {twin:.3g} s",
@@ -117,6 +132,7 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=("accuracy", "outside", "speed"))
     for option, default in {"corners": 64, "random": 64, "seed": 0, "workers": None, "rows": 100_000}.items():
         parser.add_argument(f"--{option}", type=int, default=default)
+    parser.add_argument("--root", choices=MODELS, default="elastic")
     given = parser.parse_args()
-    ranges = OUTSIDE if given.what == "outside" else simjury.load("cantilever").inputs
+    ranges = OUTSIDE[given.root] if given.what == "outside" else simjury.load(MODELS[given.root]).inputs
     (speed if given.what == "speed" else accuracy)(ranges, given)

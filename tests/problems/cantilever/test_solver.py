@@ -73,6 +73,29 @@ def test_agrees_with_the_compliance_derivative_in_calculix(shape, loading):
     assert stress_intensity(Beam(*shape), loading).y == pytest.approx(peer.y, rel=0.003)
 
 
+@needs_calculix
+@pytest.mark.parametrize(
+    ("shape", "loading"),
+    [((0.25, 1.4, 0.08, 6, 60, 0.2), indenter), ((0.5, 0.8, 0.15, 3, 90, 0.33), strip)],
+)
+def test_an_elastic_root_agrees_with_calculix(shape, loading):
+    grid = calculix.Grid(1.2, 0.12, 3, strip_edge=0.005, bulk=12)
+    peer = calculix.stress_intensity(*shape, loading.__name__, grid)
+    assert stress_intensity(Beam(*shape), loading, root="elastic").y == pytest.approx(peer.y, rel=0.005)
+
+
+@pytest.mark.parametrize(("L0", "percent_low"), [(0.1, 16), (0.2, 10), (0.3, 6.5), (0.4, 3.9), (1, 0.3)])
+def test_a_rigid_root_holds_the_plane_crack_shut_as_in_a_separate_model(L0, percent_low):
+    beam = Beam(0.3, 20, L0, 5, theta_deg=90, nu=0.25)
+    low = 1 - plane_stress_intensity(beam) / plane_stress_intensity(beam, root="elastic")
+    assert 100 * low == pytest.approx(percent_low, rel=0.05, abs=0.1)
+
+
+def test_far_from_the_notch_the_root_does_not_matter():
+    beam = Beam(0.4, 0.3, 4, 12, theta_deg=70)
+    assert stress_intensity(beam, root="elastic").y == pytest.approx(stress_intensity(beam).y, rel=0.001)
+
+
 def test_a_finer_mesh_confirms_a_hard_corner():
     beam = Beam(0.1, 3, 0.1, 2, theta_deg=90, nu=0.45)
     coarse, fine = stress_intensity(beam), stress_intensity(beam, level=2)
@@ -92,14 +115,30 @@ def logarithmic(low, high):
     return st.floats(math.log(low), math.log(high)).map(lambda value: min(max(math.exp(value), low), high))
 
 
-@given(st.floats(0.001, 0.995), logarithmic(0.02, 20), logarithmic(0.002, 50), logarithmic(0.1, 200), st.floats(20, 90))
-def test_any_valid_shape_is_meshed_without_overlap(a, w, L0, L1, theta):
+@given(
+    st.floats(0.001, 0.995),
+    logarithmic(0.02, 20),
+    logarithmic(0.002, 50),
+    logarithmic(0.1, 200),
+    st.floats(20, 90),
+    st.sampled_from(["rigid", "elastic"]),
+)
+def test_any_valid_shape_is_meshed_without_overlap(a, w, L0, L1, theta, root):
     """Volumes are unsigned, so an element turned inside out would add to the total."""
     beam = Beam(a, w, L0, L1, theta)
-    assert mesh_beam(beam).prisms.volume.sum() == pytest.approx(beam.length * w / 2 * (1 + beam.height) / 2, rel=1e-9)
+    volume = beam.length * w / 2 * (1 + beam.height) / 2
+    assert mesh_beam(beam, root=root).prisms.volume.sum() == pytest.approx(volume, rel=1e-9)
 
 
 def test_one_template_serves_the_whole_box():
     centre = Beam(0.45, 2, 0.25, 3.5)
     extremes = [Beam(0.1, 3, 0.1, 5), Beam(0.8, 1, 0.4, 2), replace(centre, theta_deg=90, nu=0.45)]
     assert all(mesh_beam(beam).template is mesh_beam(centre).template for beam in extremes)
+
+
+def test_one_template_serves_all_the_beams_that_are_milled():
+    small = mesh_beam(Beam(0.1, 0.5, 0.05, 2, 90, 0.05), root="elastic")
+    large = mesh_beam(Beam(0.8, 3, 2, 10, 45, 0.45), root="elastic")
+    assert small.template is large.template
+    assert small.bulk.template is large.bulk.template
+    assert small.bulk.prisms.volume.shape == large.bulk.prisms.volume.shape

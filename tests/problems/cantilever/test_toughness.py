@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -21,8 +22,11 @@ CENTRE = {"a (nm)": 900, "b (um)": 2, "w (um)": 4, "L0 (um)": 0.5, "L1 (um)": 7,
 NO_B = {"b (um)": math.nan}
 
 
+toughness = partial(simjury.toughness, theta=45)
+
+
 def one(changes=None, **options):
-    return simjury.toughness({**CENTRE, **(changes or {})}, **options).iloc[0]
+    return toughness({**CENTRE, **(changes or {})}, **options).iloc[0]
 
 
 @pytest.mark.parametrize(
@@ -34,7 +38,7 @@ def one(changes=None, **options):
     ],
 )
 def test_toughness_is_within_its_stated_error_of_a_converged_solve(a, w, L0, L1, y, y_mid):
-    row = one({"a (nm)": a, "w (um)": w, "L0 (um)": L0, "L1 (um)": L1})
+    row = one({"a (nm)": a, "w (um)": w, "L0 (um)": L0, "L1 (um)": L1}, root="rigid")
     nominal = 1e-3 * L1 * 1e-6 * math.sqrt(a * 1e-9) / (2e-6 * (w * 1e-6) ** 2) / 1e6
     assert row["K_IC_source"] == "surrogate"
     assert row[K] == pytest.approx(y * nominal, rel=min(0.008, row["model_error"]))
@@ -44,10 +48,47 @@ def test_toughness_is_within_its_stated_error_of_a_converged_solve(a, w, L0, L1,
     assert math.isnan(row[SPREAD])
 
 
+@pytest.mark.parametrize(
+    ("a", "w", "L0", "L1", "theta", "nu", "y"),
+    [  # from CalculiX, with bulk that reaches 15 b each way
+        (0.3, 1, 0.1, 5, 90, 0.25, 11.109),
+        (0.5, 2, 0.2, 4, 45, 0.25, 8.364),
+        (0.3, 1, 1, 5, 90, 0.25, 12.177),
+    ],
+)
+def test_by_default_the_root_is_elastic(a, w, L0, L1, theta, nu, y):
+    lengths = {"a (um)": a, "b (um)": 1, "w (um)": w, "L0 (um)": L0, "L1 (um)": L1}
+    row = simjury.toughness(lengths | {"P (mN)": 1}, theta=theta, nu=nu).iloc[0]
+    assert row["K_IC_source"] == "surrogate"
+    assert row["model_error"] < 0.01
+    assert row[K] == pytest.approx(y * L1 * math.sqrt(a) / w**2, rel=row["model_error"])
+
+
+def test_a_direct_solve_has_the_same_root_as_the_model():
+    beside_the_edge = CENTRE | {"L0 (um)": [0.1001, 0.0999]}
+    table = toughness(beside_the_edge)
+    assert table["K_IC_source"].tolist() == ["surrogate", "solver"]
+    assert table[K][1] == pytest.approx(table[K][0], rel=table["model_error"][0])
+    with pytest.raises(SimjuryError, match="'elastic' or 'rigid'"):
+        toughness(CENTRE, root="soft")
+
+
+def test_the_error_of_an_assumed_poissons_ratio_covers_the_usual_ones():
+    rng = np.random.default_rng(0)
+    ranges = {"a (um)": (0.1, 0.8), "w (um)": (0.5, 3), "L0 (um)": (0.05, 2), "L1 (um)": (2, 10), "theta": (45, 90)}
+    beams = {name: np.interp(rng.uniform(-0.5, 1.5, 2000), (0, 1), ends) for name, ends in ranges.items()}
+    beams |= {"b (um)": 1, "P (mN)": 1}
+    assumed = simjury.toughness(beams)
+    for nu in (0.15, 0.4):
+        stated = simjury.toughness(beams, nu=nu)
+        assert (stated["assumed_nu_error"] == 0).all()
+        assert ((stated[K] / assumed[K] - 1).abs() <= assumed["assumed_nu_error"]).all()
+
+
 def test_a_shape_out_of_range_is_solved_and_matches_the_handbook_in_value_and_slope():
     """A slender rectangle with nu = 0 is an edge-cracked strip in bending, whose factor is 1.497 at half depth."""
     slender = {"a (nm)": 1000, "w (um)": 2, "L0 (um)": 6, "L1 (um)": 120, "theta (deg)": 90, "nu": 0, "a_tol (nm)": 10}
-    table = simjury.toughness([CENTRE, CENTRE | slender, CENTRE | slender | {"P (mN)": 2}], max_solves=2)
+    table = toughness([CENTRE, CENTRE | slender, CENTRE | slender | {"P (mN)": 2}], max_solves=2)
     stress = 6 * 1e-3 * 120e-6 / 2e-6**3
     assert table["K_IC_source"].tolist() == ["surrogate", "solver", "solver"]
     assert table[K][1] == pytest.approx(1.497 * stress * math.sqrt(math.pi * 1e-6) / 1e6, rel=table["model_error"][1])
@@ -60,12 +101,12 @@ def test_a_shape_out_of_range_is_solved_and_matches_the_handbook_in_value_and_sl
 
 def test_too_many_direct_solves_are_refused_before_any_starts():
     with pytest.raises(SimjuryError, match=r"5,000 of the .*first row 1: L1_b = 50.* more than 2,000 direct solves"):
-        simjury.toughness(CENTRE | {"L1 (um)": np.linspace(100, 101, 5000)})
+        toughness(CENTRE | {"L1 (um)": np.linspace(100, 101, 5000)})
 
 
 def test_a_failed_solve_is_named_and_leaves_the_other_rows_alone():
-    _, specimens = read_specimens(CENTRE | {"L1 (um)": [7, 100]}, {}, {})
-    failing = Solving(lambda points: [Result({}, failure="out of memory")] * len(points), 10, 1)
+    _, specimens = read_specimens(CENTRE | {"L1 (um)": [7, 100]}, {"theta": 45}, {})
+    failing = Solving("rigid", lambda points: [Result({}, failure="out of memory")] * len(points), 10, 1)
     with pytest.warns(RuntimeWarning, match="row 2: a direct solve failed: out of memory"):
         table = fracture_toughness(specimens, simjury.load("cantilever"), failing)
     assert table["K_IC_source"].tolist() == ["surrogate", "failed"]
@@ -75,8 +116,8 @@ def test_a_failed_solve_is_named_and_leaves_the_other_rows_alone():
 def test_the_models_outputs_are_found_by_name():
     model = simjury.load("cantilever")
     swapped = replace(model, outputs=dict(reversed(model.outputs.items())))
-    _, specimens = read_specimens(CENTRE, {}, {})
-    usual, other = (fracture_toughness(specimens, each, Solving(None, 0, 1)) for each in (model, swapped))
+    _, specimens = read_specimens(CENTRE, {"theta": 45}, {})
+    usual, other = (fracture_toughness(specimens, each, Solving("rigid", None, 0, 1)) for each in (model, swapped))
     assert other[K][0] == usual["K_IC_mid_MPa_sqrt_m"][0] != usual[K][0]
 
 
@@ -129,7 +170,7 @@ def test_a_tolerance_may_be_a_percentage_or_an_option():
 )
 def test_a_row_is_valid_just_when_its_least_size_meets_astm_e399(changes, least):
     limit = one(changes)[K] * math.sqrt(2.5 / least)
-    table = simjury.toughness(CENTRE | changes | {"yield_stress (MPa)": [1.001 * limit, 0.999 * limit, math.nan]})
+    table = toughness(CENTRE | changes | {"yield_stress (MPa)": [1.001 * limit, 0.999 * limit, math.nan]})
     assert table["validity"].tolist() == ["valid", "conditional", "unchecked"]
     assert table["required_size_um"][0] == pytest.approx(1e6 * least, rel=0.003)
 
@@ -156,12 +197,12 @@ def test_a_row_is_valid_just_when_its_least_size_meets_astm_e399(changes, least)
 )
 def test_an_impossible_specimen_is_named_by_row(changes, message):
     with pytest.raises(SimjuryError, match=f"^row 2: .*{message}"):
-        simjury.toughness([CENTRE, CENTRE | changes])
+        toughness([CENTRE, CENTRE | changes])
 
 
 def test_a_heading_that_could_be_misread_is_never_passed_over():
     with pytest.raises(SimjuryError, match="ASTM's notation"):
-        simjury.toughness(pd.DataFrame([CENTRE]).rename(columns={"b (um)": "B (um)", "w (um)": "W (um)"}))
+        toughness(pd.DataFrame([CENTRE]).rename(columns={"b (um)": "B (um)", "w (um)": "W (um)"}))
     with pytest.raises(SimjuryError, match="may bear on tilt"):
         one({"tilt of stage": 52})
     assert one({"tilt of stage": 52}, tilt=90)[K] == one()[K]
