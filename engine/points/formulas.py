@@ -32,9 +32,8 @@ def unsaved_formulas(archive: ZipFile, title: str) -> list[tuple[int, int]]:
     if not _ANY_FORMULA.search(sheet):
         return []
     formulas = list(_FORMULA_CELL.finditer(sheet))
-    are_placeholders = _CALCULATE_ON_OPENING.search(book) and all(
-        formula["value"] in (None, b"", b"0") for formula in formulas
-    )
+    values = {formula["value"] for formula in formulas if formula["value"]}
+    are_placeholders = values == {b"0"} and _CALCULATE_ON_OPENING.search(book)
     return [_address(formula["attributes"]) for formula in formulas if are_placeholders or not _has_value(formula)]
 
 

@@ -102,16 +102,20 @@ class Measurements:
                 raise SimjuryError(f"{self.name_row(row)}: {name} = '{line}' is a spreadsheet's error; correct it")
         return ["" if line.casefold() in _NO_TEXT else line for line in lines]
 
-    def read(self, skip: Collection[str] = (), may_be_words: Collection[str] = ()) -> dict[str, Column]:
+    def read(
+        self, skip: Collection[str] = (), may_be_words: Collection[str] = (), may_have_summary: bool = True
+    ) -> dict[str, Column]:
         """The numeric quantities that the table has, other than those in `skip`.
 
-        A cell that is neither a number nor empty is refused, and so is a row that sums up other rows. In the columns
-        `may_be_words` such a cell is NaN instead, and is left for the caller to read from `text`.
+        A cell that is neither a number nor empty is refused. In the columns `may_be_words` it is NaN instead, and is
+        left for the caller to read from `text`. A row that sums up other rows is refused too. A caller whose every
+        row must name something of its own, such as a file, can turn that off with `may_have_summary`.
         """
         names = [name for name in self._found if name not in skip and self._quantities[name].dimension is not TEXT]
         typed = {name: self._parse(name, name in may_be_words) for name in names}
         require_one_decimal_mark({name: typed[name].text for name in names}, self._doubtful_marks, self.name_row)
-        self._refuse_summary_row(typed)
+        if may_have_summary:
+            self._refuse_summary_row(typed)
         return {name: self._convert(name, typed[name]) for name in names}
 
     def _read_file(self, path: str, vocabulary: Vocabulary) -> None:

@@ -3,7 +3,8 @@
 A row is known by a plain label, or by its values. For those, each column in which the row equals a statistic of the
 rows above, as far as its digits go, has some chance of doing so by accident. The product of the chances must be tiny,
 or merely small if the row's label is missing or hints at a summary. The centre of a regular design is the mean of the
-other points by intent, so a regular design is no evidence unless the label is suspect.
+other points by intent, so a regular design is no evidence unless the label is suspect. A row that repeats another is
+never a summary by its values.
 """
 
 import math
@@ -23,19 +24,16 @@ _PLAIN_LABEL = re.compile(
     rf"(?i)(?:(?:arithmetic|batch|grand|overall|sample)[ _]|sub)?(?:{_WORDS})(?:[ _]values?)?(?: ?\(n ?= ?\d+\))?[.:]?"
 )
 _SUSPECT_LABEL = re.compile(rf"(?i)(?<![^\W_])(?:{_WORDS}|{_HINTS})(?![^\W_]|[ _#-]\d+$)")  # but not `Sum1` or `Sum 1`
+_NO_LABEL = ("", "-", "nan", "None", "<NA>")
 _CENTRE_LABEL = re.compile(r"(?i)cent|mid|nom|base|ref")
 
-_CHANCE_IF_SUSPECT = 0.2
-_CHANCE_AT_AN_END = 1e-5
-_CHANCE_AMONG_ROWS = 1e-8
 _MISMATCH_FACTOR = 1000  # on the chance, for each column that does not fit, as when a cell was corrected later
 _MISMATCH_SHARE = 0.25  # of the columns, at most
 _SYMMETRY = 0.02  # of a column's range
 _ROWS_AT_START = 24  # that are tested without a label, as the end of a first batch
 _ROWS_AT_END = 4
-_MOST_LABELS = 2000  # rows; in a longer table only those at the ends are looked at
+_LONG_TABLE = 2000  # rows, beyond which only those at the ends are looked at
 _MOST_SUSPECTS = 50
-_MOST_SORTED = 20_000  # rows; of more, only the mean and the total are taken
 _MOST_COLUMNS = 12
 
 Statistic = Callable[[np.ndarray], np.ndarray]  # of each column of (rows, columns)
@@ -54,6 +52,21 @@ _EXTREMES: Mapping[str, Statistic] = {
     "least values": lambda block: block.min(axis=0),
     "greatest values": lambda block: block.max(axis=0),
 }
+
+
+@dataclass(frozen=True)
+class _Scrutiny:
+    """The statistics that a row is compared with, and the greatest chance of an accident at which a match counts."""
+
+    statistics: Mapping[str, Statistic]
+    most_chance: float
+
+
+_SUSPECT = _Scrutiny({**_USUAL, **_EXTREMES}, 0.05)
+_LAST = _Scrutiny(_USUAL, 1e-4)
+_LAST_OF_MANY = _Scrutiny(_QUICK, 1e-6)
+_NEAR_AN_END = _Scrutiny(_USUAL, 1e-6)
+_AMONG_ROWS = _Scrutiny(_QUICK, 1e-8)
 
 
 @dataclass(frozen=True)
@@ -76,44 +89,48 @@ def find_summary_row(columns: Sequence[np.ndarray], labels: Labels, breaks: Sequ
     `columns` are the numbers as they were typed, with NaN for an empty cell. `breaks` are the rows that follow an
     empty line, and so may begin a batch.
     """
-    count = len(columns[0]) if columns else len(labels.first if labels.first is not None else ())
+    count = len(columns[0]) if columns else 0
     if count < 2:
         return None
-    ends = sorted({0, *range(max(count - _ROWS_AT_END, 0), count)})
-    labelled = range(count) if count <= _MOST_LABELS else ends
+    labelled = range(count) if count <= _LONG_TABLE else _ends(count)
     for row in labelled:
         if label := _plain_label(labels, row, count):
             return SummaryRow(row, f"'{label}' sums up other rows; remove the row, or rename it")
-    if not columns:
-        return None
     suspects = _suspects(labels, labelled, count)
-    chances = dict.fromkeys(range(3, min(count, _ROWS_AT_START)), _CHANCE_AMONG_ROWS)
-    chances |= dict.fromkeys({0, count - 1}, _CHANCE_AT_AN_END)
-    chances |= dict.fromkeys(ends[1:-1], _CHANCE_AT_AN_END / _ROWS_AT_END)
-    chances |= dict.fromkeys(suspects, _CHANCE_IF_SUSPECT)
-    for row in sorted(chances):
-        for rows in _blocks(row, count, [*breaks, *(suspect + 1 for suspect in suspects)]):
+    starts = [*breaks, *(suspect + 1 for suspect in suspects)]
+    for row, scrutiny in sorted(_rows_to_test(count, suspects).items()):
+        for rows in _blocks(row, count, starts):
             with np.errstate(all="ignore"):
-                statistic = _statistic_in(row, rows, columns[:_MOST_COLUMNS], row in suspects, chances[row])
+                statistic = _statistic_in(row, rows, columns[:_MOST_COLUMNS], scrutiny)
             if statistic:
                 return SummaryRow(
                     row,
                     f"its values are the {statistic} of rows {rows.start + 1} to {rows.stop}; remove it, or if it is "
-                    "a row like those, move it in among them",
+                    "a row like those, make it the second row",
                 )
     return None
+
+
+def _rows_to_test(count: int, suspects: Sequence[int]) -> dict[int, _Scrutiny]:
+    if count > _LONG_TABLE:
+        tests = {count - 1: _LAST_OF_MANY}
+    else:
+        tests = dict.fromkeys(range(3, min(count, _ROWS_AT_START)), _AMONG_ROWS)
+        tests |= dict.fromkeys(_ends(count), _NEAR_AN_END)
+        tests[count - 1] = _LAST
+    return tests | dict.fromkeys(suspects, _SUSPECT)
+
+
+def _ends(count: int) -> list[int]:
+    return sorted({0, *range(max(count - _ROWS_AT_END, 0), count)})
 
 
 def _words(cell: object) -> str:
     return cell.strip() if isinstance(cell, str) else ""
 
 
-def _is_blank(cell: object) -> bool:
-    return cell is None or (isinstance(cell, float) and math.isnan(cell)) or str(cell).strip() in ("", "-")
-
-
 def _plain_label(labels: Labels, row: int, count: int) -> str:
-    """Not if it is a category that the next or last row shares, or a case such as the second of `min, mean, max`."""
+    """A label such as `Mean`, unless a row beside it has it too, or it is the second of cases like `min, mean, max`."""
     if labels.first is None or row < min(2, count - 1):
         return ""
     label = _words(labels.first[row])
@@ -128,13 +145,16 @@ def _suspects(labels: Labels, rows: Sequence[int], count: int) -> list[int]:
     suspects = set()
     for column in [*labels.others, *([] if labels.first is None else [labels.first])]:
         cells = {row: _words(column[row]) for row in rows}
-        hints = {cell for cell in set(cells.values()) if _SUSPECT_LABEL.search(cell)}
-        hinting = [row for row, cell in cells.items() if cell in hints]
+        forms = set(re.sub(r"\d+", "0", "\n".join(cells.values())).split("\n"))  # few, for numbered names
+        if not any(map(_SUSPECT_LABEL.search, forms)):
+            continue
+        hinting = [row for row, cell in cells.items() if _SUSPECT_LABEL.search(cell)]
         if 2 * len(hinting) <= len(cells) or count <= _ROWS_AT_END:  # else the word is part of every name
             suspects.update(hinting)
     if labels.first is not None:
-        blank = [row for row in rows if _is_blank(labels.first[row])]
-        names = [str(labels.first[row]) for row in rows if not _is_blank(labels.first[row])]
+        first = {row: str(labels.first[row]).strip() for row in rows}
+        blank = [row for row, name in first.items() if name in _NO_LABEL]
+        names = [name for name in first.values() if name not in _NO_LABEL]
         if len(set(names)) == len(names) >= max(2, len(blank)):
             suspects.update(blank)
         # Two rows always look like a design, so here an odd label has to count.
@@ -154,31 +174,29 @@ def _blocks(row: int, count: int, breaks: Sequence[int]) -> Iterator[slice]:
         yield slice(start, row)
 
 
-def _statistic_in(row: int, rows: slice, columns: Sequence[np.ndarray], is_suspect: bool, most_chance: float) -> str:
-    """The name of the statistic of `rows` that `row` holds, if the chance of an accident is at most `most_chance`."""
-    size = rows.stop - rows.start
-    filled = [column for column in columns if not math.isnan(column[row])]
-    if size < (2 if is_suspect else 3) or not filled or (size > _MOST_SORTED and rows.stop < len(filled[0]) - 1):
+def _statistic_in(row: int, rows: slice, columns: Sequence[np.ndarray], scrutiny: _Scrutiny) -> str:
+    """The name of the statistic of `rows` that `row` holds, or "" if it holds none beyond reasonable doubt."""
+    is_suspect = scrutiny is _SUSPECT
+    whole = [column for column in columns if not math.isnan(column[row] + column[rows].sum())]
+    if rows.stop - rows.start < (2 if is_suspect else 3) or not whole:
         return ""
-    values = np.array([column[row] for column in filled])
-    block = np.array([column[rows] for column in filled]).T
-    is_whole = ~np.isnan(block.sum(axis=0))
-    if not is_whole.all():
-        values = values[is_whole]
-        block = block[:, is_whole]
+    values = np.array([column[row] for column in whole])
+    block = np.array([column[rows] for column in whole]).T
     digits = np.array([_last_digit(value) for value in values.tolist()])
-    span = np.ptp(block, axis=0)
-    is_constant = (span == 0) & (values == block[0])  # which any statistic may leave as it is
-    statistics = {**(_USUAL if size <= _MOST_SORTED else _QUICK), **(_EXTREMES if is_suspect else {})}
-    for name, statistic in statistics.items():
+    varies = (block != block[0]).any(axis=0)
+    is_constant = ~varies & (values == block[0])  # which a row of any statistic may leave as it is
+    for name, statistic in scrutiny.statistics.items():
+        gaps = np.abs(values - statistic(block))
         # A whole digit allows for digits that are cut off, and for rows that were rounded after the sum was taken.
-        fits = is_constant | (np.abs(values - statistic(block)) < digits)
-        mismatches = int((~fits).sum())
-        if mismatches > _MISMATCH_SHARE * (~is_constant).sum():
+        fits = is_constant | (gaps < digits)
+        mismatches = np.count_nonzero(~fits)
+        if mismatches > _MISMATCH_SHARE * np.count_nonzero(~is_constant):
             continue
-        telling = fits & (span > 0)
-        chance = _chance(values[telling], digits[telling], block[:, telling]) * _MISMATCH_FACTOR**mismatches
-        if chance <= most_chance and (is_suspect or not _is_by_design(values, block)):
+        telling = fits & varies
+        chance = _chance(values[telling], np.maximum(gaps, digits / 2)[telling], block[:, telling])
+        is_unlikely = chance * _MISMATCH_FACTOR**mismatches <= scrutiny.most_chance
+        is_repeat = (block == values).all(axis=1).any()
+        if is_unlikely and not is_repeat and (is_suspect or not _is_regular(block)):
             return name
     return ""
 
@@ -193,20 +211,18 @@ def _last_digit(value: float) -> float:
     return 10.0**exponent
 
 
-def _chance(values: np.ndarray, digits: np.ndarray, block: np.ndarray) -> float:
-    """That one more row like those of `block` would come within `digits` of given `values` in every column."""
+def _chance(values: np.ndarray, gaps: np.ndarray, block: np.ndarray) -> float:
+    """The chance that one more row like those of `block` would come within `gaps` of `values` in every column."""
     if not values.size:
         return 1.0
-    near = digits / block.std(axis=0, ddof=1)
+    near = gaps / np.maximum(block.std(axis=0, ddof=1), np.abs(values - block.mean(axis=0)))
     repeats = (block == values).sum(axis=0)
-    is_level = np.where(repeats > 1, repeats / len(block), 0)  # a value that recurs is likely to come again
-    return float(np.minimum(np.maximum(near, is_level), 1).prod())
+    again = np.where(repeats > 1, repeats / len(block), 0)  # a value that recurs is likely to come once more
+    return float(np.clip(near, again, 1).prod())
 
 
-def _is_by_design(values: np.ndarray, block: np.ndarray) -> bool:
-    """Whether the row repeats another, or the other rows are a regular design such as a factorial or an even sweep."""
-    if (block == values).all(axis=1).any():
-        return True
+def _is_regular(block: np.ndarray) -> bool:
+    """Whether the rows are a regular design, such as a factorial or an even sweep."""
     ordered = np.sort(block[:, np.ptp(block, axis=0) > 0], axis=0)
     is_symmetric = np.ptp(ordered + ordered[::-1], axis=0) <= _SYMMETRY * np.ptp(ordered, axis=0)
     levels = 1 + (np.diff(ordered, axis=0) > 0).sum(axis=0)

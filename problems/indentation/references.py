@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,7 @@ _TEXTS = {
 }
 _QUANTITIES = {
     **{name: Quantity(TEXT, aliases) for name, aliases in _TEXTS.items()},
-    "load": Quantity(LOAD, ("force", "test_load", "test_force")),
+    "load": Quantity(replace(LOAD, scales={**LOAD.scales, "HV": KGF}), ("force", "test_load", "test_force")),
     "E": Quantity(STRESS, ("modulus", "elastic_modulus", "youngs_modulus", "young's_modulus")),
 }
 _MOST_SCANS = 10_000
@@ -100,9 +100,8 @@ def _naming(place: str) -> Iterator[None]:
 def _read_rows(table: Measurements, folder: Path) -> Iterator[_Row]:
     text = {name: table.text(name) for name in _QUANTITIES}
     are_scales = "load" in table.positions and table.unit("load").upper() == "HV"
-    if are_scales:
-        table.assume_unit("load", "kgf")
-    numbers = {name: column.values for name, column in table.read(may_be_words=["load"]).items()}
+    columns = table.read(may_be_words=["load"], may_have_summary=False)
+    numbers = {name: column.values for name, column in columns.items()}
     for number in range(len(table.table)):
         row = {name: cells[number] for name, cells in text.items()}
         if not any(row.values()):
@@ -136,7 +135,7 @@ def _read_shared(row: Mapping[str, str], modulus_Pa: float, folder: Path) -> dic
 
 def _read_load(cell: str, newtons: float, is_scale: bool) -> float:
     """In newtons. `newtons` is NaN for a cell such as `HV1`, and `is_scale` says that the column is headed HV."""
-    if np.isnan(newtons):
+    if np.isnan(newtons) or "HV" in cell.upper():
         return parse_load(cell)
     return parse_load(f"HV{newtons / KGF:g}" if is_scale else f"{newtons:.12g} N")
 

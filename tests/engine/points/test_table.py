@@ -118,3 +118,68 @@ def test_numbers_survive_a_file_exactly(tmp_path_factory, rows, separator):
 )
 def test_python_tables_of_any_usual_kind_are_accepted(source):
     assert read_points(source, INPUTS).frame.to_numpy().tolist() == ROWS
+
+
+def read_fixed(tmp_path, heading, cell):
+    (tmp_path / "p.csv").write_text(f"a,{heading}\n0.5,{cell}\n")
+    return read_points(tmp_path / "p.csv", {"a": Input(0, 1)}, optional=["theta_deg", "nu", "friction"]).frame
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [
+        ("theta (deg)", 90),
+        ("Theta [°]", 90),
+        ("θ / degrees", 90),
+        ("theta°", 90),
+        ("THETA_DEG", 90),
+        ("theta_deg (deg)", 90),
+        ("theta\n,deg", 90),
+        ("theta", "90°"),
+        ("theta (rad)", np.pi / 2),
+        ("theta_rad", np.pi / 2),
+    ],
+)
+def test_a_name_that_ends_in_a_unit_may_be_written_with_any_unit_of_that_kind(tmp_path, heading, cell):
+    assert read_fixed(tmp_path, heading, cell).to_dict("list") == {"a": [0.5], "theta_deg": [pytest.approx(90)]}
+
+
+@pytest.mark.parametrize(
+    ("heading", "message"),
+    [
+        ("theta", r"has no unit; .*'theta \(deg\)'"),
+        ("theta (mm)", "not one of angle"),
+        ("theta_deg (rad)", "is in deg and in rad"),
+        ("theta (deg),theta_deg", "2 columns for theta_deg"),
+        ("nu (%)", "has the unit '%'"),
+        ("keel angle (deg)", "may hold theta_deg"),
+        ("Poisson's ratio", "may hold nu"),
+        ("FrictionCoefficient", "may hold friction"),
+    ],
+)
+def test_a_column_that_may_hold_a_fixed_quantity_is_never_ignored(tmp_path, heading, message):
+    with pytest.raises(SimjuryError, match=message):
+        read_fixed(tmp_path, heading, 30)
+
+
+@pytest.mark.parametrize("heading", ["number", "theta_tol (deg)", "A (mm)", "length (µm)"])
+def test_a_column_that_only_resembles_a_name_is_ignored(tmp_path, heading):
+    assert list(read_fixed(tmp_path, heading, 30)) == ["a"]
+
+
+def test_a_unit_that_we_do_not_know_is_part_of_a_name_too_and_its_case_counts(tmp_path):
+    inputs = {"speed_m_s": Input(0, 1), "P_mW": Input(0, 1), "T": Input(0, 1, unit="K")}
+    assert read(tmp_path, "speed (m/s),P [mW],T (K)\n1,2,3\n", inputs).to_numpy().tolist() == [[1, 2, 3]]
+    with pytest.raises(SimjuryError, match="no column 'P_mW'"):
+        read(tmp_path, "speed (m/s),P [MW],T (K)\n1,2,3\n", inputs)
+
+
+MICRO = ["\N{MICRO SIGN}", "\N{GREEK SMALL LETTER MU}", "u"]
+
+
+@pytest.mark.parametrize("unit", ["m", "s", "g/l"])
+@pytest.mark.parametrize("own", MICRO)
+def test_all_spellings_of_micro_are_one_prefix(tmp_path, own, unit):
+    contents = [f"x ({micro}{unit})\n2\n".encode() for micro in MICRO]
+    for content in [*contents, f"x\n\N{MICRO SIGN}{unit}\n2\n".encode("cp1252")]:
+        assert read(tmp_path, content, {"x": Input(0, 1, unit=own + unit)})["x"].tolist() == [2]

@@ -55,6 +55,18 @@ def test_a_workbook_and_a_data_frame_are_read_alike(lab, monkeypatch):
     assert read_references(pd.DataFrame(rows[1:], columns=rows[0])) == wanted(lab)
 
 
+def test_merged_cells_serve_every_row_and_a_load_between_two_others_is_no_mean(lab):
+    book = Workbook()
+    book.active.append(["material", "scan", "load", "tensile"])
+    book.active.append([None, None, "HV", None])
+    for row in (["al", "scans/a1.txt", 1, "al.csv"], ["steel", "scans/a2.txt", 3, "steel.csv"], [None, "scans/b*", 2]):
+        book.active.append(row)
+    book.active.merge_cells("D4:D5")
+    book.save(lab / "table.xlsx")
+    _, steel = read_references(lab / "table.xlsx")
+    assert [load for _, load in steel.scans] == pytest.approx([3 * 9.80665, 2 * 9.80665])
+
+
 def test_a_pattern_passes_over_the_table_and_the_curves_and_indents_need_no_load(lab):
     (lab / "steel.csv").unlink()
     assert read(lab, "scan,tensile\n*.csv,al.csv") == [Reference("al", ((lab / "indents.csv", None),), lab / "al.csv")]

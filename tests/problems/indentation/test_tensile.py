@@ -131,6 +131,8 @@ def test_a_curve_with_no_elastic_part_needs_the_modulus(tmp_path, origin):
         ("Stress strain data\nEngStrain%,Stress (eng.) [GPa]", 100, 1e-3, {}),
         ("eng. strain / µm/m,eng. stress in N/mm²", 1e6, 1, {"unit": "MPa"}),
         ("ENG_STRAIN,ENG_STRESS_PA", 1, 1e6, {}),
+        ("Engineering,Engineering\nstrain,stress\n%,MPa", 100, 1, {}),
+        ("Strain,Stress (MPa)\nnominal,nominal", 1, 1, {}),
     ],
 )
 def test_headings_as_testers_write_them_give_one_curve(tmp_path, header, strain, stress, arguments):
