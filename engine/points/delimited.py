@@ -16,6 +16,8 @@ from simjury.engine.points.header import HEADER_WITHIN, Header, Row, find_header
 _SEPARATORS = ",;\t| "
 _COMMENT = re.compile(r"^#+ *(?=\w)")
 _SPACE_BEFORE_UNIT = re.compile(r"(?<=[^\s)\]]) +(?=[(\[])")
+_CODE_FENCE = re.compile(rb"\n```\s*\Z")  # that ends a table which was copied from a README
+_FENCE_WITHIN = 100  # bytes of the end
 _MOST_LINES = 20_000_000
 _LONGEST_LINE = 100_000  # characters that are searched for names
 _TALLEST_ROW = 20  # lines, when its cells have line breaks
@@ -33,6 +35,8 @@ class DelimitedFile:
         top = list(islice(text, HEADER_WITHIN))
         self._separator, self.header = _find_separator(top, vocabulary)
         self._body = ("".join(top[self.header.last_line :]) + text.read()).encode(errors="surrogateescape")
+        if fence := _CODE_FENCE.search(self._body, max(len(self._body) - _FENCE_WITHIN, 0)):
+            self._body = self._body[: fence.start()]
         if self._body.count(b"\n") > _MOST_LINES:
             raise SimjuryError(f"{path} has more than {_MOST_LINES:,} rows; split it")
         # Semicolons come from a locale in which 1,500 is one and a half, and 1.500 may be fifteen hundred.

@@ -100,7 +100,8 @@ class _Joiner:
         are_units = self._are_units(pairs)
         lows = [low for _, low in pairs]
         # A text file keeps a merged group heading in its first cell only.
-        groups = accumulate((top for top, _ in pairs), lambda earlier, top: top or earlier)
+        tops = [top for top, _ in pairs]
+        groups = list(accumulate(tops, lambda earlier, top: top or earlier))
         several_groups = _count_labels(upper) > 1
         headings = []
         for (top, low), group in zip(pairs, groups, strict=True):

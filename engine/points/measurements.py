@@ -12,7 +12,7 @@ import pandas as pd
 from simjury.engine.errors import SimjuryError
 from simjury.engine.points.columns import Quantity, Vocabulary
 from simjury.engine.points.files import open_table
-from simjury.engine.points.numerals import require_one_decimal_mark, to_number, to_numbers
+from simjury.engine.points.numerals import plain_number, require_one_decimal_mark, to_number, to_numbers
 from simjury.engine.points.summary_rows import Labels, find_summary_row
 from simjury.engine.points.units import ANY_UNIT, PERCENT, TEXT, only_in, split_amount
 
@@ -153,7 +153,8 @@ class Measurements:
             typed.numbers[row] = np.nan
             typed.text[row] = ""
         if self.from_file and not self._only_numbers and "," in "".join(cells):
-            self.table.isetitem(position, pd.Series([cell.replace(",", ".") for cell in cells], dtype=object))
+            shown = [(plain_number(cell) if "." in cell else cell).replace(",", ".") for cell in cells]
+            self.table.isetitem(position, pd.Series(shown, dtype=object))
         return typed
 
     def _convert(self, name: str, typed: _Typed) -> Column:
@@ -252,7 +253,7 @@ def _split_units(cells: list[str]) -> _Typed:
     units: dict[str, list[int]] = {}
     for row in np.flatnonzero(np.isnan(numbers)).tolist():
         if cells[row]:
-            text[row], unit = split_amount(cells[row])
+            text[row], unit = split_amount(plain_number(cells[row]))
             numbers[row] = to_number(text[row])
             if unit:
                 units.setdefault(unit, []).append(row)

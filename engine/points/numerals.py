@@ -10,6 +10,18 @@ import numpy as np
 from simjury.engine.errors import SimjuryError
 
 MAYBE_THOUSANDS = re.compile(r"\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*")
+_GROUPED = re.compile(
+    r"\s*[+-]?[1-9]\d{0,2}(?:(?P<space>[\s'\N{RIGHT SINGLE QUOTATION MARK}])\d{3}(?:(?P=space)\d{3})*(?:[.,]\d+)?"
+    r"|(?P<mark>[.,])\d{3}(?:(?P=mark)\d{3})*(?!(?P=mark))[.,]\d+)\s*"
+)
+_FULL_WIDTH = str.maketrans({chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.,+-"})
+
+
+def plain_number(text: str) -> str:
+    """`text` without full-width signs, and without grouping if that is certain, as in `1,234.5` or `1 234`."""
+    text = text.translate(_FULL_WIDTH)
+    grouped = _GROUPED.fullmatch(text)
+    return text.replace(grouped["space"] or grouped["mark"], "") if grouped else text
 
 
 def to_number(text: str) -> float:

@@ -25,6 +25,7 @@ _PLAIN_LABEL = re.compile(
 )
 _SUSPECT_LABEL = re.compile(rf"(?i)(?<![^\W_])(?:{_WORDS}|{_HINTS})(?![^\W_]|[ _#-]\d+$)")  # but not `Sum1` or `Sum 1`
 _NO_LABEL = ("", "-", "nan", "None", "<NA>")
+_IN_A_SERIES = re.compile(r"\d|\b[A-Za-z]$")
 _CENTRE_LABEL = re.compile(r"(?i)cent|mid|nom|base|ref")
 
 _MISMATCH_FACTOR = 1000  # on the chance, for each column that does not fit, as when a cell was corrected later
@@ -63,6 +64,7 @@ class _Scrutiny:
 
 
 _SUSPECT = _Scrutiny({**_USUAL, **_EXTREMES}, 0.05)
+_ODDLY_NAMED = _Scrutiny(_USUAL, 0.01)
 _LAST = _Scrutiny(_USUAL, 1e-4)
 _LAST_OF_MANY = _Scrutiny(_QUICK, 1e-6)
 _NEAR_AN_END = _Scrutiny(_USUAL, 1e-6)
@@ -71,7 +73,7 @@ _AMONG_ROWS = _Scrutiny(_QUICK, 1e-8)
 
 @dataclass(frozen=True)
 class Labels:
-    """The cells of a table that are not numbers to be read. `first` is its first column, if that is one of them."""
+    """The columns that may hold a label. `first` names the rows, and is None if the table begins with numbers."""
 
     first: Sequence[object] | np.ndarray | None
     others: Sequence[Sequence[object] | np.ndarray]
@@ -98,7 +100,11 @@ def find_summary_row(columns: Sequence[np.ndarray], labels: Labels, breaks: Sequ
             return SummaryRow(row, f"'{label}' sums up other rows; remove the row, or rename it")
     suspects = _suspects(labels, labelled, count)
     starts = [*breaks, *(suspect + 1 for suspect in suspects)]
-    for row, scrutiny in sorted(_rows_to_test(count, suspects).items()):
+    tests = _rows_to_test(count)
+    if _is_last_oddly_named(labels, labelled):
+        tests[count - 1] = _SUSPECT if count == 3 else _ODDLY_NAMED  # two rows always look like a regular design
+    tests |= dict.fromkeys(suspects, _SUSPECT)
+    for row, scrutiny in sorted(tests.items()):
         for rows in _blocks(row, count, starts):
             with np.errstate(all="ignore"):
                 statistic = _statistic_in(row, rows, columns[:_MOST_COLUMNS], scrutiny)
@@ -111,14 +117,14 @@ def find_summary_row(columns: Sequence[np.ndarray], labels: Labels, breaks: Sequ
     return None
 
 
-def _rows_to_test(count: int, suspects: Sequence[int]) -> dict[int, _Scrutiny]:
+def _rows_to_test(count: int) -> dict[int, _Scrutiny]:
+    """The rows that are tested whatever their labels."""
     if count > _LONG_TABLE:
-        tests = {count - 1: _LAST_OF_MANY}
-    else:
-        tests = dict.fromkeys(range(3, min(count, _ROWS_AT_START)), _AMONG_ROWS)
-        tests |= dict.fromkeys(_ends(count), _NEAR_AN_END)
-        tests[count - 1] = _LAST
-    return tests | dict.fromkeys(suspects, _SUSPECT)
+        return {count - 1: _LAST_OF_MANY}
+    tests = dict.fromkeys(range(3, min(count, _ROWS_AT_START)), _AMONG_ROWS)
+    tests |= dict.fromkeys(_ends(count), _NEAR_AN_END)
+    tests[count - 1] = _LAST
+    return tests
 
 
 def _ends(count: int) -> list[int]:
@@ -141,7 +147,7 @@ def _plain_label(labels: Labels, row: int, count: int) -> str:
 
 
 def _suspects(labels: Labels, rows: Sequence[int], count: int) -> list[int]:
-    """Those of `rows` whose label hints at a summary, is missing, or is the only one without a running number."""
+    """Those of `rows` whose label hints at a summary, or is missing though the other rows have names of their own."""
     suspects = set()
     for column in [*labels.others, *([] if labels.first is None else [labels.first])]:
         cells = {row: _words(column[row]) for row in rows}
@@ -157,11 +163,16 @@ def _suspects(labels: Labels, rows: Sequence[int], count: int) -> list[int]:
         names = [name for name in first.values() if name not in _NO_LABEL]
         if len(set(names)) == len(names) >= max(2, len(blank)):
             suspects.update(blank)
-        # Two rows always look like a design, so here an odd label has to count.
-        numbered = [any(map(str.isdigit, name)) for name in names]
-        if count == 3 and numbered == [True, True, False] and not _CENTRE_LABEL.search(names[-1]):
-            suspects.add(2)
     return sorted(suspects)[-_MOST_SUSPECTS:]
+
+
+def _is_last_oddly_named(labels: Labels, rows: Sequence[int]) -> bool:
+    """Whether the last of `rows` breaks a series of names such as s1, s2, s3 or A, B, C, and is no centre point."""
+    if labels.first is None:
+        return False
+    names = [str(labels.first[row]).strip() for row in rows]
+    in_series = (_IN_A_SERIES.search(name) for name in names[:-1])
+    return not _IN_A_SERIES.search(names[-1]) and not _CENTRE_LABEL.search(names[-1]) and all(in_series)
 
 
 def _blocks(row: int, count: int, breaks: Sequence[int]) -> Iterator[slice]:

@@ -58,7 +58,10 @@ class Sheet:
             self._grid = book.grid(title)
         except PasswordError as error:
             raise SimjuryError(f"{path} has a password; save a copy without one") from error
-        except _DAMAGE as error:
+        except BaseException as error:
+            # The library reports some damage as a Rust panic, whose class cannot be imported.
+            if not isinstance(error, _DAMAGE) and type(error).__name__ != "PanicException":
+                raise
             raise SimjuryError(f"{path} is not an xlsx or xls workbook, or is damaged: {error}") from error
         self.header = _find_header(self._grid.text, self._grid.first_line, vocabulary)
         for heading in self.header.headings:

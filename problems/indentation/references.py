@@ -179,16 +179,21 @@ def _find_scans(rows: list[_Row], folder: Path, not_scans: set[Path | None]) -> 
     return scans
 
 
+def _material_key(name: str) -> str:
+    """`Al`, `AL` and `Al.` are one material."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
 def _group(rows: list[_Row]) -> list[list[_Row]]:
     owners: dict[Path, set[str]] = {}
     for row in rows:
         if row.material and "tensile" in row.shared:
-            owners.setdefault(row.shared["tensile"], set()).add(row.material.casefold())
+            owners.setdefault(row.shared["tensile"], set()).add(_material_key(row.material))
     groups: dict[object, list[_Row]] = {}
     key: object = None
     for row in rows:
         if row.material:
-            key = row.material.casefold()
+            key = _material_key(row.material)
         elif tensile := row.shared.get("tensile"):
             key, *others = owners.get(tensile, [tensile])
             if others:

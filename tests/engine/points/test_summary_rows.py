@@ -59,6 +59,7 @@ def test_a_summary_is_known_by_its_values_whatever_its_label(tmp_path, name, val
         ([BATCH.mean(axis=0), *BATCH], None, "row 1 .*means of rows 2 to 5"),
         ([*BATCH, BATCH.mean(axis=0), *(1.5 * BATCH)], None, "row 5 .*means of rows 1 to 4"),
         ([*BATCH[:2], BATCH[:2].mean(axis=0)], ["s1", "s2", "both"], "means of rows 1 to 2"),
+        ([[3, 0.173], [3, 0.17], [3, 0.181], [3, 0.17467]], ["A", "B", "C", "Keskiarvo"], "means"),
         ([*BATCH, BATCH.max(axis=0)], [*NAMES, "max"], "greatest values"),
         ([*BATCH, BATCH.mean(axis=0) + np.eye(5)[0] * 7], None, "means"),  # a cell was corrected later
         ([[1, 10], [2, 20], [4, 40], [5, 50], [3, 30]], [*NAMES, "mean of all"], "means"),

@@ -36,7 +36,7 @@ def wanted(lab):
         "Lab 2\n\nScan;Load (N);Tensile;Stress unit;Kind;E [MPa]\nscans\\a1.txt;2,942;al.csv;KSI;;\n;;;;;\n"
         "Scans\\A2.TXT;2,942;;;TRUE;69000\nscans\\b[1].txt;10;.\\steel.csv;;;",
         "material,scan,load,tensile,unit,kind,E_GPa\nal,scans/a1.txt,2.942N,,,true,69\n"
-        "steel,scans/b*,10 N,steel.csv\nAL,scans/a2.txt,2.942 N,al.csv,ksi,true,69.0",
+        "steel,scans/b*,10 N,steel.csv\nAL.,scans/a2.txt,2.942 N,al.csv,ksi,true,69.0",
     ],
 )
 def test_every_way_of_writing_the_table_gives_the_same_references(lab, text):
