@@ -97,13 +97,15 @@ def _find_separator(lines: list[str], vocabulary: Vocabulary) -> tuple[str, Head
     headers = {
         separator: find_header(list(_split(lines, separator)), vocabulary, keeps_empty_cells=separator != " ")
         for separator in _SEPARATORS
-        if separator in text or separator == "\t"
+        if separator in text
     }
+    if " " in headers and re.search(r"[,;|\t]", "".join(headers[" "].headings)):
+        del headers[" "]  # these are the words of headings that something else separates
+    if all(header.names < 2 for header in headers.values()):  # the table may have one column
+        headers["\t"] = find_header(list(_split(lines, "\t")), vocabulary)
 
     def rank(separator: str) -> tuple[int, bool, bool, int]:
         header = headers[separator]
-        if separator == " " and re.search(r"[,;|\t]", "".join(header.headings)):
-            return -1, False, False, 0  # these are the words of headings that something else separates
         # Spaces rank last, since a title may mention the names too. A header of one name counts as split by tabs,
         # so that commas below it are decimal marks.
         return header.names, separator != " ", len(header.headings) > 1 or separator == "\t", -header.last_line

@@ -1,12 +1,13 @@
 """Find a table's header among its first rows, and join a header of several rows into one heading for each column."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 
 from simjury.engine.points.columns import Match, Vocabulary, split_heading
-from simjury.engine.points.units import TEXT, dimension_of
+from simjury.engine.points.units import TEXT, Dimension, dimension_of
 
 HEADER_WITHIN = 200  # lines
 
@@ -53,6 +54,8 @@ def find_header(rows: Sequence[Row], vocabulary: Vocabulary, keeps_empty_cells: 
 
 
 class _Joiner:
+    """Joins two rows of a header, column by column, so that they name as many wanted quantities as they can."""
+
     def __init__(self, vocabulary: Vocabulary, keeps_empty_cells: bool) -> None:
         self._vocabulary = vocabulary
         self._recognise = vocabulary.recognise
@@ -84,12 +87,15 @@ class _Joiner:
             if not self._line_up(header.headings, row.cells):
                 break
             headings, fault = self._join(header.headings, row.cells)
-            named = [position for position, heading in enumerate(header.headings) if self._recognise(heading)]
+            named = {position for position, heading in enumerate(header.headings) if self._recognise(heading)}
             adds = any(cell.strip() for position, cell in enumerate(row.cells) if position in named)
             if not adds or not all(self._recognise(headings[position]) for position in named):
                 break
             header = Header(headings, row.last_line, len(self._vocabulary.names_in(headings)), header.fault or fault)
         return header
+
+    def _dimension(self, match: Match) -> Dimension:
+        return self._vocabulary.quantities[match.name].dimension
 
     def _line_up(self, upper: Sequence[str], lower: Sequence[str]) -> bool:
         return self._keeps_empty_cells or len(upper) == len(lower)
@@ -98,20 +104,20 @@ class _Joiner:
         """One heading for each column, and what is doubtful about them."""
         pairs = [(top.strip(), low.strip()) for top, low in zip_longest(upper, lower, fillvalue="")]
         are_units = self._are_units(pairs)
-        lows = [low for _, low in pairs]
-        # A text file keeps a merged group heading in its first cell only.
-        tops = [top for top, _ in pairs]
-        groups = list(accumulate(tops, lambda earlier, top: top or earlier))
+        lows = Counter(low for _, low in pairs)
         several_groups = _count_labels(upper) > 1
         headings = []
-        for (top, low), group in zip(pairs, groups, strict=True):
+        group = ""
+        for top, low in pairs:
+            group = top or group  # a text file keeps a merged group heading in its first cell only
             if not low or low == top:
                 heading = top
             elif are_units and self._is_unit(top, low):
                 heading = self._add_unit(top, low)
             elif _STARTS_AS_NUMBER.match(low):
                 heading = low
-            elif whole := self._whole_name(top or (group if lows.count(low) > 1 else ""), low):
+            # Where a group ends is not known, so it renames only a column whose name comes twice.
+            elif whole := self._whole_name(top or (group if lows[low] > 1 else ""), low):
                 heading = whole
             elif self._recognise(low):
                 heading = self._add_group_unit(low, group, is_certain=several_groups and bool(top))
@@ -127,12 +133,14 @@ class _Joiner:
         named = [(match, low) for top, low in pairs if low not in ("", top) and (match := self._recognise(top))]
         if any(_STARTS_AS_NUMBER.match(low) and _bare(low) != "1" for _, low in named):
             return False
+        if any(self._dimension(match) is TEXT and _bare(split_heading(low)[0]) for match, low in named):
+            return False
         if named and not any(_bare(low) for _, low in named):
             return True
         return any(self._is_evident_unit(match, low) for match, low in named)
 
     def _is_evident_unit(self, match: Match, cell: str) -> bool:
-        dimension = self._vocabulary.quantities[match.name].dimension
+        dimension = self._dimension(match)
         if dimension is TEXT or _bare(cell) in ("", "1"):
             return False
         return bool(dimension.find(_bare(cell)) or dimension_of(_bare(cell)) or not split_heading(cell)[0])
@@ -171,7 +179,7 @@ class _Joiner:
         unit = in_brackets or re.split(r"[\s,]+", group)[-1]
         if not match or match.unit or not unit:
             return heading
-        dimension = self._vocabulary.quantities[match.name].dimension
+        dimension = self._dimension(match)
         own_units = [own for own in dimension.scales if own]
         is_alike = dimension_of(unit) and dimension_of(unit) in map(dimension_of, own_units)
         is_unknown = in_brackets and is_certain and own_units and not dimension_of(unit) and " " not in unit
@@ -184,8 +192,9 @@ class _Joiner:
         names = self._vocabulary.names_in(headings)
         for (top, low), heading in zip(pairs, headings, strict=True):
             match = self._recognise(top)
-            if not match or (dimension := self._vocabulary.quantities[match.name].dimension) is TEXT:
+            if not match or self._dimension(match) is TEXT:
                 continue
+            dimension = self._dimension(match)
             if match.name not in names and not self._recognise(heading):
                 return f"'{top}' stands over '{low:.40}'; give that column one heading"
             has_two_units = are_units and heading == top != low and _bare(low)

@@ -64,7 +64,7 @@ class Measurements:
         self.origin = "the table"
         if self.from_file:
             self._read_file(os.fspath(source), vocabulary)
-        elif has_headings(source):
+        elif _has_headings(source):
             self.table = as_frame(source, list(self._quantities))
             self._found = vocabulary.choose([str(heading) for heading in self.table.columns], self.origin)
         else:
@@ -201,34 +201,15 @@ class Measurements:
     def _refuse_summary_row(self, typed: Mapping[str, _Typed]) -> None:
         if len(self.table) < 2:
             return
-        labels = self._labels({self._found[name].position for name in typed})
-        if self._only_numbers and not self.from_file and labels.first is None and not labels.others:
+        labels = Labels.of(self.table, {self._found[name].position for name in typed})
+        if self._only_numbers and not self.from_file and labels.names is None and not labels.others:
             return  # bare numbers from a program, which may well ask about a centroid
         breaks = [] if self._lines is None else (np.flatnonzero(np.diff(self._lines) > 1) + 1).tolist()
         if found := find_summary_row([each.numbers for each in typed.values()], labels, breaks):
             raise SimjuryError(f"{self.name_row(found.row)}: {found.fault}")
 
-    def _labels(self, numeric: Collection[int]) -> Labels:
-        """The first column that names the rows, and the other columns of text. An index of text comes first."""
-        first = None
-        others = []
-        if self.table.index.dtype.kind == "O":
-            first = self.table.index.to_numpy()
-        is_leading = first is None
-        for position, dtype in enumerate(self.table.dtypes):
-            if position in numeric:
-                is_leading = False
-            elif is_leading or dtype.kind == "O":
-                cells = np.asarray(self.table.iloc[:, position].array)
-                if is_leading and (pd.notna(cells[:2]).any() and "".join(map(str, cells[:2]))):
-                    first = cells
-                    is_leading = False
-                else:
-                    others.append(cells)
-        return Labels(first, others)
 
-
-def has_headings(source: Any) -> bool:
+def _has_headings(source: Any) -> bool:
     """Whether a Python object names its columns, as an array does not."""
     if isinstance(source, list | tuple):
         return all(isinstance(row, Mapping) for row in source)

@@ -9,11 +9,12 @@ never a summary by its values.
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 
 _WORDS = (
     r"means?|averages?|avg|medians?|totals?|sums?|mittelwerte?|durchschnitt|summe|gesamt|moyenne|somme|promedio|"
@@ -65,7 +66,7 @@ class _Scrutiny:
 
 _SUSPECT = _Scrutiny({**_USUAL, **_EXTREMES}, 0.05)
 _ODDLY_NAMED = _Scrutiny(_USUAL, 0.01)
-_LAST = _Scrutiny(_USUAL, 1e-4)
+_LAST = _Scrutiny(_USUAL, 1e-3)
 _LAST_OF_MANY = _Scrutiny(_QUICK, 1e-6)
 _NEAR_AN_END = _Scrutiny(_USUAL, 1e-6)
 _AMONG_ROWS = _Scrutiny(_QUICK, 1e-8)
@@ -73,10 +74,32 @@ _AMONG_ROWS = _Scrutiny(_QUICK, 1e-8)
 
 @dataclass(frozen=True)
 class Labels:
-    """The columns that may hold a label. `first` names the rows, and is None if the table begins with numbers."""
+    """The columns that may hold a label. `names` is the one that names the rows, if there is one."""
 
-    first: Sequence[object] | np.ndarray | None
-    others: Sequence[Sequence[object] | np.ndarray]
+    names: np.ndarray | None
+    others: Sequence[np.ndarray]
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, numeric: Collection[int]) -> "Labels":
+        """From the columns that are not at the positions `numeric`.
+
+        Rows are named by an index of text, or else by a column that stands before the numbers, or else by one in
+        which the first rows differ.
+        """
+        leading = range(min(numeric, default=0))
+        columns = {
+            position: np.asarray(table.iloc[:, position].array)
+            for position, dtype in enumerate(table.dtypes)
+            if position in leading or (dtype.kind == "O" and position not in numeric)
+        }
+        if table.index.dtype.kind == "O":
+            return cls(table.index.to_numpy(), list(columns.values()))
+        for position, cells in columns.items():
+            top = [str(cell).strip() for cell in cells[: min(len(cells) - 1, _ROWS_AT_START)]]
+            filled = set(top).difference(_NO_LABEL)
+            if filled and (position in leading or len(filled) == len(top)):
+                return cls(cells, [other for other in columns.values() if other is not cells])
+        return cls(None, list(columns.values()))
 
 
 @dataclass(frozen=True)
@@ -137,19 +160,19 @@ def _words(cell: object) -> str:
 
 def _plain_label(labels: Labels, row: int, count: int) -> str:
     """A label such as `Mean`, unless a row beside it has it too, or it is the second of cases like `min, mean, max`."""
-    if labels.first is None or row < min(2, count - 1):
+    if labels.names is None or row < min(2, count - 1):
         return ""
-    label = _words(labels.first[row])
+    label = _words(labels.names[row])
     if not _PLAIN_LABEL.fullmatch(label):
         return ""
-    beside = [_words(labels.first[other]) for other in (row - 1, row + 1) if other < count]
+    beside = [_words(labels.names[other]) for other in (row - 1, row + 1) if other < count]
     return "" if label in beside else label
 
 
 def _suspects(labels: Labels, rows: Sequence[int], count: int) -> list[int]:
     """Those of `rows` whose label hints at a summary, or is missing though the other rows have names of their own."""
     suspects = set()
-    for column in [*labels.others, *([] if labels.first is None else [labels.first])]:
+    for column in [*labels.others, *([] if labels.names is None else [labels.names])]:
         cells = {row: _words(column[row]) for row in rows}
         forms = set(re.sub(r"\d+", "0", "\n".join(cells.values())).split("\n"))  # few, for numbered names
         if not any(map(_SUSPECT_LABEL.search, forms)):
@@ -157,10 +180,10 @@ def _suspects(labels: Labels, rows: Sequence[int], count: int) -> list[int]:
         hinting = [row for row, cell in cells.items() if _SUSPECT_LABEL.search(cell)]
         if 2 * len(hinting) <= len(cells) or count <= _ROWS_AT_END:  # else the word is part of every name
             suspects.update(hinting)
-    if labels.first is not None:
-        first = {row: str(labels.first[row]).strip() for row in rows}
-        blank = [row for row, name in first.items() if name in _NO_LABEL]
-        names = [name for name in first.values() if name not in _NO_LABEL]
+    if labels.names is not None:
+        by_row = {row: str(labels.names[row]).strip() for row in rows}
+        blank = [row for row, name in by_row.items() if name in _NO_LABEL]
+        names = [name for name in by_row.values() if name not in _NO_LABEL]
         if len(set(names)) == len(names) >= max(2, len(blank)):
             suspects.update(blank)
     return sorted(suspects)[-_MOST_SUSPECTS:]
@@ -168,9 +191,9 @@ def _suspects(labels: Labels, rows: Sequence[int], count: int) -> list[int]:
 
 def _is_last_oddly_named(labels: Labels, rows: Sequence[int]) -> bool:
     """Whether the last of `rows` breaks a series of names such as s1, s2, s3 or A, B, C, and is no centre point."""
-    if labels.first is None:
+    if labels.names is None:
         return False
-    names = [str(labels.first[row]).strip() for row in rows]
+    names = [str(labels.names[row]).strip() for row in rows]
     in_series = (_IN_A_SERIES.search(name) for name in names[:-1])
     return not _IN_A_SERIES.search(names[-1]) and not _CENTRE_LABEL.search(names[-1]) and all(in_series)
 
