@@ -11,7 +11,6 @@ from zipfile import ZipFile
 
 _BOOK = "xl/workbook.xml"
 _LINKS = "xl/_rels/workbook.xml.rels"
-_ANY_FORMULA = re.compile(rb"[<:]f[ >/]")
 _FORMULA_CELL = re.compile(
     rb"<(?:\w+:)?c\b(?P<attributes>[^>]*)>\s*"
     rb"<(?:\w+:)?f\b(?:[^>]*/>|[^>]*>[^<]*<[^>]*>)\s*"
@@ -29,7 +28,7 @@ def unsaved_formulas(archive: ZipFile, title: str) -> list[tuple[int, int]]:
     """
     book = archive.read(_BOOK)
     sheet = archive.read(_sheet_path(archive, book, title))
-    if not _ANY_FORMULA.search(sheet):
+    if b"<f" not in sheet and b":f" not in sheet:  # much quicker than the search below
         return []
     formulas = list(_FORMULA_CELL.finditer(sheet))
     values = {formula["value"] for formula in formulas if formula["value"]}
