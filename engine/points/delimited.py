@@ -16,6 +16,8 @@ from simjury.engine.points.header import HEADER_WITHIN, Header, Row, find_header
 _SEPARATORS = ",;\t| "
 _COMMENT = re.compile(r"^#+ *(?=\w)")
 _SPACE_BEFORE_UNIT = re.compile(r"(?<=[^\s)\]]) +(?=[(\[])")
+_CODE_FENCE = re.compile(rb"\n```\s*\Z")  # that ends a table which was copied from a README
+_FENCE_WITHIN = 100  # bytes of the end
 _MOST_LINES = 20_000_000
 _LONGEST_LINE = 100_000  # characters that are searched for names
 _TALLEST_ROW = 20  # lines, when its cells have line breaks
@@ -33,6 +35,8 @@ class DelimitedFile:
         top = list(islice(text, HEADER_WITHIN))
         self._separator, self.header = _find_separator(top, vocabulary)
         self._body = ("".join(top[self.header.last_line :]) + text.read()).encode(errors="surrogateescape")
+        if fence := _CODE_FENCE.search(self._body, max(len(self._body) - _FENCE_WITHIN, 0)):
+            self._body = self._body[: fence.start()]
         if self._body.count(b"\n") > _MOST_LINES:
             raise SimjuryError(f"{path} has more than {_MOST_LINES:,} rows; split it")
         # Semicolons come from a locale in which 1,500 is one and a half, and 1.500 may be fifteen hundred.
@@ -93,13 +97,15 @@ def _find_separator(lines: list[str], vocabulary: Vocabulary) -> tuple[str, Head
     headers = {
         separator: find_header(list(_split(lines, separator)), vocabulary, keeps_empty_cells=separator != " ")
         for separator in _SEPARATORS
-        if separator in text or separator == "\t"
+        if separator in text
     }
+    if " " in headers and re.search(r"[,;|\t]", "".join(headers[" "].headings)):
+        del headers[" "]  # these are the words of headings that something else separates
+    if all(header.names < 2 for header in headers.values()):  # the table may have one column
+        headers["\t"] = find_header(list(_split(lines, "\t")), vocabulary)
 
     def rank(separator: str) -> tuple[int, bool, bool, int]:
         header = headers[separator]
-        if separator == " " and re.search(r"[,;|\t]", "".join(header.headings)):
-            return -1, False, False, 0  # these are the words of headings that something else separates
         # Spaces rank last, since a title may mention the names too. A header of one name counts as split by tabs,
         # so that commas below it are decimal marks.
         return header.names, separator != " ", len(header.headings) > 1 or separator == "\t", -header.last_line

@@ -11,7 +11,6 @@ from zipfile import ZipFile
 
 _BOOK = "xl/workbook.xml"
 _LINKS = "xl/_rels/workbook.xml.rels"
-_ANY_FORMULA = re.compile(rb"[<:]f[ >/]")
 _FORMULA_CELL = re.compile(
     rb"<(?:\w+:)?c\b(?P<attributes>[^>]*)>\s*"
     rb"<(?:\w+:)?f\b(?:[^>]*/>|[^>]*>[^<]*<[^>]*>)\s*"
@@ -29,12 +28,11 @@ def unsaved_formulas(archive: ZipFile, title: str) -> list[tuple[int, int]]:
     """
     book = archive.read(_BOOK)
     sheet = archive.read(_sheet_path(archive, book, title))
-    if not _ANY_FORMULA.search(sheet):
+    if b"<f" not in sheet and b":f" not in sheet:  # much quicker than the search below
         return []
     formulas = list(_FORMULA_CELL.finditer(sheet))
-    are_placeholders = _CALCULATE_ON_OPENING.search(book) and all(
-        formula["value"] in (None, b"", b"0") for formula in formulas
-    )
+    values = {formula["value"] for formula in formulas if formula["value"]}
+    are_placeholders = values == {b"0"} and _CALCULATE_ON_OPENING.search(book)
     return [_address(formula["attributes"]) for formula in formulas if are_placeholders or not _has_value(formula)]
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from simjury.engine.errors import SimjuryError
 from simjury.engine.points.columns import Quantity, Vocabulary
 from simjury.engine.points.files import open_table
-from simjury.engine.points.numerals import require_one_decimal_mark, to_number, to_numbers
+from simjury.engine.points.numerals import plain_number, require_one_decimal_mark, to_number, to_numbers
 from simjury.engine.points.summary_rows import Labels, find_summary_row
 from simjury.engine.points.units import ANY_UNIT, PERCENT, TEXT, only_in, split_amount
 
@@ -64,7 +64,7 @@ class Measurements:
         self.origin = "the table"
         if self.from_file:
             self._read_file(os.fspath(source), vocabulary)
-        elif has_headings(source):
+        elif _has_headings(source):
             self.table = as_frame(source, list(self._quantities))
             self._found = vocabulary.choose([str(heading) for heading in self.table.columns], self.origin)
         else:
@@ -102,16 +102,20 @@ class Measurements:
                 raise SimjuryError(f"{self.name_row(row)}: {name} = '{line}' is a spreadsheet's error; correct it")
         return ["" if line.casefold() in _NO_TEXT else line for line in lines]
 
-    def read(self, skip: Collection[str] = (), may_be_words: Collection[str] = ()) -> dict[str, Column]:
+    def read(
+        self, skip: Collection[str] = (), may_be_words: Collection[str] = (), may_have_summary: bool = True
+    ) -> dict[str, Column]:
         """The numeric quantities that the table has, other than those in `skip`.
 
-        A cell that is neither a number nor empty is refused, and so is a row that sums up other rows. In the columns
-        `may_be_words` such a cell is NaN instead, and is left for the caller to read from `text`.
+        A cell that is neither a number nor empty is refused. In the columns `may_be_words` it is NaN instead, and is
+        left for the caller to read from `text`. A row that sums up other rows is refused too. A caller whose every
+        row must name something of its own, such as a file, can turn that off with `may_have_summary`.
         """
         names = [name for name in self._found if name not in skip and self._quantities[name].dimension is not TEXT]
         typed = {name: self._parse(name, name in may_be_words) for name in names}
         require_one_decimal_mark({name: typed[name].text for name in names}, self._doubtful_marks, self.name_row)
-        self._refuse_summary_row(typed)
+        if may_have_summary:
+            self._refuse_summary_row(typed)
         return {name: self._convert(name, typed[name]) for name in names}
 
     def _read_file(self, path: str, vocabulary: Vocabulary) -> None:
@@ -149,7 +153,8 @@ class Measurements:
             typed.numbers[row] = np.nan
             typed.text[row] = ""
         if self.from_file and not self._only_numbers and "," in "".join(cells):
-            self.table.isetitem(position, pd.Series([cell.replace(",", ".") for cell in cells], dtype=object))
+            shown = [(plain_number(cell) if "." in cell else cell).replace(",", ".") for cell in cells]
+            self.table.isetitem(position, pd.Series(shown, dtype=object))
         return typed
 
     def _convert(self, name: str, typed: _Typed) -> Column:
@@ -196,34 +201,15 @@ class Measurements:
     def _refuse_summary_row(self, typed: Mapping[str, _Typed]) -> None:
         if len(self.table) < 2:
             return
-        labels = self._labels({self._found[name].position for name in typed})
-        if self._only_numbers and not self.from_file and labels.first is None and not labels.others:
+        labels = Labels.of(self.table, {self._found[name].position for name in typed})
+        if self._only_numbers and not self.from_file and labels.names is None and not labels.others:
             return  # bare numbers from a program, which may well ask about a centroid
         breaks = [] if self._lines is None else (np.flatnonzero(np.diff(self._lines) > 1) + 1).tolist()
         if found := find_summary_row([each.numbers for each in typed.values()], labels, breaks):
             raise SimjuryError(f"{self.name_row(found.row)}: {found.fault}")
 
-    def _labels(self, numeric: Collection[int]) -> Labels:
-        """The first column that names the rows, and the other columns of text. An index of text comes first."""
-        first = None
-        others = []
-        if self.table.index.dtype.kind == "O":
-            first = self.table.index.to_numpy()
-        is_leading = first is None
-        for position, dtype in enumerate(self.table.dtypes):
-            if position in numeric:
-                is_leading = False
-            elif is_leading or dtype.kind == "O":
-                cells = np.asarray(self.table.iloc[:, position].array)
-                if is_leading and (pd.notna(cells[:2]).any() and "".join(map(str, cells[:2]))):
-                    first = cells
-                    is_leading = False
-                else:
-                    others.append(cells)
-        return Labels(first, others)
 
-
-def has_headings(source: Any) -> bool:
+def _has_headings(source: Any) -> bool:
     """Whether a Python object names its columns, as an array does not."""
     if isinstance(source, list | tuple):
         return all(isinstance(row, Mapping) for row in source)
@@ -248,7 +234,7 @@ def _split_units(cells: list[str]) -> _Typed:
     units: dict[str, list[int]] = {}
     for row in np.flatnonzero(np.isnan(numbers)).tolist():
         if cells[row]:
-            text[row], unit = split_amount(cells[row])
+            text[row], unit = split_amount(plain_number(cells[row]))
             numbers[row] = to_number(text[row])
             if unit:
                 units.setdefault(unit, []).append(row)

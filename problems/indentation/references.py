@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,7 @@ _TEXTS = {
 }
 _QUANTITIES = {
     **{name: Quantity(TEXT, aliases) for name, aliases in _TEXTS.items()},
-    "load": Quantity(LOAD, ("force", "test_load", "test_force")),
+    "load": Quantity(replace(LOAD, scales={**LOAD.scales, "HV": KGF}), ("force", "test_load", "test_force")),
     "E": Quantity(STRESS, ("modulus", "elastic_modulus", "youngs_modulus", "young's_modulus")),
 }
 _MOST_SCANS = 10_000
@@ -100,9 +100,8 @@ def _naming(place: str) -> Iterator[None]:
 def _read_rows(table: Measurements, folder: Path) -> Iterator[_Row]:
     text = {name: table.text(name) for name in _QUANTITIES}
     are_scales = "load" in table.positions and table.unit("load").upper() == "HV"
-    if are_scales:
-        table.assume_unit("load", "kgf")
-    numbers = {name: column.values for name, column in table.read(may_be_words=["load"]).items()}
+    columns = table.read(may_be_words=["load"], may_have_summary=False)
+    numbers = {name: column.values for name, column in columns.items()}
     for number in range(len(table.table)):
         row = {name: cells[number] for name, cells in text.items()}
         if not any(row.values()):
@@ -136,7 +135,7 @@ def _read_shared(row: Mapping[str, str], modulus_Pa: float, folder: Path) -> dic
 
 def _read_load(cell: str, newtons: float, is_scale: bool) -> float:
     """In newtons. `newtons` is NaN for a cell such as `HV1`, and `is_scale` says that the column is headed HV."""
-    if np.isnan(newtons):
+    if np.isnan(newtons) or "HV" in cell.upper():
         return parse_load(cell)
     return parse_load(f"HV{newtons / KGF:g}" if is_scale else f"{newtons:.12g} N")
 
@@ -180,16 +179,21 @@ def _find_scans(rows: list[_Row], folder: Path, not_scans: set[Path | None]) -> 
     return scans
 
 
+def _material_key(name: str) -> str:
+    """`Al`, `AL` and `Al.` are one material."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
 def _group(rows: list[_Row]) -> list[list[_Row]]:
     owners: dict[Path, set[str]] = {}
     for row in rows:
         if row.material and "tensile" in row.shared:
-            owners.setdefault(row.shared["tensile"], set()).add(row.material.casefold())
+            owners.setdefault(row.shared["tensile"], set()).add(_material_key(row.material))
     groups: dict[object, list[_Row]] = {}
     key: object = None
     for row in rows:
         if row.material:
-            key = row.material.casefold()
+            key = _material_key(row.material)
         elif tensile := row.shared.get("tensile"):
             key, *others = owners.get(tensile, [tensile])
             if others:

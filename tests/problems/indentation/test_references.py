@@ -36,7 +36,7 @@ def wanted(lab):
         "Lab 2\n\nScan;Load (N);Tensile;Stress unit;Kind;E [MPa]\nscans\\a1.txt;2,942;al.csv;KSI;;\n;;;;;\n"
         "Scans\\A2.TXT;2,942;;;TRUE;69000\nscans\\b[1].txt;10;.\\steel.csv;;;",
         "material,scan,load,tensile,unit,kind,E_GPa\nal,scans/a1.txt,2.942N,,,true,69\n"
-        "steel,scans/b*,10 N,steel.csv\nAL,scans/a2.txt,2.942 N,al.csv,ksi,true,69.0",
+        "steel,scans/b*,10 N,steel.csv\nAL.,scans/a2.txt,2.942 N,al.csv,ksi,true,69.0",
     ],
 )
 def test_every_way_of_writing_the_table_gives_the_same_references(lab, text):
@@ -53,6 +53,18 @@ def test_a_workbook_and_a_data_frame_are_read_alike(lab, monkeypatch):
     assert read_references(lab / "table.xlsx") == wanted(lab)
     monkeypatch.chdir(lab)
     assert read_references(pd.DataFrame(rows[1:], columns=rows[0])) == wanted(lab)
+
+
+def test_merged_cells_serve_every_row_and_a_load_between_two_others_is_no_mean(lab):
+    book = Workbook()
+    book.active.append(["material", "scan", "load", "tensile"])
+    book.active.append([None, None, "HV", None])
+    for row in (["al", "scans/a1.txt", 1, "al.csv"], ["steel", "scans/a2.txt", 3, "steel.csv"], [None, "scans/b*", 2]):
+        book.active.append(row)
+    book.active.merge_cells("D4:D5")
+    book.save(lab / "table.xlsx")
+    _, steel = read_references(lab / "table.xlsx")
+    assert [load for _, load in steel.scans] == pytest.approx([3 * 9.80665, 2 * 9.80665])
 
 
 def test_a_pattern_passes_over_the_table_and_the_curves_and_indents_need_no_load(lab):
