@@ -6,6 +6,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
 
+from simjury.engine.errors import SimjuryError
 from simjury.engine.problem import Solver
 from simjury.engine.validation import validate
 from simjury.problems.cantilever.beam import Beam, Root
@@ -68,6 +69,12 @@ class PlaneCantileverProblem(CantileverProblem):
 
     _OUTPUTS = ("y",)
     _GIVEN = MappingProxyType({"w_b": 20.0, "theta_deg": 90.0})  # so wide that the width does not set the mesh
+    checked_columns = ("theta_deg",)
+
+    def check(self, point: Mapping[str, float]) -> None:
+        if point.get("theta_deg", 90) != 90:
+            raise SimjuryError("the 2D beam has no keel; remove the column theta_deg, or use the problem `cantilever`")
+        super().check(point)
 
     def simulate(self, point: Mapping[str, float]) -> Mapping[str, float]:
         from simjury.problems.cantilever import solver

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _VERSION = "indentation 1"  # raise it when results change, so that old stores are not continued
+_MEASURED_VERSION = "measured law 2"  # likewise, when only the reading of a measured curve changes
 _CONDITIONS = {"nu": (0.3, 0, 0.49), "friction": (0.15, 0, 1), "tip_radius": (0.0, 0, 5)}  # default, least, most
 _OF_LAWS = {name for names in QUANTITIES.values() for name in names}
 _FORCE = ("C_GPa", "S_GPa", "hr_hm", "Wp_Wt")
@@ -55,13 +56,14 @@ class Settings:
 
 class IndentationProblem:
     plotted = ("surface", "curve")
-    checked_columns = tuple(sorted(_OF_LAWS))
+    checked_columns = (*sorted(_OF_LAWS), "angle_deg")
 
     def __init__(self, settings: Mapping[str, Any], inputs: Collection[str], outputs: Mapping[str, Output]) -> None:
         self._settings = chosen = _read_settings(settings)
         self._faces, angle = SHAPES[chosen.indenter]
         self._angle, self._needs_imprint = chosen.angle_deg or angle, any(name in outputs for name in _IMPRINT)
-        self.solver = Solver(_VERSION, _fixed_quantities(settings, inputs, chosen.law))
+        version = f"{_VERSION}, {_MEASURED_VERSION}" if chosen.curve_file else _VERSION
+        self.solver = Solver(version, _fixed_quantities(settings, inputs, chosen.law))
         shapes: dict[str, tuple[int, ...]] = dict.fromkeys((*_FORCE, *_IMPRINT, *FLOW), ())
         shapes |= {"curve": CURVE_SHAPE, "surface": surface_shape(self._faces)}
         for name, output in outputs.items():
@@ -91,6 +93,8 @@ class IndentationProblem:
         warm_up(self._faces, self._settings.mesh)
 
     def check(self, point: Point) -> None:
+        if not np.isclose(point.get("angle_deg", self._angle), self._angle):
+            raise SimjuryError(f"angle_deg is {self._angle:g} here; change it with --set problem.angle_deg=ANGLE")
         law = self._settings.law
         for name in sorted(_OF_LAWS.intersection(point).difference(QUANTITIES[law])):
             other = next(other for other, names in QUANTITIES.items() if name in names)

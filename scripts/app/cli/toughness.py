@@ -18,7 +18,7 @@ _DIGITS = 6
 
 def toughness(
     specimens: Annotated[
-        str | None, typer.Argument(metavar="SPECIMENS.csv", help="A CSV or xlsx table; - is stdin.")
+        str | None, typer.Argument(metavar="SPECIMENS.csv", help="A CSV, xlsx or xls table; - is stdin.")
     ] = None,
     root: Annotated[Root, typer.Option(help="What holds the beam: bulk of its own material, or a clamp.")] = "elastic",
     shape: Annotated[

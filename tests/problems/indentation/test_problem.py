@@ -125,3 +125,11 @@ def test_features_need_no_numba_and_a_new_process_compiles_nothing():
     assert "data loaded" in said
     assert "saved" not in said
     assert said.endswith("prepared\n")
+
+
+def test_a_column_with_another_angle_is_refused_rather_than_ignored():
+    _, problem = build("cone", "problem.angle_deg=60")
+    assert "angle_deg" in problem.checked_columns
+    problem.check(STEEL | {"angle_deg": 60})
+    with pytest.raises(SimjuryError, match="angle_deg is 60 here"):
+        problem.check(STEEL | {"angle_deg": 70.3})
