@@ -112,7 +112,10 @@ def simulate(inputs, outputs, rows):
 
 
 def toughness(rows):
-    frame, path = table(rows, *((name, Input(*span)) for name, span in (SPECIMEN | {"P (mN)": (0.1, 2)}).items()))
+    frame, path = table(
+        rows,
+        *((name, Input(*span)) for name, span in (SPECIMEN | {"P (mN)": (0.1, 2), "theta (deg)": (45, 90)}).items()),
+    )
     return Case(command("toughness", path), partial(simjury.toughness, frame), (COPY, path))
 
 
