@@ -13,10 +13,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from simjury.engine.errors import SimjuryError, SolverFailure, describe_exception
 from simjury.engine.problem import Point, Problem, Result, Solver
+from simjury.engine.solver.originals import Originals
+from simjury.engine.solver.outputs import read_outputs
 from simjury.engine.solver.setup import Setup
 from simjury.engine.variables import Output
 
@@ -47,6 +47,8 @@ class Runner:
         self._homes = [self._home]
         os.chdir(self._home)
         self._problem = setup.problem.find()(setup.problem.settings, setup.inputs, setup.outputs)
+        self._shares_files = getattr(self._problem, "shares_files", False)
+        self._originals = Originals(self._home, setup.files.contents if self._shares_files else {})
         if version := setup.problem.run.version:
             return replace(self._problem.solver, version=version if isinstance(version, str) else _ask(version))
         return self._problem.solver
@@ -72,6 +74,7 @@ class Runner:
             # A solver that ran out of space may have had none left to say so.
             full = f" ({DISK_FULL})" if shutil.disk_usage(self._folder).free < 2**20 else ""
             result = replace(result, failure=self.relative(result.failure) + full, log=self.relative(result.log))
+        self._originals.restore()
         # A folder of links that is as it was serves again. Making one costs more than a quick function does.
         if self._links is None or _survey(scratch) != self._links:
             self._links = None
@@ -86,7 +89,7 @@ class Runner:
         if self._links is None:
             self._attempts += 1
             self._scratch = scratch = self._folder / str(self._attempts)
-            if getattr(self._problem, "shares_files", False):
+            if self._shares_files:
                 home = self._setup.files.link(scratch, self._home)
                 self._links = _survey(scratch)
             else:
@@ -106,7 +109,7 @@ def run_simulation(problem: Problem, point: Point, outputs: Mapping[str, Output]
     """A failure of the solver is a result. Only a `SimjuryError`, which no other point would escape, is raised."""
     start = time.perf_counter()
     try:
-        return Result(_read_outputs(problem.simulate(point), outputs), time.perf_counter() - start)
+        return Result(read_outputs(problem.simulate(point), outputs), time.perf_counter() - start)
     except SimjuryError:
         raise
     except SolverFailure as error:
@@ -120,26 +123,6 @@ def run_simulation(problem: Problem, point: Point, outputs: Mapping[str, Output]
             said = (os.fsdecode(text[-1000:]) for text in (error.stdout, error.stderr) if text)
             log, signal = "".join([log, *said]), max(0, -error.returncode)
     return Result({}, time.perf_counter() - start, cause, log, signal=signal)
-
-
-def _read_outputs(returned: Any, outputs: Mapping[str, Output]) -> dict[str, Any]:
-    if not isinstance(returned, Mapping):
-        raise SolverFailure(f"the solver returned {type(returned).__name__}, not a dict of outputs")
-    values = {}
-    for name, output in outputs.items():
-        if name not in returned:
-            raise SolverFailure(f"the solver returned no '{name}', only {list(returned)!s:.200}")
-        try:
-            value = np.asarray(returned[name]).astype(float, casting="same_kind")
-            if (value := value.reshape(output.shape) if value.size == 1 else value).shape != output.shape:
-                raise ValueError
-        except (TypeError, ValueError):
-            expected = f"real numbers of shape {list(output.shape)}" if output.shape else "one real number"
-            raise SolverFailure(f"'{name}' must be {expected}, not {returned[name]!r:.80}") from None
-        if not np.isfinite(value).all():
-            raise SolverFailure(f"'{name}' is not finite")
-        values[name] = value if output.shape else float(value)
-    return values
 
 
 def _survey(folder: os.PathLike[str]) -> dict[str, Any] | None:

@@ -156,3 +156,17 @@ def test_the_cpus_are_those_of_the_affinity_mask_and_the_slurm_allocation(monkey
         os.sched_setaffinity(0, mask)
     monkeypatch.setenv("SLURM_CPUS_ON_NODE", "1")
     assert available_cpus() == 1
+
+
+@pytest.mark.parametrize("deck", ["pathlib.Path('deck')", "pathlib.Path(__file__).with_name('deck')"])
+def test_a_function_that_fills_in_its_deck_in_place_gets_the_original_each_time(tmp_path, deck):
+    model = f"""
+import pathlib
+def simulate(x1, x2):
+    deck = {deck}
+    deck.write_text(deck.read_text().replace("XXX", str(x1)))
+    return {{"y": float(deck.read_text())}}
+"""
+    (tmp_path / "deck").write_text("XXX")
+    with sandbox_for(write_problem(tmp_path, model), files=["deck"]) as sandbox:
+        assert [sandbox.simulate({"x1": x1, "x2": 1}).outputs["y"] for x1 in (0.1, 0.2, 0.3)] == [0.1, 0.2, 0.3]
