@@ -89,3 +89,10 @@ def test_light_commands_import_nothing_heavy(folder, command):
     assert finished.returncode == 0
     assert "typer" in imported
     assert not imported & {"ray", "jax", "gmsh", "zarr", "scipy"}
+
+
+def test_simulate_prints_the_same_columns_when_every_row_fails(folder, tmp_path):
+    model = "def simulate(x1, x2):\n return {'y': 1 / (1 - x1), 'curve': [x1, x2]}"
+    command = "simulate", write_problem(tmp_path, model), "-", "--set", "outputs.curve.shape=[2]"
+    assert simjury(*command, input="x1,x2\n1,1\n").stdout == "x1,x2,y\n1.0,1.0,\n"
+    assert simjury(*command, input="x1,x2\n0,1\n").stdout == "x1,x2,y\n0.0,1.0,1.0\n"

@@ -93,11 +93,13 @@ def predict(model: PathLike, points: Any, *, extrapolate: bool = False) -> pd.Da
     return load(model).predict(points, extrapolate=extrapolate)
 
 
-def open_store(store: PathLike, table: str = TABLE, *, pending: bool = False) -> xr.Dataset:
+def open_store(store: PathLike, table: str = TABLE, *, pending: bool = False, arrays: bool = True) -> xr.Dataset:
     """A table's committed rows, in memory, with the campaign's record as attributes.
 
     A cheaper fidelity's table is `NAME.simulations`.
     Proposals that have no result yet are left out unless `pending` is set.
+    With `arrays=False` the array outputs are not read. Do that before `to_dataframe`, which would otherwise repeat
+    each row for every combination of their elements.
     """
     import xarray as xr
 
@@ -106,7 +108,7 @@ def open_store(store: PathLike, table: str = TABLE, *, pending: bool = False) ->
 
     root = Path(store)
     marker = read_marker(root)
-    columns = read_table(root, marker, table)
+    columns = read_table(root, marker, table, arrays)
     dataset = xr.Dataset({name: (c.dimensions, c.values, c.attributes) for name, c in columns.items()})
     record = Shelf(table.rpartition(".")[0]).record(marker)
     dataset.attrs = {

@@ -36,6 +36,7 @@ def simulate(
     fields. With several rows, each gets its number: `fields-1.vtu`, and so on.
     """
     import numpy as np
+    import pandas as pd
 
     from simjury.api.drawing import plot_writer, vtu_writer
     from simjury.engine.config import load_config
@@ -65,5 +66,13 @@ def simulate(
         warnings.warn(f"{table.name_row(row)} failed: {results[row].failure}{log}", RuntimeWarning, stacklevel=2)
     if failed[_FAILURES_SHOWN:]:
         warnings.warn(f"{len(failed) - _FAILURES_SHOWN} more rows failed", RuntimeWarning, stacklevel=2)
-    outputs = {name: [result.outputs.get(name, np.nan) for result in results] for name in settings.outputs}
+    # An array's column holds objects even if no row gave an array, so the types never depend on which rows failed.
+    outputs = {
+        name: pd.Series(
+            [result.outputs.get(name, np.nan) for result in results],
+            index=table.frame.index,
+            dtype=object if output.shape else float,
+        )
+        for name, output in settings.outputs.items()
+    }
     return table.with_columns(outputs, settings.outputs)
