@@ -15,6 +15,10 @@ class RunInterrupted(SimjuryError):
     """A signal or a lost cluster ended the run. Nothing is wrong with it, and the same command resumes."""
 
 
+class DamagedModel(SimjuryError):
+    """A model's file is missing, or cannot be read. In a store, the rows that it was trained on can replace it."""
+
+
 class SolverFailure(Exception):
     """Raised by a problem when one simulation gives no result. The text is the cause, in one line."""
 

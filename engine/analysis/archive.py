@@ -14,16 +14,17 @@ from typing import Any, Self
 import numpy as np
 from scipy.spatial import KDTree
 
+from simjury.engine.campaign.advice import advise_new_store
 from simjury.engine.campaign.checkpoint import Checkpoint
 from simjury.engine.campaign.design import SAME_POINT, unseen
+from simjury.engine.campaign.first_runs import OnlyFailures, require_a_success
 from simjury.engine.campaign.identity import FILES, changed_physics, changed_scope, describe, list_changes
 from simjury.engine.campaign.imports import Existing
 from simjury.engine.campaign.settings import CampaignSettings, Config
-from simjury.engine.campaign.shelves import ANALYSIS
+from simjury.engine.campaign.shelves import ANALYSIS, INVERSE
 from simjury.engine.campaign.sources import read_reuse
 from simjury.engine.campaign.status import TABLE, State, Status
 from simjury.engine.errors import SimjuryError
-from simjury.engine.problem import Result
 from simjury.engine.solver.parallel import count_workers, stream_results
 from simjury.engine.solver.sandbox import Sandbox
 from simjury.engine.store.lease import wait_until_free
@@ -35,7 +36,6 @@ from simjury.engine.variables import Box
 
 Say = Callable[[str], None]
 
-_FIRST_FEW = 8
 _COMMIT_EVERY, _SAY_EVERY = 1.0, 30.0  # seconds
 
 
@@ -62,12 +62,13 @@ class Archive:
         self._workers, self._spent = count_workers(config.problem.run, workers), 0
 
     def __enter__(self) -> Self:
-        _require_no_campaign(self._root)  # before the lease too, which would disturb one that is running
-        wait_until_free(self._root)
+        require_store_or_nothing(self._root)
         with ExitStack() as resources:
             self._sandbox = resources.enter_context(Sandbox(setup := self.config.freeze()))
             self.solver = self._sandbox.start()
             self.setup = replace(setup, solver=self.solver)
+            self._require_no_campaign()  # before the lease too, which would disturb one that is running
+            wait_until_free(self._root)
             self._facts = describe(self.config, self.setup) | {"versions": [{"simjury": version("simjury")}]}
             self._spare = self._read_spare()
             self.table = Table(self.config.inputs, self.config.outputs, self.solver.version)
@@ -110,8 +111,10 @@ class Archive:
     def explain_failure(self, point: np.ndarray) -> str:
         """Where it was, and its cause."""
         row = int(self._rows(point[None])[0])
-        place = ", ".join(f"{name} = {value:g}" for name, value in self.table.point(row).items())
-        return f"{place}: {self.table.columns['failure'][row]}"
+        return f"{self._place(row)}: {self.table.columns['failure'][row]}"
+
+    def _place(self, row: int) -> str:
+        return ", ".join(f"{name} = {value:g}" for name, value in self.table.point(row).items())
 
     def _rows(self, points: np.ndarray) -> np.ndarray:
         return _find(self.box.to_unit(points), self.box.to_unit(self.table.matrix(self.config.inputs)))
@@ -128,18 +131,18 @@ class Archive:
         self.table.propose(self._spare.x[fresh], 0, [Origin.IMPORTED] * len(fresh))
         for row, values in zip(self._rows(self._spare.x[twins]).tolist(), self._spare.y[twins], strict=True):
             if row in self.table.pending:
-                outputs = dict(zip(self.config.learnt, values, strict=True))
-                self.table.settle(row, Result(outputs, np.nan, started=np.nan, worker=-1))
+                self.table.borrow(row, dict(zip(self.config.learnt, values, strict=True)))
 
     def _simulate(self, rows: list[int]) -> None:
         table, state, done = self.table, State.INTERRUPTED, 0
         points = {row: table.point(row) for row in rows}
+        untried = self._untried(rows)
         self._commit(State.RUNNING)
         committed = said = time.monotonic()
         try:
             with closing(stream_results(self._sandbox, self.setup, points, self._workers, table.settle)) as stream:
                 for done in stream:
-                    self._require_a_success(rows[:_FIRST_FEW])
+                    require_a_success(table, untried, place=lambda row: f"at {self._place(row)}")
                     if table.changed and time.monotonic() > committed + _COMMIT_EVERY:
                         self._commit(State.RUNNING)
                         committed = time.monotonic()
@@ -147,16 +150,19 @@ class Archive:
                         self.say(f"{done:,} of {len(points):,} simulated")
                         said = time.monotonic()
             state = State.COMPLETE
+        except OnlyFailures:
+            state = State.FAILED
+            raise
         finally:
             self._spent += done
             self._commit(state)
 
-    def _require_a_success(self, rows: list[int]) -> None:
-        """Among the first `rows` to start, and not the first to end: failures tend to be quick."""
-        table = self.table
-        if table.failed == table.settled and table.pending.isdisjoint(rows):
-            first = table.matrix(table.inputs)[rows[0]]
-            raise SimjuryError(f"the first {table.failed} simulations all failed; at {self.explain_failure(first)}")
+    def _untried(self, rows: list[int]) -> list[int]:
+        """Those that had not failed in the reused store. To fail there again is no sign of a broken solver."""
+        if self._spare.failed is None:
+            return rows
+        known = set(self._rows(self._spare.failed).tolist())
+        return [row for row in rows if row not in known]
 
     def _commit(self, state: State) -> None:
         status = Status(state, simulations=self.table.settled, failed=self.table.failed, budget=len(self.table))
@@ -164,28 +170,32 @@ class Archive:
         self._writer.commit({TABLE: self.table} if len(self.table) else {}, {}, record)
 
     def _restore(self) -> None:
-        """A store that holds no good result starts afresh, so that a mended solver gets another try."""
+        """A store whose solver has only failed starts afresh, so that a mended one gets another try."""
         root, marker = self._root, self._writer.marker
         stored: Any = marker.record
-        _require_no_campaign(root)
-        if not stored or stored["status"]["simulations"] == stored["status"]["failed"]:
+        self._require_no_campaign()
+        last = Status(**stored.get("status", {}))
+        if last.state == State.FAILED or last.simulations == last.failed:
             self._commit(State.COMPLETE)
             self._writer.attach(FILES, self.setup.files.to_bytes())
             return
         physics = changed_physics(root / FILES, stored, self._facts, self.setup.files)
         if changes := physics + changed_scope(stored, self._facts):
             raise SimjuryError(
-                f"{root} holds the results of another problem ({list_changes(changes)}); undo that, or give a new "
-                f"--store{'' if physics else f', and add --reuse {root}'}"
+                f"{root} holds the results of another problem ({list_changes(changes)}); undo that, or {self._advice()}"
             )
         self.table.restore({name: column.values for name, column in read_table(root, marker, TABLE).items()})
         self.table.reopen_timeouts(self.config.problem.run.timeout)
 
+    def _require_no_campaign(self) -> None:
+        record = read_marker(self._root).record if has_marker(self._root) else {}
+        if INVERSE in record:
+            raise SimjuryError(f"{self._root} holds an inverse model; give a new --store")
+        if record and ANALYSIS not in record:
+            raise SimjuryError(f"{self._root} holds a campaign; {self._advice()}")
 
-def _require_no_campaign(root: Path) -> None:
-    require_store_or_nothing(root)
-    if has_marker(root) and (record := read_marker(root).record) and ANALYSIS not in record:
-        raise SimjuryError(f"{root} holds a campaign; give a new --store, and add --reuse {root}")
+    def _advice(self) -> str:
+        return advise_new_store(self._root, self.config, [self.setup], can_import=False)
 
 
 def _find(points: np.ndarray, known: np.ndarray) -> np.ndarray:

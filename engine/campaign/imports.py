@@ -9,7 +9,6 @@ from simjury.engine.campaign.checkpoint import Checkpoint
 from simjury.engine.campaign.design import SAME_POINT, unseen
 from simjury.engine.campaign.settings import Config
 from simjury.engine.errors import SimjuryError
-from simjury.engine.problem import Result
 from simjury.engine.store.table import Origin, Table
 from simjury.engine.variables import Box, floors, relative_error
 
@@ -24,6 +23,7 @@ class Existing:
     y: np.ndarray
     trusted: bool = False  # it comes from a store of this very problem
     level: str = ""  # the fidelity that it is for, if not the config's own problem
+    failed: np.ndarray | None = None  # the points at which that store's solver failed
 
 
 class Imports:
@@ -53,7 +53,7 @@ class Imports:
             raise SimjuryError(f"imported results need {count} simulations as spot checks; raise campaign.budget")
         rows = table.propose(existing.x[new], checkpoint.round, [Origin.IMPORTED] * len(new))
         for row, values in zip(rows, existing.y[new], strict=True):
-            table.settle(row, Result(dict(zip(table.outputs, values, strict=True)), np.nan, started=np.nan, worker=-1))
+            table.borrow(row, dict(zip(table.outputs, values, strict=True)))
         # One from each part of the file, since files are often pasted together from several studies.
         rng = np.random.default_rng(self._config.campaign.seed)
         chosen = [int(rng.choice(part)) for part in np.array_split(rows, count)] if count else []

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from simjury.engine.campaign.checkpoint import Checkpoint
+from simjury.engine.campaign.first_runs import LOG_FOLLOWS, only_failures
 from simjury.engine.campaign.identity import FILES, changed_physics, changed_scope, describe, list_changes
 from simjury.engine.campaign.imports import Existing
 from simjury.engine.campaign.settings import Config
@@ -18,12 +19,13 @@ from simjury.engine.errors import SimjuryError
 from simjury.engine.fidelity.ladder import Ladder, Level
 from simjury.engine.solver.setup import Setup
 from simjury.engine.store.marker import Marker
-from simjury.engine.store.models import read_model
+from simjury.engine.store.models import read_if_sound
 from simjury.engine.store.reader import read_table
 from simjury.engine.store.table import Table
 from simjury.engine.store.writer import StoreWriter
 
 _LIBRARIES = ("simjury", "numpy", "scipy", "jax", "flax", "optax", "ray", "zarr", "scikit-fem", "gmsh")
+_ONLY_FAILURES = "only_failures"  # the key that says that a level was stopped for its first failures
 
 
 class Ledger:
@@ -59,7 +61,7 @@ class Ledger:
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         with closing(self._writer):
             if isinstance(error, SimjuryError):
-                self.commit(str(error).partition("; its log ends")[0], failed=True)
+                self.commit(str(error).partition(LOG_FOLLOWS)[0], failed=True)
 
     def commit(self, message: str = "", failed: bool = False) -> None:
         self._write(self.ladder.levels, self._record(message, failed))
@@ -70,6 +72,7 @@ class Ledger:
             status = level.campaign.status if level.name else self.ladder.status
             status = replace(status, state=State.FAILED if failed else status.state, message=message or status.message)
             progress = {"status": asdict(status), "checkpoint": level.campaign.checkpoint.to_json()}
+            progress[_ONLY_FAILURES] = failed and bool(only_failures(level.campaign.table.columns))
             records[level.name] = self._facts[level.name] | progress
         return records.pop("") | {FIDELITIES: records}
 
@@ -82,20 +85,27 @@ class Ledger:
 def restore(root: Path, marker: Marker, ladder: Ladder, existing: Iterable[Existing] = ()) -> None:
     """Bring a new `ladder` to where its store was last committed, and add the `existing` results that it lacks."""
     if ANALYSIS in marker.record:
-        raise SimjuryError(f"{root} holds an analysis; give a new --store, and add --reuse {root}")
+        raise SimjuryError(f"{root} holds an analysis; {_advise(root, ladder)}")
     if INVERSE in marker.record:
         raise SimjuryError(f"{root} holds an inverse model; give a new --store")
     levels = {level.name: level for level in ladder.levels}
     for shelf in shelves(marker):
         if not _is_worth_keeping(record := shelf.record(marker)):
             continue
-        _require_the_same_campaign(root, shelf, record, levels.get(shelf.level))
+        changes = _changes(root, shelf, record, levels.get(shelf.level))
+        if changes:
+            place = f"in fidelity '{shelf.level}', " if shelf.level else ""
+            raise SimjuryError(
+                f"{root} holds a different campaign ({place}{list_changes(changes)}); "
+                f"undo that to resume, or {_advise(root, ladder)}"
+            )
         campaign = levels[shelf.level].campaign
         for name, table in _tables(levels[shelf.level]).items():
             if name in marker.tables:
                 table.restore({key: column.values for key, column in read_table(root, marker, name).items()})
         campaign.checkpoint = Checkpoint.from_json(record["checkpoint"])
-        campaign.models = {name: read_model(root, marker, shelf.name(name)) for name in shelf.models(marker)}
+        models = {name: read_if_sound(root, marker, shelf.name(name)) for name in shelf.models(marker)}
+        campaign.models = {name: model for name, model in models.items() if model}
         campaign.requeue_timeouts()
     for results in existing:
         levels[results.level].campaign.adopt(results)
@@ -108,21 +118,20 @@ def _tables(level: Level) -> dict[str, Table]:
 
 def _is_worth_keeping(record: Mapping[str, Any]) -> bool:
     """A level that has no result, or was stopped for having only failures, starts afresh."""
+    if record.get(_ONLY_FAILURES):
+        return False
     last = Status(**record.get("status", {}))
     return last.simulations > last.failed if last.state == State.FAILED else last.simulations + last.imported > 0
 
 
-def _require_the_same_campaign(root: Path, shelf: Shelf, stored: Mapping[str, Any], level: Level | None) -> None:
-    physics, scope = [], ["the config no longer lists it"]
-    if level:
-        wanted = describe(level.campaign.config, level.setup)
-        physics = changed_physics(root / shelf.name(FILES), stored, wanted, level.setup.files)
-        scope = changed_scope(stored, wanted)
-    if physics or scope:
-        doubtful = physics and not shelf.level
-        reuse = f"--import {root} if you know that its results still hold" if doubtful else f"--reuse {root}"
-        place = f"in fidelity '{shelf.level}', " * bool(shelf.level)
-        raise SimjuryError(
-            f"{root} holds a different campaign ({place}{list_changes(physics + scope)}); "
-            f"undo that to resume, or give a new --store, and add {reuse}"
-        )
+def _changes(root: Path, shelf: Shelf, stored: Mapping[str, Any], level: Level | None) -> list[str]:
+    if not level:
+        return ["the config no longer lists it"]
+    wanted = describe(level.campaign.config, level.setup)
+    return changed_physics(root / shelf.name(FILES), stored, wanted, level.setup.files) + changed_scope(stored, wanted)
+
+
+def _advise(root: Path, ladder: Ladder) -> str:
+    from simjury.engine.campaign.advice import advise_new_store  # a run that resumes is spared pandas
+
+    return advise_new_store(root, ladder.top.config, [level.setup for level in ladder.levels])

@@ -15,6 +15,7 @@ A decision reads only rows below a horizon, and waits for all of them. So it dep
 and never on their timing. With `order = "arrival"` it takes whichever rows are in.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -22,6 +23,7 @@ import numpy as np
 
 from simjury.engine.campaign.assessment import Trial, put_on_trial
 from simjury.engine.campaign.checkpoint import Candidate, Checkpoint, Round, Rows
+from simjury.engine.campaign.first_runs import require_a_success
 from simjury.engine.campaign.imports import Existing, Imports
 from simjury.engine.campaign.proposals import Proposer
 from simjury.engine.campaign.schedule import USUAL_BATCH, Schedule
@@ -34,8 +36,6 @@ from simjury.engine.store.table import Table
 from simjury.engine.surrogate.model import Surrogate
 from simjury.engine.surrogate.stack import Stack
 from simjury.engine.variables import require_floors
-
-_FIRST_FEW = 8
 
 
 class Campaign:
@@ -87,10 +87,15 @@ class Campaign:
 
         The campaign has ended when nothing is out and nothing comes. `workers` matters only in order of arrival.
         """
+        lost = self._lost()
+        if lost:
+            stages: list[Sample | Fit] = [] if self._fit_asked else [self._refit(lost[1], workers)]
+            self._fit_asked = True
+            return stages
         self._advance()
         if self._schedule.by_arrival and not self.checkpoint.closing and self._state == State.RUNNING:
             self._feed(workers)
-        stages: list[Sample | Fit] = []
+        stages = []
         if rows := [row for row in range(self._rows_asked, len(self.table)) if row in self.table.pending]:
             stages.append(Sample({row: self.table.point(row) for row in rows}))
         if self.checkpoint.due and not self._fit_asked:
@@ -102,6 +107,10 @@ class Campaign:
         if not isinstance(outcome, Verdict):
             for row, result in outcome.items():
                 self.table.settle(row, result)
+            return
+        lost = self._lost()
+        if lost:
+            self._replace_lost(*lost, outcome)
             return
         if not (seen := self.checkpoint.due):
             raise ValueError("no fit was asked for")
@@ -117,7 +126,7 @@ class Campaign:
     @property
     def _state(self) -> State:
         now, tolerance, model = self.checkpoint, self._settings.tolerance, self.model
-        if self.table.pending or now.latest or now.due or now.spot_checks:
+        if self.table.pending or now.latest or now.due or now.spot_checks or self._lost():
             return State.RUNNING
         affordable = self._left >= FEWEST_CHECKS
         # A claim made under other floors says nothing about this config's tolerance.
@@ -131,6 +140,40 @@ class Campaign:
 
     def _note(self, **changes: object) -> None:
         self.checkpoint = replace(self.checkpoint, **changes)  # type: ignore[arg-type]
+
+    def _lost(self) -> tuple[str, Candidate] | None:
+        """The name and the origin of a model that the checkpoint relies on, but whose file could not be read."""
+        now = self.checkpoint
+        if now.history and DELIVERED not in self.models:
+            return DELIVERED, Candidate(now.history[-1].number, now.trained, ())
+        for candidate in (now.earlier, now.latest):
+            if candidate and candidate.name not in self.models:
+                return candidate.name, candidate
+        return None
+
+    def _refit(self, candidate: Candidate, workers: int) -> Fit:
+        """The fit that gave `candidate`: the same rows and seed, and so on the same hardware the same model."""
+        return replace(self._fit(candidate.seen, workers), seed=(self._settings.seed, candidate.round))
+
+    def _replace_lost(self, name: str, candidate: Candidate, verdict: Verdict) -> None:
+        """A delivered model is checked again, at the stored rows that it has not seen. That costs no simulation."""
+        self._fit_asked = False
+        model = replace(verdict.model, fixed=self._solver.fixed)
+        if name != DELIVERED:
+            self.models[name] = model
+            return
+        before = self.checkpoint
+        last = before.history[-1]
+        candidate = replace(candidate, disagreement=tuple(verdict.disagreement.tolist()))
+        self.models[candidate.name] = model
+        trial = self._try(candidate, Rows(len(self.table), tuple(sorted(self.table.pending))))
+        claim = trial.model.claim
+        if claim and trial.checks == before.checked and math.isclose(claim.observed_error, last.observed_error):
+            # It is the very same model, so its claim stands. The search for disagreement need not repeat exactly.
+            trial = replace(trial, model=replace(trial.model, claim=replace(claim, error=last.claimed_error)))
+        self._note(history=before.history[:-1] if claim else ())  # with no claim, there is no delivered model
+        self._deliver(candidate, trial, last.fully_checked)
+        self._note(outdated=before.outdated)
 
     def _begin(self) -> None:
         """Propose round 0."""
@@ -149,7 +192,7 @@ class Campaign:
         table = self.table
         if not self.checkpoint.horizon:
             self._begin()
-        self._require_a_success()
+        require_a_success(table)
         if self.checkpoint.spot_checks:
             if any(row in table.pending for row, _ in self.checkpoint.spot_checks):
                 return
@@ -258,12 +301,3 @@ class Campaign:
             self._propose(min(count, len(now.reserve) - self._schedule.checks * bool(now.latest)))
         elif (count := min(count, now.horizon + self._schedule.lookahead(workers) - len(table))) > 0:
             self._proposer.design(count)
-
-    def _require_a_success(self) -> None:
-        table = self.table
-        if table.failed == table.settled > 0 and table.pending.isdisjoint(range(_FIRST_FEW)):
-            log = table.columns["log"][0].strip()
-            raise SimjuryError(
-                f"the first {table.failed} simulations all failed, in the box's interior too; row 0: "
-                f"{table.columns['failure'][0]}" + f"; its log ends:\n{log}" * bool(log)
-            )

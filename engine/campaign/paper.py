@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from simjury.engine.campaign.assessment import Trial
 from simjury.engine.campaign.checkpoint import Candidate, Rows
 from simjury.engine.campaign.loop import Campaign
 from simjury.engine.campaign.settings import FEWEST_CHECKS
@@ -40,15 +41,18 @@ class PaperCampaign(Campaign):
 
     def _judge(self, latest: Candidate, rows: Rows) -> None:
         trial = self._try(latest, rows)
-        if claim := trial.model.claim:
-            checks, model = list(trial.checks), trial.model
-            worst = worst_member(
-                model, self.table.matrix(model.inputs)[checks], self.table.matrix(model.outputs)[checks]
-            )
-            claim = replace(claim, error=max(worst, trial.least), margin=1.0, rule="paper")
-            trial = replace(trial, model=replace(model, claim=claim))
         self._deliver(latest, trial, fully_checked=trial.own >= FEWEST_CHECKS)
         self._note(latest=None, closing=False)
+
+    def _try(self, candidate: Candidate, rows: Rows) -> Trial:
+        trial = super()._try(candidate, rows)
+        model = trial.model
+        if not model.claim:
+            return trial
+        checks = list(trial.checks)
+        worst = worst_member(model, self.table.matrix(model.inputs)[checks], self.table.matrix(model.outputs)[checks])
+        claim = replace(model.claim, error=max(worst, trial.least), margin=1.0, rule="paper")
+        return replace(trial, model=replace(model, claim=claim))
 
 
 def worst_member(model: Surrogate, x: np.ndarray, y: np.ndarray) -> float:

@@ -14,6 +14,8 @@ Planned = tuple[tuple[Origin, list[float]], ...]
 
 _DESIGN_EVERY = 4  # every fourth point fills space, to find what all members overlook alike
 _INTERIOR = 3  # the first points keep off the faces, where a working solver is most likely to fail
+_MARGIN = 0.15  # of each input's range, between those points and the faces
+_INTERIOR_CANDIDATES = 32  # a reused store has the first few already
 
 
 class Proposer:
@@ -23,8 +25,10 @@ class Proposer:
     def design(self, count: int) -> None:
         known = self._known()
         points = fill_space(known, count, self._seed)
-        if not len(known):
-            points[:_INTERIOR] = 0.15 + 0.7 * points[:_INTERIOR]
+        if Origin.DESIGN not in self._table.columns["origin"]:
+            inside = _MARGIN + (1 - 2 * _MARGIN) * fill_space(known[:0], _INTERIOR_CANDIDATES, self._seed)
+            inside = inside[unseen(inside, known)][: min(_INTERIOR, count)]
+            points[: len(inside)] = inside
         self._table.propose(self._box.from_unit(points), 0, [Origin.DESIGN] * count)
 
     def grid(self, intervals: Sequence[int]) -> None:

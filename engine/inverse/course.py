@@ -13,15 +13,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol, Self
 
+from simjury.engine.campaign.first_runs import LOG_FOLLOWS
 from simjury.engine.campaign.shelves import INVERSE
 from simjury.engine.campaign.stages import Regression
 from simjury.engine.campaign.status import State, Status
 from simjury.engine.errors import SimjuryError
+from simjury.engine.inverse.file import read_inverse
 from simjury.engine.inverse.model import InverseModel
 from simjury.engine.inverse.networks import Fitter
 from simjury.engine.inverse.sampling import Sampling
 from simjury.engine.store.marker import Marker
-from simjury.engine.store.models import read_model
+from simjury.engine.store.models import read_if_sound
 from simjury.engine.store.table import Table
 from simjury.engine.store.writer import StoreWriter
 from simjury.engine.surrogate.model import Surrogate
@@ -52,6 +54,24 @@ def open_plan(root: Path, marker: Marker, plan: Plan) -> tuple[Sequence[Sampling
     return plan.open(root, marker)
 
 
+def has_sound_models(root: Path, marker: Marker) -> bool:
+    """Whether the file of every fit, and of the delivered model, can be read."""
+    readers = {name: read_inverse if name == INVERSE else Surrogate.read for name in marker.models}
+    return all(read_if_sound(root, marker, name, read) for name, read in readers.items())
+
+
+def _sound_fits(root: Path, marker: Marker) -> dict[str, Surrogate]:
+    """The stored fits before the first whose file is damaged. Later ones may rest on that, so they are made again."""
+    fits = {}
+    for name in marker.models:
+        if name != INVERSE:
+            model = read_if_sound(root, marker, name)
+            if model is None:
+                break
+            fits[name] = model
+    return fits
+
+
 class Course:
     """A user's error inside the `with` block is recorded as a failure."""
 
@@ -67,7 +87,7 @@ class Course:
             self._record = facts | {INVERSE: self._plan.kind, "fingerprint": fingerprint(self._plan)}
             self._record["versions"] = [{"simjury": version("simjury")}]
             if marker.record.get("fingerprint") == self._record["fingerprint"] and not self._pending:
-                self._models = {name: read_model(self._root, marker, name) for name in marker.models if name != INVERSE}
+                self._models = _sound_fits(self._root, marker)
             # A table that starts afresh may have other points or columns, so the store first lets go of the old one.
             self.commit(without=[each.name for each in self.samplings if not each.restored])
             self.commit()
@@ -79,7 +99,7 @@ class Course:
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         with closing(self._writer):
             if isinstance(error, SimjuryError):
-                self.commit(str(error), State.FAILED)
+                self.commit(str(error).partition(LOG_FOLLOWS)[0], State.FAILED)
 
     def finish(self, train: Callable[[Regression], Surrogate]) -> InverseModel:
         def fit(name: str, stage: Regression) -> Surrogate:

@@ -5,15 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.stats import qmc
 
+from simjury.engine.campaign.first_runs import require_a_success
 from simjury.engine.campaign.stages import Sample
-from simjury.engine.errors import SimjuryError
 from simjury.engine.inverse.settings import CHEAP, InverseConfig
 from simjury.engine.problem import Result
 from simjury.engine.solver.setup import Setup
-from simjury.engine.store.table import Origin, Table
+from simjury.engine.store.table import NO_WORKER, Origin, RowStatus, Table
 from simjury.engine.variables import Box
-
-_FIRST_FEW = 8
 
 
 def design(config: InverseConfig, name: str) -> np.ndarray:
@@ -44,20 +42,43 @@ class Sampling:
     def adopt(self, columns: Mapping[str, np.ndarray]) -> None:
         """Take the good results of another table of the same physics, where its points are ours."""
         table = self.table
-        if columns.keys() >= {*table.inputs, *table.outputs}:
-            known = {tuple(point): row for row, point in enumerate(zip(*map(columns.get, table.inputs), strict=True))}
-            for row in sorted(table.pending):
-                if (twin := known.get(tuple(self.points[row]))) is not None:
-                    outputs = {name: columns[name][twin] for name in table.outputs}
-                    table.settle(row, Result(outputs, np.nan, started=np.nan, worker=-1))
+        names = [name for name, output in table.outputs.items() if _has(columns, name, output.shape)]
+        for row, twin in self.twins(columns).items():
+            if row in table.pending:
+                table.borrow(row, {name: columns[name][twin] for name in names})
+
+    def twins(self, columns: Mapping[str, np.ndarray]) -> dict[int, int]:
+        """For each of our points that another table has a result for, its place in that table.
+
+        Only the scalar outputs are needed. Arrays are not learnt, and a model file does not keep them.
+        """
+        inputs = self.table.inputs
+        scalars = [name for name, output in self.table.outputs.items() if not output.shape]
+        if not all(_has(columns, name, ()) for name in (*inputs, *scalars)):
+            return {}
+        known = {point: place for place, point in enumerate(zip(*(columns[name] for name in inputs), strict=True))}
+        return {row: known[point] for row, point in enumerate(map(tuple, self.points)) if point in known}
 
     def ask(self, workers: int = 1) -> list[Sample]:
-        table, asked, self._asked = self.table, self._asked, True
-        if table.failed == table.settled > 0 and table.pending.isdisjoint(range(_FIRST_FEW)):
-            cause = table.columns["failure"][0]
-            raise SimjuryError(f"the first {table.failed} simulations of '{self.name}' all failed; row 0: {cause}")
-        return [] if asked else [Sample({row: table.point(row) for row in sorted(table.pending)})]
+        table = self.table
+        if table.failed:
+            require_a_success(table, untried_rows(table.columns), self.name)
+        if self._asked:
+            return []
+        self._asked = True
+        return [Sample({row: table.point(row) for row in sorted(table.pending)})]
 
     def tell(self, results: Mapping[int, Result]) -> None:
         for row, result in results.items():
             self.table.settle(row, result)
+
+
+def untried_rows(columns: Mapping[str, np.ndarray]) -> range:
+    """The rows after the last that was reused. A gap before it is a point that failed in the earlier campaign too."""
+    idle = np.flatnonzero(columns["worker"] == NO_WORKER)
+    reused = idle[columns["status"][idle] == RowStatus.OK]
+    return range(reused.max(initial=-1) + 1, len(columns["row"]))
+
+
+def _has(columns: Mapping[str, np.ndarray], name: str, shape: tuple[int, ...]) -> bool:
+    return name in columns and columns[name].shape[1:] == shape

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from simjury.engine.problem import Result
 from simjury.engine.variables import Input, Output
 
 BOOKKEEPING = ("row", "round", "origin", "status", "seconds", "started", "worker", "failure", "log")
+NO_WORKER = -1  # of a row that was not simulated here, or not yet
 
 
 class RowStatus(StrEnum):
@@ -38,7 +40,7 @@ class Table:
             "status": np.array(RowStatus.PENDING.value, object),
             "seconds": np.array(np.nan),
             "started": np.array(np.nan),
-            "worker": np.array(-1, np.int64),
+            "worker": np.array(NO_WORKER, np.int64),
             "failure": np.array("", object),
             "log": np.array("", object),
         }
@@ -79,6 +81,10 @@ class Table:
         self.pending.remove(row)
         self.changed.add(row)
         self.failed += bool(result.failure)
+
+    def borrow(self, row: int, outputs: Mapping[str, Any]) -> None:
+        """Settle a row with a result from elsewhere. An output that it lacks stays NaN."""
+        self.settle(row, Result(outputs, np.nan, started=np.nan, worker=NO_WORKER))
 
     def reopen(self, rows: list[int]) -> None:
         """Make failed rows proposals again."""

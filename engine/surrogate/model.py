@@ -2,6 +2,7 @@
 
 import io
 import json
+import tokenize
 import warnings
 import zipfile
 import zlib
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simjury.engine.errors import SimjuryError
+from simjury.engine.errors import DamagedModel, SimjuryError
 from simjury.engine.percent import percent_at_most
 from simjury.engine.surrogate.ensemble import Ensemble
 from simjury.engine.surrogate.formulas import Link
@@ -30,6 +31,18 @@ FLAG = "excluded"  # the column that marks predictions in the failing region
 _MOST_PREDICTIONS = 500_000_000  # rows x outputs: 4 GB
 _REGION = ("weights", "failed", "succeeded")
 _BELOW = "below."  # before the name of each entry of the cheaper model
+_SIGNS_OF_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    tokenize.TokenError,  # this and the next come from an array's header
+    SyntaxError,
+    EOFError,
+    KeyError,
+    OSError,
+    RuntimeError,  # flags for an encryption or a compression that was never used
+    TypeError,
+    ValueError,
+)
 
 
 @dataclass(frozen=True)
@@ -204,13 +217,17 @@ class Surrogate:
 @contextmanager
 def opened(path: Path) -> Iterator[tuple[dict[str, Any], Mapping[str, np.ndarray]]]:
     """A model file's metadata and entries. Whatever the block finds missing or malformed is called damage."""
-    try:
-        with np.load(path, allow_pickle=False) as archive:
-            if (metadata := json.loads(str(archive["metadata"])))["format"] > FORMAT:
-                raise SimjuryError(f"{path}: model format {metadata['format']} is newer; upgrade simjury")
-            yield metadata, archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RecursionError, TypeError, ValueError) as error:
-        raise SimjuryError(f"{path} is not a simjury model, or is damaged; give a store or a model") from error
+    with path.open("rb") as file:
+        try:
+            with np.load(file, allow_pickle=False) as archive:
+                for name in archive.zip.namelist():
+                    archive.zip.open(name).close()  # an optional entry with a damaged name would seem to be absent
+                metadata = json.loads(str(archive["metadata"]))
+                if metadata["format"] > FORMAT:
+                    raise SimjuryError(f"{path}: model format {metadata['format']} is newer; upgrade simjury")
+                yield metadata, archive
+        except _SIGNS_OF_DAMAGE as error:
+            raise DamagedModel(f"{path} is not a simjury model, or is damaged; give a store or a model") from error
 
 
 def below(entries: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:

@@ -56,6 +56,7 @@ def read_surrogate(model: PathLike) -> Surrogate:
 
 def load_inverse(model: PathLike) -> InverseModel:
     from simjury.engine.inverse.file import read_inverse
+    from simjury.engine.store.models import read_model_with
 
     if (path := _find(model)).is_file():
         return read_inverse(path)
@@ -63,7 +64,7 @@ def load_inverse(model: PathLike) -> InverseModel:
         raise SimjuryError(f"{model} holds neither an inverse campaign nor a calibration")
     if INVERSE not in marker.models:
         raise SimjuryError(f"{model} has no model yet; repeat the command that began it, and let it finish")
-    return read_inverse(path / marker.models[INVERSE])
+    return read_model_with(read_inverse, path, marker, INVERSE)
 
 
 def _find(model: PathLike) -> Path:

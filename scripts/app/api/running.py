@@ -94,14 +94,16 @@ def run_course(
     """Run or resume an inverse campaign or a calibration."""
     from simjury.actors.isolation import reach
     from simjury.actors.job import Job
-    from simjury.engine.inverse.course import fingerprint, open_plan
+    from simjury.engine.inverse.course import fingerprint, has_sound_models, open_plan
 
     require_store_or_nothing(root := Path(store).absolute())
     wait_until_free(root)
     if count_commits(root):
         samplings, _ = open_plan(root, marker := read_marker(root), plan)
         same = marker.record.get("fingerprint") == fingerprint(plan)
-        if same and not any(each.table.pending for each in samplings) and (status := read_status(root)).succeeded:
+        status = read_status(root)
+        finished = same and status.succeeded and not any(each.table.pending for each in samplings)
+        if finished and has_sound_models(root, marker):
             return status
     if address:
         reach(address)
@@ -112,6 +114,7 @@ def _plan_inverse(source: PathLike, overrides: Overrides, reuse: PathLike | None
     from simjury.engine.config import load_with
     from simjury.engine.inverse.campaign import InverseCampaign
     from simjury.engine.inverse.config import build_inverse
+    from simjury.engine.inverse.reuse import stored_sheets
 
     config, setups = load_with(build_inverse, source, overrides), {}
     for name, level in config.levels.items():
@@ -119,11 +122,13 @@ def _plan_inverse(source: PathLike, overrides: Overrides, reuse: PathLike | None
             setups[name] = _check_problem(level)
         except SimjuryError as error:
             raise SimjuryError(f"{source}: for '{name}': {error}") from error
-    plan = InverseCampaign(config, setups, {} if reuse is None else load_inverse(reuse).sheets)
-    if reuse is not None and all(
-        plan.physics(name) != sheet.physics for name in setups for sheet in plan.reuse.values()
-    ):
-        raise SimjuryError(f"--reuse {reuse}: it holds no simulations of this problem; leave it out")
+    if reuse is None:
+        return InverseCampaign(config, setups)
+    plan = InverseCampaign(config, setups, stored_sheets(Path(reuse)) or load_inverse(reuse).sheets)
+    if not plan.count_reusable(plan.reuse):
+        raise SimjuryError(
+            f"--reuse {reuse}: it holds no simulations of this problem with these points and outputs; leave it out"
+        )
     return plan
 
 

@@ -88,7 +88,7 @@ def test_a_campaigns_store_is_not_written_to(tmp_path):
     with Ledger(tmp_path / "store", config, config.freeze()) as ledger:
         ledger.commit()
     before = (tmp_path / "store" / "zarr.json").read_bytes()
-    with pytest.raises(SimjuryError, match="holds a campaign; give a new --store, and add --reuse"):
+    with pytest.raises(SimjuryError, match=r"holds a campaign; give a new --store.*holds no results"):
         results(tmp_path, CORNERS)
     assert (tmp_path / "store" / "zarr.json").read_bytes() == before
 
@@ -99,3 +99,21 @@ def test_a_campaign_does_not_take_over_an_analysis(tmp_path):
     with pytest.raises(SimjuryError, match="holds an analysis; give a new --store, and add --reuse"):
         simjury.run(config.path, tmp_path / "store", set={"fidelities": {}})
     assert len(results(tmp_path, CORNERS, budget=0)) == len(CORNERS)
+
+
+def test_reused_results_do_not_hide_a_solver_that_only_fails(tmp_path):
+    write_dear(tmp_path, before=f"time.sleep(0.02); assert not os.path.exists({str(tmp_path / 'broken')!r})")
+    results(tmp_path, CORNERS, "old")
+    (tmp_path / "broken").touch()
+    with pytest.raises(SimjuryError, match="the first 8 simulations all failed"):
+        results(tmp_path, grid([4, 4, 4]) * [1, 2, 1], reuse=tmp_path / "old")
+    assert len(calls(tmp_path)) < 125
+    (tmp_path / "broken").unlink()
+    assert results(tmp_path, FINER, reuse=tmp_path / "old") == pytest.approx(dear(*FINER.T))
+
+
+def test_points_that_failed_in_the_reused_store_too_do_not_stop_an_analysis(tmp_path):
+    write_dear(tmp_path, before="1 / (1 - a)")
+    first = results(tmp_path, FINER, "old")
+    assert np.isnan(first).sum() == 9
+    np.testing.assert_equal(results(tmp_path, FINER, reuse=tmp_path / "old"), first)

@@ -9,7 +9,8 @@ from simjury import SimjuryError, State
 from simjury.engine.campaign.imports import Existing
 from simjury.engine.campaign.loop import Campaign
 from simjury.engine.campaign.sources import read_import, read_reuse
-from simjury.engine.variables import Input
+from simjury.engine.problem import Result
+from simjury.engine.variables import Input, Output
 
 CONFIG = make_config(tolerance=0.01, budget=200)
 X = np.random.default_rng(0).uniform([0, 0.1], [1, 10], (100, 2))
@@ -71,3 +72,62 @@ def test_a_new_box_reuses_the_results_inside_it_but_new_physics_does_not(tmp_pat
     with pytest.raises(SimjuryError, match=r"was 'k = 1', now 'k = 2'.*--import"):
         read_reuse(tmp_path / "old", CONFIG, [make_setup(CONFIG, model="k = 2")])
     assert not read_import(tmp_path / "old", CONFIG, make_setup(CONFIG, model="k = 2")).trusted
+
+
+def only_at_imported_points(x1, x2):
+    return nearly_flat(x1, x2) if x1 in X else Result({}, failure="typo")
+
+
+@pytest.mark.parametrize("trusted", [False, True], ids=["import", "reuse"])
+def test_existing_results_and_their_spot_checks_do_not_hide_a_solver_that_only_fails(tmp_path, trusted):
+    existing = [Existing(X, Y, trusted)]
+    with pytest.raises(SimjuryError, match=r"the first 8 simulations all failed; row \d: typo"):
+        run_in_store(tmp_path, CONFIG, existing=existing, simulate=only_at_imported_points)
+    assert simjury.status(tmp_path).simulations < 20
+    mended = run_in_store(tmp_path, CONFIG, make_setup(CONFIG, "v2"), existing).status
+    assert (mended.state, mended.failed, mended.imported) == (State.CONVERGED, 0, 100)
+
+
+def test_with_existing_results_too_a_solver_that_fails_on_every_face_is_not_taken_for_broken():
+    def simulate(x1, x2):
+        return nearly_flat(x1, x2) if 0.15 <= x1 <= 0.85 and 0.199 <= x2 <= 5.02 else Result({}, failure="edge")
+
+    for seed in range(5):
+        config = make_config(budget=60, seed=seed)
+        old = finish(Campaign(config), simulate=simulate).table
+        campaign = Campaign(config)
+        campaign.adopt(Existing(old.matrix(config.inputs)[old.ok], old.matrix(config.outputs)[old.ok], trusted=True))
+        assert finish(campaign, simulate=simulate).model
+
+
+@pytest.mark.parametrize(
+    ("changes", "model", "advice"),
+    [
+        ({"outputs": {"y": Output(), "z": Output()}}, "k = 1", "starts from nothing, since .* has no 'z'$"),
+        ({"outputs": {"y": Output(), "z": Output()}}, "k = 2", "starts from nothing, since .* has no 'z'$"),
+        ({"inputs": {**CONFIG.inputs, "x3": Input(0, 1)}}, "k = 1", "starts from nothing, since .* has no 'x3'$"),
+        ({"inputs": {**CONFIG.inputs, "x1": Input(2, 3)}}, "k = 1", "starts from nothing, since .* no row that"),
+        ({"outputs": {"y": Output(), "z": Output(shape=(2,))}}, "k = 1", "add --reuse"),
+        ({"inputs": {"x1": Input(0, 1)}}, "k = 1", "add --import"),
+    ],
+)
+def test_a_refusal_advises_only_an_option_that_is_then_accepted(old_store, changes, model, advice):
+    config = replace(CONFIG, **changes)
+    setup = make_setup(config, model=model)
+    with pytest.raises(SimjuryError, match=advice) as refusal:
+        run_in_store(old_store, config, setup)
+    if "--reuse" in str(refusal.value):
+        assert read_reuse(old_store, config, [setup])
+        return
+    with pytest.raises(SimjuryError) as second:
+        read_reuse(old_store, config, [setup])
+    assert ("--import" in str(second.value)) == ("--import" in str(refusal.value))
+    if "--import" in str(refusal.value):
+        assert len(read_import(old_store, config, setup).x)
+
+
+@pytest.fixture(scope="module")
+def old_store(tmp_path_factory):
+    root = tmp_path_factory.mktemp("old")
+    run_in_store(root, make_config(budget=20), make_setup(CONFIG, model="k = 1"))
+    return root

@@ -142,3 +142,13 @@ def test_while_a_cheap_level_runs_the_store_can_be_reported_on_and_keeps_the_dea
     run(tmp_path / "store", configure(tmp_path), stop=3, existing=[existing])
     assert "There is no model yet" in simjury.report(tmp_path / "store", tmp_path / "report.html").read_text()
     assert run(tmp_path / "store", configure(tmp_path), stop=1).status.imported == 1
+
+
+def test_the_damaged_models_of_all_levels_are_trained_again_with_no_simulation(tmp_path):
+    first = run(tmp_path / "store", configure(tmp_path))
+    for path in (tmp_path / "store" / "models").iterdir():
+        path.write_bytes(b"")
+    with pytest.warns(RuntimeWarning, match="is trained again"):
+        second = run(tmp_path / "store", configure(tmp_path), solvers=dict.fromkeys(SOLVERS))
+    for before, after in zip(first.levels, second.levels, strict=True):
+        assert_same_outcome(before.campaign, after.campaign)

@@ -1,12 +1,15 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from campaigns import finish, make_config
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from surrogates import points_in, random_surrogate
+from surrogates import points_in, random_surrogate, with_region
 
 from simjury import SimjuryError
 from simjury.engine.campaign.loop import Campaign
+from simjury.engine.errors import DamagedModel
 from simjury.engine.problem import Solver
 from simjury.engine.surrogate import model as model_module
 from simjury.engine.surrogate.formulas import warp
@@ -77,3 +80,15 @@ def test_a_pickle_or_a_damaged_or_newer_file_is_refused(model, tmp_path, monkeyp
 @given(st.floats(-0.95, 0.95))
 def test_the_warp_rises_everywhere_so_extrapolation_meets_no_pole(bend):
     assert (np.diff(warp(np.linspace(-30, 30, 6001), bend, np)) > 0).all()
+
+
+@settings(max_examples=200)
+@given(share=st.floats(0, 1, exclude_max=True), bit=st.integers(0, 7))
+def test_a_flipped_bit_is_found_or_changes_nothing(tmp_path_factory, share, bit):
+    model = with_region(random_surrogate(members=1, hidden=(2,)), known=10)
+    content = bytearray(model.to_bytes())
+    content[int(share * len(content))] ^= 1 << bit
+    path = tmp_path_factory.getbasetemp() / "flipped.npz"
+    path.write_bytes(content)
+    with suppress(DamagedModel):
+        assert Surrogate.read(path).to_bytes() == model.to_bytes()
