@@ -11,6 +11,7 @@ from simjury.cli.campaigns import new, run, status
 from simjury.cli.imprints import calibrate, imprint
 from simjury.cli.models import export, predict, report
 from simjury.cli.solving import simulate
+from simjury.cli.streams import guard_streams
 from simjury.cli.toughness import toughness
 from simjury.engine.errors import SimjuryError
 
@@ -31,9 +32,19 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def main() -> None:
+    guard_streams()
     warnings.showwarning = _show_warning
     try:
-        app(prog_name="simjury")
+        try:
+            app(prog_name="simjury")
+        finally:
+            sys.stdout.flush()  # while an error can still be reported
     except (SimjuryError, OSError) as error:
-        typer.echo(f"error: {error}", err=True)
-        sys.exit(2)
+        _fail(str(error))
+    except MemoryError:
+        _fail("there is not enough memory; raise the limit (see `ulimit -v`), or give fewer rows at once")
+
+
+def _fail(message: str) -> None:
+    typer.echo(f"error: {message}", err=True)
+    sys.exit(2)
