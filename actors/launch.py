@@ -26,7 +26,7 @@ def run_job(job: Job, tick: Callable[[], None]) -> None:
     """
     folder = make_private_folder()
     if not job.address:  # a private instance has its own home, and solvers get the user's back
-        job = replace(job, environment={"HOME": str(Path.home())})
+        job = replace(job, environment={"HOME": _home()})
     here, there = Pipe()
     with here, there, (folder / "host.log").open("w+", errors="replace") as log:
         host = subprocess.Popen(
@@ -74,6 +74,14 @@ def end_session(leader: int, folder: Path) -> None:
     while any(map(_is_alive, outside)) and time.monotonic() < deadline:
         time.sleep(0.02)
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def _home() -> str:
+    """A container's user may have none."""
+    try:
+        return str(Path.home())
+    except RuntimeError:
+        return os.devnull
 
 
 def _members(leader: int) -> list[psutil.Process]:

@@ -5,14 +5,16 @@ is plain arithmetic, which the compiler vectorises. The results agree to round-o
 """
 
 import math
+from functools import partial
 
 import numba
 import numpy as np
 import scipy.linalg.cython_blas  # noqa: F401  (numba's products; its threads can be limited only once it is loaded)
 
+from simjury.engine.compiling import compile_cached
 from simjury.engine.surrogate.formulas import warp
 
-_compile = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+_compile = partial(compile_cached, nogil=True, error_model="numpy", fastmath={"contract"})
 _warp = numba.njit(inline="always")(warp)
 
 _LN2_HEAD, _LN2_TAIL = 0.693145751953125, 1.4286068203094173e-06  # a whole multiple of the first is exact

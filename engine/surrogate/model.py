@@ -220,14 +220,21 @@ def opened(path: Path) -> Iterator[tuple[dict[str, Any], Mapping[str, np.ndarray
     with path.open("rb") as file:
         try:
             with np.load(file, allow_pickle=False) as archive:
-                for name in archive.zip.namelist():
-                    archive.zip.open(name).close()  # an optional entry with a damaged name would seem to be absent
+                _require_a_sound_directory(archive.zip)
                 metadata = json.loads(str(archive["metadata"]))
                 if metadata["format"] > FORMAT:
                     raise SimjuryError(f"{path}: model format {metadata['format']} is newer; upgrade simjury")
                 yield metadata, archive
         except _SIGNS_OF_DAMAGE as error:
             raise DamagedModel(f"{path} is not a simjury model, or is damaged; give a store or a model") from error
+
+
+def _require_a_sound_directory(archive: zipfile.ZipFile) -> None:
+    """Checksums cover only the entries. Damage to their list could hide one that a model may be without."""
+    for entry in archive.infolist():
+        archive.open(entry).close()  # this compares its name with that in its own header
+        if entry.comment:
+            raise zipfile.BadZipFile("a comment has swallowed the following entries")
 
 
 def below(entries: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:

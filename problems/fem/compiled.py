@@ -7,11 +7,11 @@ the kernel's own file changes, so a kernel calls none in another file.
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import numba
+from simjury.engine.compiling import compile_cached
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _FAST = {"contract", "reassoc", "arcp", "nsz"}  # all of fast-math but the assumption that nothing is NaN
 
 
 def kernel(function: _Function) -> _Function:
-    return numba.njit(cache=True, fastmath=_FAST, error_model="numpy")(function)  # type: ignore[return-value]
+    return compile_cached(function, fastmath=_FAST, error_model="numpy")
