@@ -8,15 +8,10 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from simjury.engine.errors import SimjuryError, suggest
+from simjury.engine.solver.obstacles import LICENCE_ERROR
 from simjury.engine.variables import Input, Output
 
 Point = Mapping[str, float]
-
-# Narrow enough to pass over the lines with which solvers report a licence that they did get.
-_LICENCE_ERROR = (
-    r"(?i)\blicen[cs](e|ing).{0,40}\b(error|fail|denied|unavailable|not available|down\b|expired|exceeded)"
-    r"|\b(no|cannot|could not|unable to|failed to)\b.{0,40}\blicen[cs]e|licensed number of users"
-)
 
 
 @dataclass(frozen=True)
@@ -62,7 +57,7 @@ class RunSettings:
     timeout: float | None = None  # seconds
     cores: int = 1
     max_concurrent: int | None = None
-    retry_on: str = _LICENCE_ERROR
+    retry_on: str = LICENCE_ERROR
     retries: int = 15
     files: tuple[str, ...] = ()
     version: str | tuple[str, ...] = ""  # the solver's, or a command that prints it

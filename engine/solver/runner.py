@@ -15,12 +15,11 @@ from typing import Any
 
 from simjury.engine.errors import SimjuryError, SolverFailure, describe_exception
 from simjury.engine.problem import Point, Problem, Result, Solver
+from simjury.engine.solver.obstacles import DISK_FULL, is_full
 from simjury.engine.solver.originals import Originals
 from simjury.engine.solver.outputs import read_outputs
 from simjury.engine.solver.setup import Setup
 from simjury.engine.variables import Output
-
-DISK_FULL = "No space left on device"
 
 
 def serve(requests: Connection, folder: Path) -> None:
@@ -72,7 +71,7 @@ class Runner:
         result = run_simulation(self._problem, point, self._setup.outputs)
         if result.failure:
             # A solver that ran out of space may have had none left to say so.
-            full = f" ({DISK_FULL})" if shutil.disk_usage(self._folder).free < 2**20 else ""
+            full = f" ({DISK_FULL})" if is_full(self._folder) else ""
             result = replace(result, failure=self.relative(result.failure) + full, log=self.relative(result.log))
         self._originals.restore()
         # A folder of links that is as it was serves again. Making one costs more than a quick function does.

@@ -19,7 +19,7 @@ from typing import Any, Self
 from simjury.engine.errors import SimjuryError, last_words
 from simjury.engine.problem import Point, Result, Solver
 from simjury.engine.solver.guardian import STOP_SIGNALS
-from simjury.engine.solver.runner import DISK_FULL
+from simjury.engine.solver.obstacles import DISK_FULL
 from simjury.engine.solver.setup import Setup
 
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS", "PJRT_NPROC")

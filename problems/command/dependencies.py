@@ -14,7 +14,8 @@ from simjury.problems.python import PythonProblem
 _SCRIPTS = (".py", ".sh", ".bash", ".csh", ".jl", ".m", ".r", ".pl", ".rb", ".lua", ".tcl", ".js", ".awk", ".jar")
 _PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")  # the last two are macOS's
 _FORTRAN = (".f", ".for", ".f90")  # whose INCLUDE looks like Nastran's, but names the compiler's files
-_DECKS = (".inp", ".bdf", ".nas", ".dat", ".k", ".key", ".dyn")
+_DECKS = (".inp", ".bdf", ".nas", ".dat", ".k", ".key", ".dyn", ".cir", ".sp", ".spice", ".net")
+_SYMBOL = re.compile(r"^\w{2,}:|\$[\w{(]|%\w+%")  # Nastran's SYMBOL:file, or an environment variable
 _PLACEHOLDER = re.compile(rb"\{\{ *[^\W\d][^{}\n]*\}\}")
 
 
@@ -77,19 +78,22 @@ def _included(deck: Path, search: list[Path], settings: Settings, folder: Path) 
         return
     written = settings.products | set(settings.decks.values())
     for include in find_includes(mapped(folder / deck)):
-        if Path(include.name).is_absolute():
-            raise SimjuryError(
-                f"{deck} includes {include.name}, and an absolute path cannot be frozen; "
-                "write it relative to the config's folder"
-            )
-        if "{{" in include.name:  # chosen by the point, from among the declared files
+        if "{{" in include.name or _SYMBOL.search(include.name):  # chosen by the point, or by the solver's settings
             continue
         if include.is_search_path:
             search.append(Path(include.name))
             continue
-        places = {_normal(base / include.name) for base in (*search, deck.parent)}
+        if Path(include.name).is_absolute():
+            if include.is_optional:
+                continue
+            raise SimjuryError(
+                f"{deck} includes {include.name}, and an absolute path cannot be frozen; "
+                "write it relative to the config's folder"
+            )
+        places = {_normal(base / include.name) for base in (*search, deck.parent) if not base.is_absolute()}
         present = [path for path in places - written if (folder / path).is_file()]
-        if not present and not places & written:
+        may_be_installed = include.is_optional or any(base.is_absolute() for base in search)
+        if not (present or places & written or may_be_installed):
             raise SimjuryError(
                 f"{deck} includes {include.name}, which does not exist; "
                 "if the command makes it, list it in problem.generated"

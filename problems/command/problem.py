@@ -10,6 +10,7 @@ from typing import Any
 
 from simjury.engine.errors import SimjuryError, SolverFailure
 from simjury.engine.problem import Solver
+from simjury.engine.solver.obstacles import is_full
 from simjury.engine.variables import Input, Output
 from simjury.problems.command.dependencies import needed_files
 from simjury.problems.command.processes import run_to_the_end
@@ -60,6 +61,8 @@ class CommandProblem:
         background = None
         try:
             background = run_to_the_end([os.fsdecode(argument.render(values)) for argument in self._arguments])
+            if is_full(Path()):  # few solvers check that their writes succeed
+                raise SolverFailure("the disk is full, so the results may have been cut short")
             return read_outputs(self._settings, self._outputs)
         except SolverFailure as failure:
             cause = f"{failure}; {background}" if background else str(failure)

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Mapping
 from functools import cache
 from itertools import islice
@@ -13,12 +12,11 @@ import numpy as np
 
 from simjury.engine.errors import SimjuryError, SolverFailure, suggest
 from simjury.engine.variables import Output
-from simjury.problems.command.numerals import parse_number
+from simjury.problems.command.patterns import require_no_later_value, whole_number
 from simjury.problems.command.scanning import Content, last_match, mapped
 from simjury.problems.command.settings import Settings, compile_pattern
 
 _PRINTED = Path("/dev/fd/1")  # the sandbox's log, a regular file
-_EXPONENT = re.compile(rb"[ED][+-]?\d", re.IGNORECASE)
 _LOG_BYTES = 4000
 
 
@@ -93,20 +91,13 @@ def _search(content: Content, pattern: str, output: Output, proven: int) -> floa
     if proven <= last.end(1) and content[-1:] != b"\n":
         raise ValueError("it ends in the middle of a line, so it may have been cut short")
     if not output.shape:
-        return _number(last)
-    values = np.fromiter(map(_number, islice(compiled.finditer(content), size + 1)), float)
+        require_no_later_value(last)
+        return whole_number(last)
+    values = np.fromiter(map(whole_number, islice(compiled.finditer(content), size + 1)), float)
     if len(values) != size:
         found = len(values) if len(values) < size else "more"
         raise ValueError(f"its shape needs {size} matches of {_quote(pattern)}, and there are {found}")
     return values.reshape(output.shape)
-
-
-def _number(match: re.Match[bytes]) -> float:
-    text, (start, end) = (match[1] or b"").decode(errors="replace"), match.span(1)
-    value = parse_number(text)
-    if _EXPONENT.match(match.string, end) or match.string[max(start - 1, 0) : start] == b"-":
-        raise ValueError(rf"the pattern's group leaves out the sign or exponent of {text.strip()}; use (\S+)")
-    return value
 
 
 def _parse_json(content: Content) -> Any:

@@ -83,3 +83,11 @@ def test_the_page_states_claim_caveats_and_units_and_keeps_markup_as_text(tmp_pa
         assert words in text
     assert not images
     assert float(first) == pytest.approx(model.evaluate(np.array([[0.5, 1e-3, 1e9 + 1.5]]))[0, 0], rel=1e-6)
+
+
+def test_a_comma_that_could_group_thousands_is_refused(tmp_path):
+    steps = [["0.5", rate, "1e9"] for rate in ("1,000", "0,500")]
+    grouped, decimal = use(random_surrogate(), tmp_path, TYPE_AND_READ % json.dumps(steps))
+    assert "rate could be 1 or 1000" in grouped["flags"]
+    assert set(grouped["outputs"]) == {"\N{EN DASH}"}
+    assert not decimal["flags"]

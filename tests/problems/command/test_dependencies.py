@@ -30,6 +30,12 @@ def needed(folder, files, command=("ccx", "main"), **settings):
         "*INCLUDE\nparts/ +\nmesh.txt",
         "*INCLUDE_TRANSFORM\nparts/mesh.txt\n         0         0\n*END",
         "*INCLUDE_PATH\nparts\n*INCLUDE\nmesh.txt",
+        "*INCLUDE_PATH\n/opt/site\nparts\n*INCLUDE\nmesh.txt\ninstalled.k",
+        "*INCLUDE_MULTISCALE_SPOTWELD\n         1\nparts/mesh.txt\n*END",
+        "INCLUDE 'MESHDIR:wing.bdf'\nINCLUDE '$SITE/steel.bdf'\nINCLUDE 'parts/mesh.txt'",
+        "* .include old.txt\n.include parts/mesh.txt",
+        '.INC "parts/mesh.txt" ; the models',
+        ".lib 'parts/mesh.txt' typical\n.lib standard.bjt\n.lib /opt/kit/models.lib fast",
     ],
 )
 def test_includes_are_followed_to_any_depth(tmp_path, deck, end):

@@ -1,13 +1,14 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
 import pytest
 
 import simjury
-from simjury.engine.errors import SimjuryError
+from simjury.engine.errors import SimjuryError, SolverFailure
 from simjury.engine.variables import Input, Output
 from simjury.problems.command.problem import CommandProblem
 
@@ -76,6 +77,7 @@ def test_a_complete_run_gives_its_last_value(solve, script, settings):
         (": > out; echo DONE", {}, "cannot read 'y' from out: no match"),
         ("echo y = 1.5E-05; echo DONE", {"read": {"y": {"pattern": r"= ([\d.]+)"}}}, "sign or exponent"),
         ("echo y = -1.5; echo DONE", {"read": {"y": {"pattern": r"([\d.]+)$"}}}, "sign or exponent"),
+        ("echo y = 1; echo y = NaN; echo DONE", {"read": {"y": {"pattern": r"y = ([\d.]+)"}}}, "last value is NaN"),
         ("""printf '{"steps": [{"a.b": 1.23' > out""", JSON, "not complete JSON"),
         ("""printf '{"step": 1}' > out""", JSON, "no key 'steps', only step"),
         ("cp deck out; (sleep 0.1; exit 7) &", {}, "completion check failed.*background process exited with code 7"),
@@ -193,3 +195,16 @@ def test_the_version_follows_the_content_of_the_program(tmp_path, monkeypatch):
         (tmp_path / "solver").chmod(0o755)
         versions.append(CommandProblem(settings, {"x": Input(0, 1)}, {"y": Output()}).solver.version)
     assert versions[0] == versions[2] != versions[1]
+
+
+def test_results_that_were_written_to_a_full_disk_are_not_trusted(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = ["sh", "-c", "echo y = {{ x }} > out; echo DONE > log"]
+    read = {"y": {"file": "out", "pattern": r"y = (\S+)"}}
+    settings = {"command": command, "read": read, "finished": {"file": "log", "pattern": "DONE"}}
+    problem = CommandProblem(settings, {"x": Input(0, 1)}, {"y": Output()})
+    monkeypatch.setattr("simjury.problems.command.problem.run_to_the_end", subprocess.call)
+    assert problem.simulate({"x": 0.5}) == {"y": 0.5}
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(total=2**30, free=0))
+    with pytest.raises(SolverFailure, match="the disk is full"):
+        problem.simulate({"x": 0.5})

@@ -26,13 +26,15 @@ function read(field) {
   const value = parse(field.text.value), unit = toUnit(value, field);
   const outside = value < field.accepted[0] || value > field.accepted[1];
   let flag = "";
-  if (!Number.isFinite(value)) flag = `${field.name} needs a number, such as 1.5, 1,5 or 2e-3.`;
+  const grouped = /^\s*[+\u2212-]?[1-9]\d{0,2},\d{3}\s*$/.test(field.text.value);
+  if (grouped) flag = `${field.name} could be ${value} or ${field.text.value.replace(",", "").trim()}. Type one of those.`;
+  else if (!Number.isFinite(value)) flag = `${field.name} needs a number, such as 1.5, 1,5 or 2e-3.`;
   else if (!Number.isFinite(unit) && field.scale === "log") flag = `${field.name} must be positive.`;
   else if (outside) flag = `${field.name} = ${value} is outside its range, ${field.min} to ${field.max}. The claim does not hold there.`;
   field.text.setAttribute("aria-invalid", Boolean(flag));
-  field.note.textContent = Number.isFinite(value) && field.text.value.includes(",") ? `read as ${value}` : "";
+  field.note.textContent = Number.isFinite(value) && !grouped && field.text.value.includes(",") ? `read as ${value}` : "";
   if (Number.isFinite(unit)) field.slider.value = unit;
-  return { value, unit, flag, refused: !Number.isFinite(unit) || (outside && !extrapolate.checked) };
+  return { value, unit, flag, refused: grouped || !Number.isFinite(unit) || (outside && !extrapolate.checked) };
 }
 
 function describeInterval(predicted, output) {
