@@ -22,7 +22,7 @@ def compile_cached(function: _Function, **options: Any) -> _Function:
         cache = _OptionalCache(function)
         if not cache.cache_path.startswith("~"):  # a user with no home would get a folder "~" in the current one
             compiled._cache = cache  # as `enable_caching` does
-    return compiled  # type: ignore[return-value]
+    return compiled
 
 
 class _OptionalCache(FunctionCache):

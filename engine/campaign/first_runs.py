@@ -31,8 +31,8 @@ def only_failures(columns: Mapping[str, np.ndarray], rows: Iterable[int] | None 
     first = list(islice((row for row in candidates if not _is_borrowed(columns, row)), _FIRST_FEW))
     if not first or any(status[row] in (RowStatus.PENDING, RowStatus.OK) for row in first):
         return []
-    successes = np.flatnonzero(status == RowStatus.OK)
-    if len(first) < _FIRST_FEW and len(successes):
+    successes = np.flatnonzero(status == RowStatus.OK).tolist()
+    if len(first) < _FIRST_FEW and successes:
         return []
     return first if all(_is_borrowed(columns, row) for row in successes) else []
 
