@@ -78,3 +78,13 @@ class Grids:
     @property
     def _shape(self) -> tuple[int, ...]:
         return tuple(count + 1 for count in self.intervals(self.levels - 1))
+
+
+def corners_and_centre_lines(inputs: int) -> np.ndarray:
+    """The default points for importances: the unit cube's corners, its centre, and the centres of its faces.
+
+    The paper takes the corners alone. Those give no importance to an input whose effect is the same at both ends of
+    its range, such as an angle from 0 to 180 degrees.
+    """
+    steps = np.vstack([np.zeros(inputs), np.eye(inputs), -np.eye(inputs)])
+    return np.unique(np.vstack([Grids.of(1, inputs).points(), 0.5 + 0.5 * steps]), axis=0)

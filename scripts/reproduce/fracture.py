@@ -55,7 +55,7 @@ class Reproduction:
         return table
 
     def importances(self):
-        table = self.keep("importances", simjury.analyse_importance(PAPER, self.store, **self.running))
+        table = self.keep("importances", simjury.analyse_importance(PAPER, self.store, intervals=1, **self.running))
         for name, importance in table.to_numpy():
             yield f"importance of {name}", f"{published.IMPORTANCES[name]}%", percent(importance)
 

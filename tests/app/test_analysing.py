@@ -27,12 +27,17 @@ def rough(config):
 
 
 def test_importances_from_a_config_equal_those_from_its_table(config, tmp_path):
-    found = printed("importance", config, "--store", tmp_path / "store", "--together", "a,b", "--workers", 1)
+    found = printed("importance", config, "--store", tmp_path / "store", "--together", "a,b", "--intervals", 1)
     assert found["neglected"].tolist() == ["a", "b", "c", "a+b"]
     assert found["y"][0] == pytest.approx(np.e - 1)
     table = simjury.open_store(tmp_path / "store").to_dataframe()
     again = simjury.analyse_importance(table, inputs=["a", "b", "c"], outputs="y", together=[("a", "b")])
     pd.testing.assert_frame_equal(found, again)
+
+
+def test_an_input_whose_effect_peaks_between_the_corners_is_important_by_default(tmp_path):
+    config = write_dear(tmp_path, before="return {'y': 1 + 4 * a * (1 - a)}")
+    assert simjury.analyse_importance(config, tmp_path / "store", workers=1)["y"].tolist() == [1, 0, 0]
 
 
 def test_a_folder_does_not_hide_the_bundled_config_of_its_name(tmp_path, monkeypatch):
@@ -44,7 +49,7 @@ def test_a_folder_does_not_hide_the_bundled_config_of_its_name(tmp_path, monkeyp
 
 def test_the_store_has_a_report(config, tmp_path):
     simjury.analyse_importance(config, tmp_path / "store", workers=1)
-    assert "8 of 8" in simjury.report(tmp_path / "store", tmp_path).read_text()
+    assert "15 of 15" in simjury.report(tmp_path / "store", tmp_path).read_text()
 
 
 def test_a_spreadsheets_table_with_units_and_a_repeated_run_is_read():
@@ -90,7 +95,7 @@ def test_a_grid_with_holes_gives_a_warning():
 
 def test_failed_points_are_left_out_with_a_warning(tmp_path):
     config = write_dear(tmp_path, before="1 / (a + b + c)")
-    with pytest.warns(RuntimeWarning, match="1 of 8 points failed.* at a = 0, b = 0, c = 0: ZeroDivisionError"):
+    with pytest.warns(RuntimeWarning, match="1 of 15 points failed.* at a = 0, b = 0, c = 0: ZeroDivisionError"):
         found = simjury.analyse_importance(config, tmp_path / "store", workers=1)
     assert found["y"][0] == pytest.approx(np.e - 1)
 
@@ -138,4 +143,4 @@ def test_a_signal_loses_no_finished_simulation(tmp_path, number, code):
         process.send_signal(number)
     assert (process.returncode, simjury.status(store).state) == (code, "interrupted")
     hold.unlink()
-    assert simjury.analyse_importance(config, store, budget=3, workers=1)["y"][0] == pytest.approx(np.e - 1)
+    assert simjury.analyse_importance(config, store, budget=10, workers=1)["y"][0] == pytest.approx(np.e - 1)

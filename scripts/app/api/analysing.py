@@ -49,7 +49,8 @@ def analyse_importance(
 ) -> pd.DataFrame:
     """For each input, the worst relative error of neglecting it: a row for each, and a column for each output.
 
-    `source` is a config, which is simulated on a grid of so many `intervals` (by default, at the corners) into `store`.
+    `source` is a config, which is simulated on a grid of so many `intervals` into `store`. The default points are
+    the box's corners, its centre and the centres of its faces.
     Or it is a table of results on a grid, whose `inputs` and `outputs` must be named, and `floor` is each output's.
     Each entry of `together` adds a row for neglecting several inputs at once.
     """
@@ -61,14 +62,15 @@ def analyse_importance(
     from simjury.engine.variables import floors
 
     if _is_config(source):
-        from simjury.engine.analysis.grids import Grids  # a table is spared the import of SciPy
+        from simjury.engine.analysis.grids import Grids, corners_and_centre_lines  # a table is spared SciPy
         from simjury.engine.config import load_config
 
         if inputs or outputs or floor is not None:
             raise SimjuryError(f"--inputs, --outputs and --floor are for a table, but {source} is a config")
         config = load_config(source, set)
         names, results, limits = list(config.inputs), list(config.learnt), floors(config.learnt).tolist()
-        groups, unit = _groups(names, together), Grids.of(1 if intervals is None else intervals, len(names)).points()
+        groups = _groups(names, together)
+        unit = corners_and_centre_lines(len(names)) if intervals is None else Grids.of(intervals, len(names)).points()
         with open_archive(config, store, **running) as archive:
             x, y = unit, simulate_checked(archive, archive.box.from_unit(unit), config.learnt)
     else:

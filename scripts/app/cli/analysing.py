@@ -34,7 +34,7 @@ Reuse = Annotated[Path | None, typer.Option(metavar="DIR", help="Take results fr
 def importance(
     source: Annotated[str, typer.Argument(metavar="CONFIG|RESULTS.csv", help="What to simulate, or a grid's results.")],
     store: Annotated[Path | None, _STORE] = None,
-    intervals: Annotated[str | None, typer.Option(metavar="N[,N...]", help="Along each input; by default 1.")] = None,
+    intervals: Annotated[str | None, typer.Option(metavar="N[,N...]", help="Of a full grid, along each input.")] = None,
     together: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Also neglect these at once.")] = None,
     inputs: Annotated[str, typer.Option(metavar="A,B", help="A table's input columns.")] = "",
     outputs: Annotated[str, typer.Option(metavar="Y,Z", help="A table's output columns.")] = "",
