@@ -56,6 +56,7 @@ def read_surrogate(model: PathLike) -> Surrogate:
 
 def load_inverse(model: PathLike) -> InverseModel:
     from simjury.engine.inverse.file import read_inverse
+    from simjury.engine.store.models import read_model_with
 
     if (path := _find(model)).is_file():
         return read_inverse(path)
@@ -63,7 +64,7 @@ def load_inverse(model: PathLike) -> InverseModel:
         raise SimjuryError(f"{model} holds neither an inverse campaign nor a calibration")
     if INVERSE not in marker.models:
         raise SimjuryError(f"{model} has no model yet; repeat the command that began it, and let it finish")
-    return read_inverse(path / marker.models[INVERSE])
+    return read_model_with(read_inverse, path, marker, INVERSE)
 
 
 def _find(model: PathLike) -> Path:
@@ -93,11 +94,13 @@ def predict(model: PathLike, points: Any, *, extrapolate: bool = False) -> pd.Da
     return load(model).predict(points, extrapolate=extrapolate)
 
 
-def open_store(store: PathLike, table: str = TABLE, *, pending: bool = False) -> xr.Dataset:
+def open_store(store: PathLike, table: str = TABLE, *, pending: bool = False, arrays: bool = True) -> xr.Dataset:
     """A table's committed rows, in memory, with the campaign's record as attributes.
 
     A cheaper fidelity's table is `NAME.simulations`.
     Proposals that have no result yet are left out unless `pending` is set.
+    With `arrays=False` the array outputs are not read. Do that before `to_dataframe`, which would otherwise repeat
+    each row for every combination of their elements.
     """
     import xarray as xr
 
@@ -106,7 +109,7 @@ def open_store(store: PathLike, table: str = TABLE, *, pending: bool = False) ->
 
     root = Path(store)
     marker = read_marker(root)
-    columns = read_table(root, marker, table)
+    columns = read_table(root, marker, table, arrays)
     dataset = xr.Dataset({name: (c.dimensions, c.values, c.attributes) for name, c in columns.items()})
     record = Shelf(table.rpartition(".")[0]).record(marker)
     dataset.attrs = {
