@@ -11,6 +11,7 @@ from simjury.engine.points.delimited import DelimitedFile
 from simjury.engine.points.workbook import SIGNATURES, Sheet
 
 _MOST_BYTES = 2**30
+_PIECE_BYTES = 2**22
 _WITH_SHEET = re.compile(r"(?is)(.*?\.xls[xmb]?)#(.*)")
 
 
@@ -45,10 +46,13 @@ def open_table(path: str, vocabulary: Vocabulary) -> DelimitedFile | Sheet:
 
 
 def _read_bytes(file: str) -> bytes:
-    size = 0 if file == "-" else Path(file).stat().st_size  # a pipe shows its size only as it is read
-    if size <= _MOST_BYTES:
-        with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).open("rb") as stream:
-            content = stream.read(size or _MOST_BYTES + 1)
-        if len(content) <= _MOST_BYTES:
-            return content
+    """A pipe shows its size only as it is read. `read` reserves all that it is asked for, so it goes in pieces."""
+    size = 0 if file == "-" else Path(file).stat().st_size
+    pieces: list[bytes] = []
+    with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).open("rb") as stream:
+        while max(size, sum(map(len, pieces))) <= _MOST_BYTES:
+            piece = stream.read(size if size and not pieces else _PIECE_BYTES)
+            if not piece:
+                return b"".join(pieces)
+            pieces.append(piece)
     raise SimjuryError(f"{file} is larger than 1 GiB; split it")

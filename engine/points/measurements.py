@@ -220,12 +220,22 @@ def as_frame(source: Any, names: list[str]) -> pd.DataFrame:
     """A DataFrame, dict, list of dicts or array as a DataFrame. `names` are the columns of an array."""
     try:
         if isinstance(source, Mapping):
-            source = dict(zip(source, np.broadcast_arrays(*map(np.atleast_1d, source.values())), strict=True))
+            source = dict(zip(source, np.broadcast_arrays(*map(_unmasked, source.values())), strict=True))
         elif not isinstance(source, pd.DataFrame) and not isinstance(next(iter(source), None), Mapping):
-            return pd.DataFrame(np.atleast_2d(source) if len(names) > 1 else np.asarray(source), columns=names)
+            array = _unmasked(source)
+            return pd.DataFrame(np.atleast_2d(array) if len(names) > 1 else array, columns=names)
         return pd.DataFrame(source)
     except (TypeError, ValueError) as error:
         raise SimjuryError(f"points must form a table with the columns {', '.join(names)}: {error}") from error
+
+
+def _unmasked(values: Any) -> np.ndarray:
+    """An array in which a masked element is an empty cell. NumPy itself would use the number under the mask."""
+    if isinstance(values, list | tuple) and any(map(np.ma.isMaskedArray, values)):
+        values = np.ma.stack(values)
+    if np.ma.isMaskedArray(values) and np.ma.is_masked(values):
+        values = np.where(values.mask, None, values.data)
+    return np.atleast_1d(np.asarray(values))
 
 
 def _split_units(cells: list[str]) -> _Typed:

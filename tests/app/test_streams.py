@@ -48,3 +48,10 @@ def test_results_that_cannot_be_written_are_one_error_line(redirection, cause):
     finished = in_shell(redirection, *COMMAND, "--help", stderr=subprocess.PIPE)
     assert finished.returncode == 2
     assert finished.stderr == f"error: cannot write the results to standard output: {cause}\n"
+
+
+def test_piped_rows_need_no_more_memory_than_a_file():
+    command = ["sh", "-c", 'ulimit -v 1000000; exec "$@"', "sh", *COMMAND, "predict", "pentagon", "-"]
+    rows = "a_b,w_b,L0_b,L1_b\n0.3,1,0.2,3\n0.3,1,0.3,3\n"
+    finished = subprocess.run(command, input=rows, capture_output=True, text=True, timeout=120)
+    assert (finished.returncode, len(finished.stdout.splitlines())) == (0, 3)

@@ -189,3 +189,12 @@ def test_all_spellings_of_micro_are_one_prefix(tmp_path, own, unit):
     contents = [f"x ({micro}{unit})\n2\n".encode() for micro in MICRO]
     for content in [*contents, f"x\n\N{MICRO SIGN}{unit}\n2\n".encode("cp1252")]:
         assert read(tmp_path, content, {"x": Input(0, 1, unit=own + unit)})["x"].tolist() == [2]
+
+
+MASKED = np.ma.array([1.0, 2.0], mask=[False, True])
+
+
+@pytest.mark.parametrize("points", [{"a": MASKED, "b": 1}, {"a": np.ma.masked, "b": 1}, [MASKED, MASKED]])
+def test_a_masked_element_is_an_empty_cell(points):
+    with pytest.raises(SimjuryError, match="is empty"):
+        read_points(points, dict.fromkeys("ab", Input(0, 2)))
