@@ -19,6 +19,7 @@ from simjury.engine.inverse.lessons import EXAMPLES, Lessons
 from simjury.engine.inverse.model import InverseModel, Jury
 from simjury.engine.inverse.networks import Fitter
 from simjury.engine.inverse.rows import Rows
+from simjury.engine.inverse.specimen import Specimen
 from simjury.engine.inverse.training import HELD_OUT_COPIES
 
 MEMBERS = 3
@@ -26,15 +27,6 @@ _WIDEST_GAP = 4.0
 _LEAST_WEIGHT = 0.1
 _UNDECIDED = 0.2  # the share of the band's examples that ignores the ranking
 _MERGED = 0.01  # a specimen's share of the examples, where they are noisy copies
-
-
-@dataclass(frozen=True, eq=False)
-class Specimen:
-    name: str
-    repeats: np.ndarray  # (measurements, features)
-    targets: np.ndarray  # all of them, since simulating needs all; NaN for those of one family
-    measured: np.ndarray  # which of those are more than a guess; only they are fitted
-    doubts: np.ndarray  # (modes, targets): their errors, in `Coordinates`
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.fidelity.boosting import Specimen, boost
+from simjury.engine.fidelity.boosting import boost
 from simjury.engine.inverse.model import InverseModel
 from simjury.engine.inverse.networks import Fitter
 from simjury.engine.inverse.sampling import Sampling
+from simjury.engine.inverse.specimen import Specimen
 from simjury.engine.problem import Result
 from simjury.engine.store.marker import Marker
 from simjury.engine.store.table import Origin, Table

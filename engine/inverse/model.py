@@ -1,6 +1,6 @@
 """The model that an inverse campaign or a calibration delivers. It needs only NumPy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -18,9 +18,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 COVERAGE = 0.9
-_NORMAL = 1.645  # standard deviations in half of such a band
+HALF_BAND = 1.645  # standard deviations in half of such a band
 _FEW = 1000
 _NARROWEST = 0.5  # of one measurement's band, however many are pooled
+_ORDINARY_SHARE = 0.75  # of a specimen's repeats: they set the scale by which the rest are judged
+_OUTLIER = 3.0  # times the deviation within which that share lies: 3.5 standard deviations of a normal scatter
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,23 @@ class Estimate:
 
 
 @dataclass(frozen=True, eq=False)
+class Agreement:
+    """How well the repeats of one specimen agree. Distances are from their median, in half-widths of the band."""
+
+    ordinary: np.ndarray  # for each repeat: false if it is an outlier
+    scatter: float  # the distance within which about three quarters of them lie
+
+
+@dataclass(frozen=True)
+class Known:
+    """A target that was measured in another way."""
+
+    name: str
+    value: float
+    error: float  # a standard deviation, which is relative if the target is log-scaled
+
+
+@dataclass(frozen=True, eq=False)
 class InverseModel:
     jury: Jury = field(repr=False)
     band: Band = field(repr=False)
@@ -100,8 +119,12 @@ class InverseModel:
         return Coordinates(self.method.targets)
 
     @property
+    def is_calibrated(self) -> bool:
+        return "specimens" in self.record
+
+    @property
     def summary(self) -> str:
-        if "specimens" in self.record:
+        if self.is_calibrated:
             return f"calibrated on {', '.join(self.record['specimens'])}"
         errors = (
             f"{name} {error:.1%}" if self.method.targets[name].scale == "log" else f"{name} {error:.2g}"
@@ -136,39 +159,81 @@ class InverseModel:
         rows = self.features.encode(measured)
         return self._estimate(self.jury(rows), self.band.half_width(self.features.ratios(rows)))
 
-    def agreeing(self, repeats: np.ndarray) -> np.ndarray:
-        """Which of (rows, features) predict targets within about a band of the rows' median."""
-        rows = self.features.encode(repeats)
-        each, half = self.jury(rows), np.median(self.band.half_width(self.features.ratios(rows)), axis=0)
-        return np.asarray(np.mean(((each - np.median(each, axis=0)) / half) ** 2, axis=1) <= 1)
+    def agreement(self, repeats: np.ndarray) -> Agreement:
+        """Compare the targets that (rows, features) of one specimen predict.
 
-    def pool(self, repeats: np.ndarray, parts: np.ndarray | None = None, doubts: np.ndarray | None = None) -> Estimate:
+        An outlier lies outside the band, and also far outside the scatter of the others. So a wide scatter keeps its
+        tails, whose loss would move the mean.
+        """
+        rows = self.features.encode(repeats)
+        each = self.jury(rows)
+        half_width = np.median(self.band.half_width(self.features.ratios(rows)), axis=0)
+        distance = np.sqrt(np.mean(((each - np.median(each, axis=0)) / half_width) ** 2, axis=1))
+        scatter = float(np.quantile(distance, _ORDINARY_SHARE, method="lower"))
+        return Agreement(distance <= max(1, _OUTLIER * scatter), scatter)
+
+    def pool(
+        self,
+        repeats: np.ndarray,
+        parts: np.ndarray | None = None,
+        doubts: np.ndarray | None = None,
+        known: Known | None = None,
+    ) -> Estimate:
         """One estimate from (rows, features) of one specimen.
 
         Repeats narrow only that part of the band which is due to noise. If they scatter more than training assumed,
         or their `parts` do (rows with independent noise, of which the repeats are means), the band widens. So it does
         for `doubts`: further errors that all repeats share, as (modes, features) in `Coordinates`.
+        A `known` target corrects the others, as far as the same errors of measurement move both.
         """
         rows = self.features.encode(repeats)
         mean = rows.mean(axis=0, keepdims=True)
-
-        def variance_from(modes: np.ndarray) -> np.ndarray:
-            return np.asarray(np.sum(((self.jury(mean + modes) - self.jury(mean - modes)) / 2) ** 2, axis=0))
-
-        assumed = variance_from(self.features.modes(self.method.noise))
-        variance = (self.band.half_width(self.features.ratios(mean))[0] / _NORMAL) ** 2
-        rest = np.maximum(variance - assumed * (1 - 1 / len(rows)), _NARROWEST**2 * variance)
-        rest += 0 if doubts is None else variance_from(doubts)
-        seen = assumed / len(rows)
-        for sample in (rows, rows[:0] if parts is None else self.features.encode(parts)):
-            if len(sample) > 1:
-                seen = np.maximum(seen, self.jury(sample).var(axis=0, ddof=1) / len(sample))
-        return self._estimate(self.jury(mean)[0], _NORMAL * np.sqrt(rest + seen - assumed / len(rows)))
+        noise = self.features.modes(self.method.noise)
+        doubts = noise[:0] if doubts is None else doubts
+        samples = [rows] if parts is None else [rows, self.features.encode(parts)]
+        middle = self.jury(mean)[0]
+        variance = self._pooled_variance(samples, np.sum(self._effects(mean, noise) ** 2, axis=0))
+        variance += np.sum(self._effects(mean, doubts) ** 2, axis=0)
+        if known is not None:
+            shared = self.features.modes(self.method.scatter, {} if self.is_calibrated else self.method.bias)
+            effects = self._effects(mean, np.vstack([noise / np.sqrt(len(rows)), shared, doubts]))
+            middle, variance = self._conditioned(middle, variance, effects, known)
+        return self._estimate(middle, HALF_BAND * np.sqrt(variance))
 
     def to_bytes(self) -> bytes:
         from simjury.engine.inverse.file import write_inverse
 
         return write_inverse(self)
+
+    def _effects(self, row: np.ndarray, modes: np.ndarray) -> np.ndarray:
+        """(modes, targets): how far each error of the features moves the targets at `row`."""
+        if not len(modes):
+            return np.zeros((0, len(self.targets.names)))
+        return np.asarray((self.jury(row + modes) - self.jury(row - modes)) / 2)
+
+    def _pooled_variance(self, samples: Sequence[np.ndarray], noise: np.ndarray) -> np.ndarray:
+        """Of each target at the mean of the first sample. `noise` is the variance that training assumed for a row."""
+        count = len(samples[0])
+        mean = samples[0].mean(axis=0, keepdims=True)
+        single = (self.band.half_width(self.features.ratios(mean))[0] / HALF_BAND) ** 2
+        variance = np.maximum(single - noise * (1 - 1 / count), _NARROWEST**2 * single)
+        seen = [self.jury(sample).var(axis=0, ddof=1) / len(sample) for sample in samples if len(sample) > 1]
+        variance += np.max([noise / count, *seen], axis=0) - noise / count
+        # Scatter beyond the noise is the specimen's own. Its mean need not be the bulk's, so it does not average out.
+        return np.asarray(np.maximum(variance, self.jury(samples[0]).var(axis=0) - noise))
+
+    def _conditioned(
+        self, middle: np.ndarray, variance: np.ndarray, effects: np.ndarray, known: Known
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The normal distribution of the targets, given one. What `effects` leave of a variance is independent."""
+        index = self.targets.names.index(known.name)
+        explained = np.sum(effects**2, axis=0)
+        effects = effects * np.sqrt(variance / np.maximum(explained, variance))
+        covariance = effects[:, index] @ effects
+        covariance[index] = variance[index]
+        gain = covariance / (variance[index] + known.error**2)
+        value = np.log(known.value) if self.targets.log[index] else known.value
+        return middle + gain * (value - middle[index]), variance - gain * covariance
 
     def _estimate(self, middle: np.ndarray, half: np.ndarray) -> Estimate:
         return Estimate(*map(self.targets.decode, (middle, middle - half, middle + half)))

@@ -1,6 +1,6 @@
 """A table of instrumented Berkovich indents, as the three force features of `curve.py`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,21 +27,30 @@ _QUANTITIES = {
 }
 _CURVATURES_GPA = (0.1, 2000)
 _STIFFNESSES = (1.4, 2000)  # S / C, which is 2 for an elastic cone and 1.5 for an elastic sphere
+_DEEPEST_M = 1e-3
 _RECOVERY = 1.7  # the elastic share of the work, over C / S: 3m / (m + 1), for unloading with the exponent m = 1.35
 
 
-def read_load_depth(source: Any) -> np.ndarray:
-    """(indents, 3): `C_GPa`, `S_GPa` and `Wp_Wt`. `source` is a path or a DataFrame, with a row for each indent."""
+@dataclass(frozen=True, eq=False)
+class LoadDepth:
+    features: np.ndarray  # (indents, 3): `C_GPa`, `S_GPa` and `Wp_Wt`
+    depth_um: np.ndarray  # the greatest of each indent
+
+
+def read_load_depth(source: Any) -> LoadDepth:
+    """`source` is a path or a DataFrame, with a row for each indent."""
     table = Measurements(source, _QUANTITIES)
     has = table.positions.keys()
     if not (has >= {"S", "Wp/Wt"} and ("C" in has or has >= {"Pm", "hm"})):
         raise SimjuryError(
             f"{table.origin}: its header must name C (GPa) or Pm (mN), dP/dh (N/m), hm (nm) and Wp/Wt, in these units "
-            f"or others; or C_GPa, S_GPa and Wp_Wt. It has {', '.join(has) or 'none of them'}"
+            f"or others. It has {', '.join(has) or 'none of them'}"
         )
     is_scaled = STRESS.find(table.unit("S")) is not None
-    if not (is_scaled or has & {"hm", "Pm"}):
-        raise SimjuryError(f"{table.origin}: '{table.heading('S')}' needs the greatest depth; add a column 'hm (nm)'")
+    if not has & {"hm", "Pm"}:
+        raise SimjuryError(
+            f"{table.origin} needs the greatest depth, since shallow indents read too hard; add a column 'hm (nm)'"
+        )
     if not len(table.table):
         raise SimjuryError(f"{table.origin} has no indents under its header")
 
@@ -50,15 +59,16 @@ def read_load_depth(source: Any) -> np.ndarray:
             row = int(valid.argmin())
             raise SimjuryError(f"{table.name_row(row)}: {fault.format(*(column[row] for column in values))}")
 
-    unused = ("hm", "Pm") if is_scaled and "C" in has else ()
-    given = {name: column.values for name, column in table.read(unused).items()}
+    given = {name: column.values for name, column in table.read().items()}
     for name, values in given.items():
         require_all(~np.isnan(values), f"{name} is empty; fill it in, or remove the row")
         require_all(values > 0, f"{name} must be positive")
     with np.errstate(all="ignore"):  # what overflows is refused below
         c = given["C"] if "C" in given else given["Pm"] / given["hm"] ** 2
-        s = given["S"] if is_scaled else given["S"] / (given["hm"] if "hm" in given else np.sqrt(given["Pm"] / c))
-        c, s, work = c / 1e9, s / 1e9, given["Wp/Wt"]
+        depth = given["hm"] if "hm" in given else np.sqrt(given["Pm"] / c)
+        s = (given["S"] if is_scaled else given["S"] / depth) / 1e9
+        c = c / 1e9
+        work = given["Wp/Wt"]
         require_all(_within(c, *_CURVATURES_GPA), "no metal has C = {:.4g} GPa; check the units", c)
         if given.keys() >= {"Pm", "hm"}:
             implied = given["Pm"] / given["hm"] ** 2 / 1e9
@@ -66,6 +76,7 @@ def read_load_depth(source: Any) -> np.ndarray:
             require_all(_within(implied / c, 1 / 1.5, 1.5), fault, c, implied)
         fault = "dP/dh over hm is {:.4g} GPa, which cannot go with C = {:.4g} GPa; check the units"
         require_all(_within(s / c, *_STIFFNESSES), fault, s, c)
+    require_all(depth < _DEEPEST_M, "no indenter goes {:.4g} mm deep; check the units", 1e3 * depth)
     require_all(work < 1, "Wp/Wt = {:g} must be below 1; if it is in percent, write 'Wp/Wt (%)'", work)
     elastic = _RECOVERY * c / s
     require_all(
@@ -73,7 +84,7 @@ def read_load_depth(source: Any) -> np.ndarray:
         "Wp/Wt is {:.3g}, but C and dP/dh imply about {:.2g}; give the plastic share of the work, not the elastic",
         *(work, 1 - elastic),
     )
-    return np.column_stack([c, s, work])
+    return LoadDepth(np.column_stack([c, s, work]), 1e6 * depth)
 
 
 def _within(values: np.ndarray, low: float | np.ndarray, high: float | np.ndarray) -> np.ndarray:

@@ -147,7 +147,7 @@ def simulated(path, c_star):
 
 
 def measured(name, material):
-    features = read_load_depth(material.path)
+    features = read_load_depth(material.path).features
     each = errors(features, material.E_star_GPa, material.flow)
     n = each.pop("n")
     pooled = errors([features.mean(axis=0)], material.E_star_GPa, material.flow).iloc[0].drop("n")

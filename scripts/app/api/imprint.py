@@ -4,57 +4,26 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from simjury.api import PathLike
 from simjury.api.pictures import check_plot, write_picture
 from simjury.api.reading import load_inverse
 from simjury.engine.errors import SimjuryError
+from simjury.problems.indentation.estimate.result import Interval as Interval
+from simjury.problems.indentation.estimate.result import TensileEstimate
 
 if TYPE_CHECKING:
-    import numpy as np
-    import pandas as pd
-
     from simjury.engine.inverse.model import InverseModel
     from simjury.problems.indentation.estimate.indents import Indent
 
 MODEL = "imprint"
+_TABLE_MODEL = "load-depth"
 MOST_SCANS = 1000
 _HARDNESS_MISMATCH = 0.1
-_DIAGONAL_DOUBT = 0.01  # relative: where the corners are taken to be, and the lateral scale
-_CALIBRATED_FOR = {"hardness": 1.5, "load": 3.0}  # by these factors beyond the references'
-
-
-class Interval(NamedTuple):
-    """It should hold the true value nine times in ten."""
-
-    value: float
-    lower: float
-    upper: float
-
-
-@dataclass(frozen=True, eq=False)
-class TensileEstimate:
-    columns: Mapping[str, np.ndarray] = field(repr=False)  # of `curve`
-    yield_MPa: Interval  # the 0.2% proof stress
-    E_GPa: Interval
-    hardness_HV: Interval | None  # none from a load-depth table
-    hollomon: Mapping[str, float]  # fitted to the curve
-    ludwik: Mapping[str, float]
-    pooled: tuple[str, ...]  # the indents that were used
-    calibrated_on: tuple[str, ...]
-    flags: tuple[str, ...]
-
-    @property
-    def curve(self) -> pd.DataFrame:
-        """True `strain` and `stress_MPa`, and the 90% band from `lower_MPa` to `upper_MPa`."""
-        import pandas as pd
-
-        return pd.DataFrame(self.columns)
 
 
 def imprint(
@@ -63,6 +32,7 @@ def imprint(
     *,
     model: PathLike = MODEL,
     hardness: str | float | Sequence[str | float] | None = None,
+    modulus: str | float | None = None,
     unit: str | None = None,
     height_unit: str | None = None,
     pixel: str | None = None,
@@ -71,27 +41,42 @@ def imprint(
     """The true stress-strain curve of a metal, from one or more scans of Vickers imprints in it.
 
     `scans` are files or `HeightMap`s. `load` is such as "9.81 N", "1 kgf" or "HV1", and `hardness` is a measured one
-    in HV to check against; give one of each, or one for each scan. `unit`, `height_unit` and `pixel` are for files
-    that lack them. `model` may be a calibration's store. With `model="load-depth"`, or a calibration of that, `scans`
-    are tables of Berkovich indents. `plot` is a PNG, SVG or PDF file. Each flag is also a warning.
+    in HV to check against; give one of each, or one for each scan. `modulus` is the metal's Young's modulus, such as
+    "70 GPa" or 70, if it is known: it sharpens the curve, and indents that contradict it are refused. `unit`,
+    `height_unit` and `pixel` are for files that lack them. `model` may be a calibration's store. With
+    `model="load-depth"`, or a calibration of that, `scans` are tables of Berkovich indents. `plot` is a PNG, SVG or PDF
+    file. Each flag is also a warning.
+
+    Example: `imprint(["a.txt", "b.txt"], "HV1", modulus="70 GPa").yield_MPa`
     """
     from simjury.problems.indentation.estimate import indents as reader
+    from simjury.problems.indentation.estimate.calibration_range import CalibrationRange
+    from simjury.problems.indentation.estimate.modulus import parse_modulus
+    from simjury.problems.indentation.estimate.pooling import estimate_tensile
+    from simjury.problems.indentation.estimate.repeats import choose_repeats, warn_of
+    from simjury.problems.indentation.estimate.size_effect import choose_depths
 
     sources = list(scans) if isinstance(scans, list | tuple) else [scans]
     if not 1 <= len(sources) <= MOST_SCANS:
         raise SimjuryError(f"give between 1 and {MOST_SCANS:,} scans of one material, not {len(sources):,}")
     check_plot(plot)
-    inverse, labels = load_inverse(model), _labels(sources)
+    E_GPa = None if modulus is None else parse_modulus(modulus)
+    inverse = load_inverse(model)
+    labels = _labels(sources)
     units = {"unit": unit, "height_unit": height_unit, "pixel": pixel}
     if reader.takes_scans(inverse, model):
         indents = _measure(inverse, dict(zip(labels, sources, strict=True)), load, hardness, units, plot)
     else:
         for option in (name for name, value in {"load": load, "hardness": hardness, **units}.items() if value):
             raise SimjuryError(f"--{option.replace('_', '-')} is for scans, and {model} takes tables; leave it out")
+        if inverse.is_calibrated and CalibrationRange.of(inverse) is None:
+            warn_of([f"{model} does not record its depths, so the uncalibrated model is used; calibrate again"])
+            inverse = load_inverse(_TABLE_MODEL)
         indents = [each for pair in zip(sources, labels, strict=True) for each in reader.read_indents(inverse, *pair)]
-    indents, flags = reader.choose_repeats(inverse, indents)
-    estimate = estimate_tensile(inverse, indents, flags)
-    reader.warn_of(estimate.flags)
+    indents, depth_flags = choose_depths(inverse, indents)
+    indents, repeat_flags = choose_repeats(inverse, indents)
+    estimate = estimate_tensile(inverse, indents, depth_flags + repeat_flags, E_GPa)
+    warn_of(estimate.flags)
     if plot is not None:
         from simjury.pages.imprint_plot import SIZE, SIZE_OF_ONE, draw_imprint
 
@@ -110,30 +95,6 @@ def imprint_example(folder: PathLike) -> Path:
     path.mkdir(parents=True, exist_ok=True)
     write_example(Path(str(files("simjury.configs"))) / "examples" / "imprint", path)
     return path
-
-
-def estimate_tensile(model: InverseModel, indents: Sequence[Indent], flags: Sequence[str] = ()) -> TensileEstimate:
-    import numpy as np
-
-    from simjury.problems.indentation import stress_strain
-    from simjury.problems.indentation.estimate.from_scans import doubts
-    from simjury.problems.indentation.estimate.indents import matrix
-
-    faces = [indent.by_face for indent in indents if indent.by_face is not None]
-    found = model.pool(matrix(indents), np.vstack(faces) if faces else None, doubts(model, indents))
-    value, lower, upper = (dict(zip(model.method.targets, part.tolist(), strict=True)) for part in vars(found).values())
-    curves = {"stress_MPa": value, "lower_MPa": lower, "upper_MPa": upper}
-    return TensileEstimate(
-        {"strain": stress_strain.STRAINS} | {name: stress_strain.stresses(each) for name, each in curves.items()},
-        Interval(*(float(stress_strain.never_falling(each)[0]) for each in curves.values())),
-        Interval(*(each["E_GPa"] for each in curves.values())),
-        _hardness(indents) if faces else None,
-        stress_strain.fit_hollomon(value),
-        stress_strain.fit_ludwik(value),
-        tuple(indent.label for indent in indents),
-        tuple(model.record.get("specimens", ())),
-        (*flags, *_beyond_calibration(model, indents)),
-    )
 
 
 def _labels(sources: Sequence[Any]) -> list[str]:
@@ -180,31 +141,3 @@ def _for_each(option: str, given: Any, parse: Callable[[str], float], count: int
         )
     values = [parse(str(text)) for text in texts]
     return values * count if len(values) == 1 else values
-
-
-def _hardness(indents: Sequence[Indent]) -> Interval:
-    import numpy as np
-
-    logs = np.log([indent.hardness_HV for indent in indents])
-    half = 1.645 * np.hypot(2 * _DIAGONAL_DOUBT, logs.std() / np.sqrt(max(len(logs) - 1, 1)))
-    return Interval(*np.exp(logs.mean() + np.array([0, -half, half])).tolist())
-
-
-def spans(indents: Sequence[Indent]) -> dict[str, list[float]]:
-    """The least and the greatest of what a calibration should cover. Without a scan, C stands for hardness."""
-    values = {"hardness": [indent.hardness_HV if indent.reading else indent.features[0] for indent in indents]}
-    values["load"] = [indent.load_N for indent in indents if indent.load_N]
-    return {name: [float(min(each)), float(max(each))] for name, each in values.items() if each}
-
-
-def _beyond_calibration(model: InverseModel, indents: Sequence[Indent]) -> list[str]:
-    flags, own = [], spans(indents)
-    for name, (least, most) in model.record.get("spans", {}).items():
-        (low, high), factor = own[name], _CALIBRATED_FOR[name]
-        if high < least / factor or low > most * factor:
-            unit = "N" if name == "load" else "HV" if indents[0].reading else "GPa in C"
-            flags.append(
-                f"the {name}, {low:.4g} {unit}, is outside the calibration's range, {least:.4g} to {most:.4g}; "
-                "the band may be too narrow, so calibrate with a reference more like this"
-            )
-    return flags

@@ -31,6 +31,9 @@ def imprint(
     hardness: Annotated[
         list[str] | None, typer.Option(metavar="HV", help="A measured hardness, which the scan must match.")
     ] = None,
+    modulus: Annotated[
+        str | None, typer.Option(metavar='"70 GPa"', help="The metal's Young's modulus, if you know it.")
+    ] = None,
     unit: _Unit = None,
     height_unit: _HeightUnit = None,
     pixel: _Pixel = None,
@@ -49,7 +52,7 @@ def imprint(
         typer.echo("\n".join(map(str, sorted(api.imprint_example(example).iterdir()))))
         return
     units = {"unit": unit, "height_unit": height_unit, "pixel": pixel}
-    found = api.imprint(scans, load, model=model, hardness=hardness, plot=plot, **units)
+    found = api.imprint(scans, load, model=model, hardness=hardness, modulus=modulus, plot=plot, **units)
     if as_json:
         fields = {
             key: value._asdict() if isinstance(value, api.Interval) else value for key, value in vars(found).items()

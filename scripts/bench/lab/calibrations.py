@@ -7,8 +7,8 @@ from simjury.engine.inverse.course import Course, fingerprint
 from simjury.engine.store.marker import count_commits
 
 
-def calibrated(model, specimens, folder):
-    plan = Calibration(model, specimens)
+def calibrated(model, specimens, folder, notes=None):
+    plan = Calibration(model, specimens, notes or {})
     store = folder / fingerprint(plan)[:16]
     if not (count_commits(store) and simjury.status(store).succeeded):
         with Course(store, plan) as course:

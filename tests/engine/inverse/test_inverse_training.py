@@ -9,7 +9,7 @@ from inverses import Lab, configured, simulated, train, trained
 import simjury
 from simjury.engine.committee.settings import CommitteeSettings
 from simjury.engine.inverse.lessons import Lessons
-from simjury.engine.inverse.model import Jury
+from simjury.engine.inverse.model import Jury, Known
 from simjury.engine.inverse.rows import gather
 from simjury.engine.inverse.training import score
 
@@ -52,7 +52,31 @@ def test_repeats_narrow_the_band_and_scatter_widens_it():
     ]
     assert (np.diff(widths, axis=0) > 0).all()
     assert trained().pool(one).upper == pytest.approx(trained().evaluate(one).upper[0])
-    assert trained().agreeing(one * [[1, 1, 1], [1.01, 1, 1], [1.5, 1, 1]]).tolist() == [True, True, False]
+    assert trained().agreement(one * [[1, 1, 1], [1.01, 1, 1], [1.5, 1, 1]]).ordinary.tolist() == [True, True, False]
+
+
+def test_a_known_target_corrects_another_that_shares_its_error_and_the_band_still_covers():
+    random = np.random.default_rng(0)
+    alone, given, covered = [], [], []
+    for seed in range(100):
+        lab = Lab(0.2, np.exp(0.05 * random.standard_normal()), seed)
+        true = lab.targets(1)[0]
+        features = lab.measure(true[None])
+        found = trained().pool(features, known=Known("first", true[0], 0.001))
+        alone.append(np.log(trained().pool(features).value[1] / true[1]))
+        given.append(np.log(found.value[1] / true[1]))
+        covered.append(found.lower[1] < true[1] < found.upper[1])
+    assert np.std(given) < 0.6 * np.std(alone)
+    assert np.mean(covered) >= 0.85
+
+
+def test_a_wide_scatter_keeps_its_tails_and_loses_only_a_stray():
+    lab = Lab(0.2)
+    sizes = np.r_[np.geomspace(0.75, 1.3, 20), 4]
+    repeats = lab.measure(lab.targets(1)) * np.c_[sizes, np.ones((len(sizes), 2))]
+    agreement = trained().agreement(repeats)
+    assert agreement.scatter > 1
+    assert agreement.ordinary.tolist() == [True] * 20 + [False]
 
 
 def test_a_model_file_predicts_the_same_and_refuses_what_was_never_simulated(tmp_path):

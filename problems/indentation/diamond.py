@@ -1,0 +1,46 @@
+"""What the elasticity of a diamond indenter changes. The solver's indenter is rigid.
+
+On a load-depth curve, the diamond's elastic displacement adds to the metal's. So the metal seems to have a lower
+modulus: the one that gives the same reduced modulus with a rigid indenter (ISO 14577-1; Dao et al., Acta Materialia
+49, 2001).
+
+That does not hold for the imprint, which shows nothing of the diamond's own recovery. The contact pressure flattens the
+diamond a little, and the metal is indented by that blunter pyramid. So the imprint is slightly shallower, and its
+pile-up is still that of the metal's own modulus.
+"""
+
+from dataclasses import replace
+
+from simjury.problems.indentation.features import measure
+from simjury.problems.indentation.surface import Surface
+
+MODULUS_GPA = 1141.0
+POISSON = 0.07
+_COMPLIANCE = (1 - POISSON**2) / MODULUS_GPA
+_METAL_POISSON = 0.3
+# The slope that a pressure H takes from a surface, over H (1 - nu^2) / E. It is the median springback of the flank in
+# the shipped model's 600 Vickers simulations, and the same pressure acts on the diamond.
+_FLATTENING = 0.45
+_STIFFEST_GPA = 1e4  # stands for a contact that is stiffer than the diamond alone
+
+
+def apparent_modulus(E_GPa: float) -> float:
+    """The modulus of a metal that would unload from a rigid indenter as this one does from a diamond."""
+    return 1 / (1 / E_GPa + _COMPLIANCE / (1 - _METAL_POISSON**2))
+
+
+def true_modulus(apparent_GPa: float) -> float:
+    """The inverse of `apparent_modulus`."""
+    return 1 / max(1 / apparent_GPa - _COMPLIANCE / (1 - _METAL_POISSON**2), 1 / _STIFFEST_GPA)
+
+
+def flattening(hardness_GPa: float) -> float:
+    """How much the slope of the diamond's faces, and so of the imprint's flank, falls under this mean pressure."""
+    return _FLATTENING * _COMPLIANCE * hardness_GPa
+
+
+def left_by_diamond(surface: Surface, C_GPa: float) -> Surface:
+    """A simulated surface, as a diamond would leave it at the same load. Synthetic scans are made from this."""
+    imprint = measure(surface.profile(), surface.faces)
+    lost = flattening(C_GPa / imprint.area) / imprint.pile_up.slope
+    return replace(surface, heights=(1 - lost) * surface.heights)

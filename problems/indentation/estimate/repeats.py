@@ -1,0 +1,81 @@
+"""Which of one specimen's indents may be pooled."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from simjury.engine.errors import SimjuryError
+from simjury.problems.indentation.estimate.indents import OTHER_LOAD, Indent, matrix
+
+if TYPE_CHECKING:
+    from simjury.engine.inverse.model import InverseModel
+
+_SIZE_EFFECT = 0.05  # the least change of hardness with load that is not put down to noise
+_MANY = 5  # indents, from which on a wide scatter can be told from a mistake
+_WIDEST_SCATTER = 3.0  # of so many, in half-widths of the band; grains and phases give about one
+_NAMED = 5  # indents in a message
+
+
+def choose_repeats(model: InverseModel, indents: Sequence[Indent]) -> tuple[list[Indent], list[str]]:
+    """Those of one specimen's indents that may be pooled, and why others may not. A majority must remain."""
+    flags = [f"{indent.label}: {flag}" for indent in indents if indent.reading for flag in indent.reading.flags]
+    familiar = model.remoteness(matrix(indents)) <= 1
+    if 2 * familiar.sum() <= len(indents):
+        strange = indents[int(familiar.argmin())]
+        values = ", ".join(f"{n} = {v:.3g}" for n, v in zip(model.method.features, strange.features, strict=True))
+        raise SimjuryError(
+            f"{strange.label}: its features are far from anything simulated ({values}); check the units and the "
+            "indenter, and that the specimen is a bulk, ductile metal"
+        )
+    indents = leave_out(indents, familiar, "far from anything simulated", flags)
+    if indents[0].reading:
+        indents = _at_one_hardness(indents, flags)
+    agreement = model.agreement(matrix(indents))
+    if agreement.scatter > (_WIDEST_SCATTER if len(indents) >= _MANY else 1):
+        hardness = [f"{each.label} has {each.hardness_HV:.0f} HV" for each in indents[:_NAMED] if each.reading]
+        detail = f" ({', '.join(hardness)})" if hardness else ""
+        raise SimjuryError(
+            f"these {len(indents)} indents disagree by more than the band{detail}, "
+            "so they are not repeats on one material; check their loads, or give them one at a time"
+        )
+    if agreement.scatter > 1:
+        flags.append(
+            "the indents scatter widely, as from coarse grains or phases; the curve is their mean, "
+            "and the band covers their spread"
+        )
+    return leave_out(indents, agreement.ordinary, "at odds with the others", flags), flags
+
+
+def leave_out(indents: Sequence[Indent], keep: np.ndarray, reason: str, flags: list[str]) -> list[Indent]:
+    """The indents to keep. A flag that names the others is added to `flags`."""
+    left_out = [indent.label for indent, kept in zip(indents, keep, strict=True) if not kept]
+    if left_out:
+        more = f" and {len(left_out) - _NAMED} more" if len(left_out) > _NAMED else ""
+        flags.append(f"left out, as {reason}: {'; '.join(left_out[:_NAMED])}{more}")
+    return [indent for indent, kept in zip(indents, keep, strict=True) if kept]
+
+
+def warn_of(flags: Sequence[str]) -> None:
+    for flag in flags:
+        warnings.warn(flag, RuntimeWarning, stacklevel=3)
+
+
+def _at_one_hardness(indents: list[Indent], flags: list[str]) -> list[Indent]:
+    """Plasticity has no length of its own. If hardness has, the largest imprints are nearest to the bulk."""
+    loads, hardness = np.array([[indent.load_N, indent.hardness_HV] for indent in indents]).T
+    low = loads < OTHER_LOAD * loads.min()
+    high = loads > loads.max() / OTHER_LOAD
+    light = np.median(hardness[low])
+    heavy = np.median(hardness[high])
+    if (low & high).any() or abs(np.log(light / heavy)) <= _SIZE_EFFECT:
+        return indents
+    change = f"hardness changes with load, from {light:.0f} HV at {loads.min():.3g} N"
+    change += f" to {heavy:.0f} HV at {loads.max():.3g} N"
+    if abs(np.log(light / heavy)) > np.log(2):
+        raise SimjuryError(f"{change}; see that the loads are in the order of the scans, and the scans of one material")
+    flags.append(f"{change} (a size effect, or a surface layer), so only the scans at the highest load are used")
+    return [indent for indent, kept in zip(indents, high, strict=True) if kept]

@@ -1,0 +1,55 @@
+"""A reference material, as a calibration takes it: its indents beside its tensile curve."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from simjury.engine.errors import SimjuryError
+from simjury.engine.inverse.specimen import Specimen
+from simjury.problems.indentation.estimate.indents import Indent
+from simjury.problems.indentation.estimate.modulus import HANDBOOK_ERROR
+from simjury.problems.indentation.estimate.rigid import model_modulus, rigid_features
+from simjury.problems.indentation.hardening import FLOW
+from simjury.problems.indentation.references import Reference
+from simjury.problems.indentation.stress_strain import doubts
+from simjury.problems.indentation.tensile import Described, read_tensile
+
+if TYPE_CHECKING:
+    from simjury.engine.inverse.model import InverseModel
+
+_ELASTIC_SLOPE_ERROR = 0.2  # relative, of a modulus that is a tensile curve's own slope
+
+
+def describe_reference(reference: Reference) -> Described:
+    """Read its tensile curve. One whose modulus is neither given nor credible is refused."""
+    curve = read_tensile(reference.tensile, reference.unit, reference.kind)
+    try:
+        described = curve.describe(reference.E_GPa)
+    except SimjuryError as error:
+        raise SimjuryError(f"{reference.tensile}: {error}") from error
+    if not described.E_measured:
+        raise SimjuryError(
+            f"{reference.tensile}: its elastic slope, {described.E_GPa:.3g} GPa, is not credible as the modulus; "
+            "add the column `E (GPa)` to the references"
+        )
+    return described
+
+
+def as_specimen(
+    model: InverseModel, name: str, indents: Sequence[Indent], tensile: Described, modulus_given: bool = True
+) -> Specimen:
+    """The features and targets of one reference, both as they would be under a rigid indenter."""
+    names = model.targets.names
+    values = {"E_GPa": model_modulus(indents, tensile.E_GPa), **tensile.flow_MPa}
+    measured = {"E_GPa": modulus_given} | {key: strain <= tensile.measured_to for key, strain in FLOW.items()}
+    modes = doubts(tensile.measured_to, HANDBOOK_ERROR if modulus_given else _ELASTIC_SLOPE_ERROR)
+    return Specimen(
+        name,
+        rigid_features(model, indents),
+        np.array([values.get(key, np.nan) for key in names]),
+        np.array([measured.get(key, False) for key in names]),
+        np.array([[mode.get(key, 0.0) for key in names] for mode in modes]),
+    )
