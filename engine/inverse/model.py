@@ -9,6 +9,7 @@ import numpy as np
 
 from simjury.engine.errors import SimjuryError
 from simjury.engine.inverse.coordinates import Coordinates
+from simjury.engine.inverse.estimate import HALF_BAND, Agreement, Estimate, Known
 from simjury.engine.inverse.rows import Sheet
 from simjury.engine.inverse.settings import Method
 from simjury.engine.surrogate.model import Surrogate
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 COVERAGE = 0.9
-HALF_BAND = 1.645  # standard deviations in half of such a band
 _FEW = 1000
 _NARROWEST = 0.5  # of one measurement's band, however many are pooled
 _ORDINARY_SHARE = 0.75  # of a specimen's repeats: they set the scale by which the rest are judged
@@ -68,32 +68,6 @@ class Cloud:
 
             return np.asarray(KDTree(self.points).query(rows)[0] / self.limit)
         return np.asarray(np.sqrt([np.square(self.points - row).sum(axis=1).min() for row in rows]) / self.limit)
-
-
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    """Of each target, with a band that should hold it nine times in ten."""
-
-    value: np.ndarray
-    lower: np.ndarray
-    upper: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
-class Agreement:
-    """How well the repeats of one specimen agree. Distances are from their median, in half-widths of the band."""
-
-    ordinary: np.ndarray  # for each repeat: false if it is an outlier
-    scatter: float  # the distance within which about three quarters of them lie
-
-
-@dataclass(frozen=True)
-class Known:
-    """A target that was measured in another way."""
-
-    name: str
-    value: float
-    error: float  # a standard deviation, which is relative if the target is log-scaled
 
 
 @dataclass(frozen=True, eq=False)

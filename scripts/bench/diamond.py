@@ -73,6 +73,7 @@ def indent(metal, modulus_GPa, cone_GPa, elements):
     lines += ["*BOUNDARY", "AXIS,1,1", "FARMETAL,1,2", "FARCONE,1,2"]
     for increments, depth in (("0.01,1,1e-6,0.025", 1), ("1,1,1e-6,1", 1 - FIRST_UNLOADING), ("1,1,1e-6,1", 0.5)):
         lines += ["*STEP,NLGEOM,INC=2000", "*STATIC", increments, "*BOUNDARY", f"FARCONE,2,2,{-depth}"]
+        lines += ["*CONTROLS,PARAMETERS=FIELD", "0.1,0.01,,,0.2"]  # the usual tolerance stalls between curved faces
         lines += ["*NODE PRINT,NSET=FARMETAL,TOTALS=ONLY", "RF", "*NODE PRINT,NSET=TOP", "U", "*END STEP"]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "indent.inp").write_text("\n".join(lines) + "\n")
@@ -101,14 +102,15 @@ def indent(metal, modulus_GPa, cone_GPa, elements):
 def main(name, elements):
     metal = METALS[name]
     modulus = metal[0]
-    table = pd.DataFrame(
-        {
-            "rigid": indent(metal, modulus, RIGID_GPA, elements),
-            "diamond": indent(metal, modulus, diamond.MODULUS_GPA, elements),
-            "rigid, reduced modulus": indent(metal, diamond.apparent_modulus(modulus), RIGID_GPA, elements),
-        }
-    )
-    print(table.round(4).to_string())
+    cases = {
+        "rigid": (modulus, RIGID_GPA),
+        "diamond": (modulus, diamond.MODULUS_GPA),
+        "rigid, reduced modulus": (diamond.apparent_modulus(modulus), RIGID_GPA),
+    }
+    table = pd.DataFrame()
+    for case, moduli in cases.items():
+        table[case] = pd.Series(indent(metal, *moduli, elements))
+        print(case, table[case].round(4).to_dict(), flush=True)
     found = table["rigid"]["slope"] - table["diamond"]["slope"]
     expected = diamond.flattening(table["diamond"]["hardness_GPa"])
     print(f"The diamond lowers the slope by {found:.4f}, and `imprint` adds back {expected:.4f}.")
@@ -117,5 +119,5 @@ def main(name, elements):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--metal", choices=METALS, default="tungsten")
-    parser.add_argument("--elements", type=int, default=14, help="along the contact radius")
+    parser.add_argument("--elements", type=int, default=12, help="along the contact radius")
     main(*vars(parser.parse_args()).values())

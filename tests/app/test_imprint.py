@@ -81,7 +81,12 @@ def test_a_size_effect_is_flagged_and_the_largest_imprint_is_used(scans):
     small = scaled(scans["unknown-1"], 0.5)
     assert len(simjury.imprint([small, scans["unknown-2"]], ["HV0.25", "HV1"]).pooled) == 2
     with pytest.warns(RuntimeWarning, match="hardness changes with load"):
-        assert simjury.imprint([small, scans["unknown-2"]], ["HV0.3", "HV1"]).pooled == ("scan 2",)
+        found = simjury.imprint([small, scans["unknown-2"]], ["HV0.29", "HV1"])
+    assert found.pooled == ("scan 2",)
+    bulk = np.sqrt(2 - (0.29 / 0.25) ** 2)  # by Nix and Gao's law, over the hardness at HV1
+    assert found.yield_MPa.lower < bulk * found.yield_MPa.value
+    with pytest.raises(simjury.SimjuryError, match="far from the bulk's hardness"):
+        simjury.imprint([small, scans["unknown-2"]], ["HV0.35", "HV1"])
 
 
 def as_calibrated(folder, name, spans, reference=None):

@@ -29,6 +29,7 @@ class Indent:
     reading: Reading | None = None  # of a scan
     load_N: float | None = None
     measured_depth_um: float | None = None  # from a load-depth table
+    excess_hardness: float = 0.0  # ln(hardness / the bulk's), if scans at other loads have shown a size effect
 
     @property
     def hardness_HV(self) -> float:

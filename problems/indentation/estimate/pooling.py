@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simjury.engine.inverse.model import HALF_BAND, Estimate, InverseModel, Known
+from simjury.engine.inverse.estimate import HALF_BAND, Estimate, Known
 from simjury.problems.indentation import stress_strain
 from simjury.problems.indentation.estimate import modulus, real_metals, size_effect
 from simjury.problems.indentation.estimate.calibration_range import CalibrationRange
@@ -15,6 +16,9 @@ from simjury.problems.indentation.estimate.indents import Indent
 from simjury.problems.indentation.estimate.result import Interval, TensileEstimate
 from simjury.problems.indentation.estimate.rigid import model_modulus, rigid_features, true_modulus
 from simjury.problems.indentation.hardening import FLOW
+
+if TYPE_CHECKING:
+    from simjury.engine.inverse.model import InverseModel
 
 _DIAGONAL_DOUBT = 0.01  # relative: where the corners are taken to be, and the lateral scale
 _MODULUS = "E_GPa"

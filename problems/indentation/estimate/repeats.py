@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from simjury.engine.inverse.model import InverseModel
 
 _SIZE_EFFECT = 0.05  # the least change of hardness with load that is not put down to noise
+_MOST_EXCESS = 1.5  # of the hardness at the highest load, over the bulk's
 _MANY = 5  # indents, from which on a wide scatter can be told from a mistake
 _WIDEST_SCATTER = 3.0  # of so many, in half-widths of the band; grains and phases give about one
 _NAMED = 5  # indents in a message
@@ -77,5 +79,18 @@ def _at_one_hardness(indents: list[Indent], flags: list[str]) -> list[Indent]:
     change += f" to {heavy:.0f} HV at {loads.max():.3g} N"
     if abs(np.log(light / heavy)) > np.log(2):
         raise SimjuryError(f"{change}; see that the loads are in the order of the scans, and the scans of one material")
-    flags.append(f"{change} (a size effect, or a surface layer), so only the scans at the highest load are used")
-    return [indent for indent, kept in zip(indents, high, strict=True) if kept]
+    # By Nix and Gao's law, the square of the hardness is linear in 1 / depth. The bulk's is its limit.
+    depths = np.array([indent.depth_um for indent in indents])
+    deeper = np.median(depths[high]) / np.median(depths[low])
+    bulk_squared = (deeper * heavy**2 - light**2) / (deeper - 1) if deeper > 1 else 0.0
+    if not 1 / _MOST_EXCESS**2 < bulk_squared / heavy**2 < _MOST_EXCESS**2:
+        raise SimjuryError(
+            f"{change}, so steeply that even the largest imprint is far from the bulk's hardness; "
+            "check the loads, or indent deeper"
+        )
+    flags.append(
+        f"{change} (a size effect, or a surface layer), so only the scans at the highest load are used, "
+        "and the band allows for the effect that remains"
+    )
+    excess = float(np.log(heavy**2 / bulk_squared) / 2)
+    return [replace(indent, excess_hardness=excess) for indent, kept in zip(indents, high, strict=True) if kept]

@@ -71,12 +71,14 @@ def stress_errors(
         return math.log1p(length_um / depth_um) / 2
 
     own = excess(mean_depth_um(indents))
-    if not model.is_calibrated:
-        return own, 0.0
-    calibrated = CalibrationRange.of(model)
-    taken_out = excess(geometric_mean(calibrated.depth_um)) if calibrated else own
-    error = math.hypot(_UNSHARED * own, own - taken_out)
-    return error, error
+    down = own
+    up = 0.0
+    if model.is_calibrated:
+        calibrated = CalibrationRange.of(model)
+        taken_out = excess(geometric_mean(calibrated.depth_um)) if calibrated else own
+        down = up = math.hypot(_UNSHARED * own, own - taken_out)
+    seen = indents[0].excess_hardness
+    return max(down, seen), max(up, -seen)
 
 
 def _usual_depths_um(indents: Sequence[Indent]) -> np.ndarray:

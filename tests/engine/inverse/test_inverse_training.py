@@ -8,8 +8,9 @@ from inverses import Lab, configured, simulated, train, trained
 
 import simjury
 from simjury.engine.committee.settings import CommitteeSettings
+from simjury.engine.inverse.estimate import Known
 from simjury.engine.inverse.lessons import Lessons
-from simjury.engine.inverse.model import Jury, Known
+from simjury.engine.inverse.model import Jury
 from simjury.engine.inverse.rows import gather
 from simjury.engine.inverse.training import score
 
