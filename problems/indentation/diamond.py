@@ -18,9 +18,10 @@ MODULUS_GPA = 1141.0
 POISSON = 0.07
 _COMPLIANCE = (1 - POISSON**2) / MODULUS_GPA
 _METAL_POISSON = 0.3
-# The slope that a pressure H takes from a surface, over H (1 - nu^2) / E. It is the median springback of the flank in
-# the shipped model's 600 Vickers simulations, and the same pressure acts on the diamond.
-_FLATTENING = 0.45
+# The slope that a pressure H takes from the diamond, over H (1 - nu^2) / E. Under the same pressure the metal's flank
+# springs back by 0.45 of that in the shipped Vickers simulations, and in CalculiX a cone gives 1.3 times as much as a
+# flat body (scripts/bench/diamond.py).
+_FLATTENING = 0.6
 _STIFFEST_GPA = 1e4  # stands for a contact that is stiffer than the diamond alone
 
 

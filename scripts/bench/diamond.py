@@ -2,8 +2,8 @@
 
     python scripts/bench/diamond.py [--metal tungsten|hardened-steel] [--elements N]
 
-A frictionless cone is pressed into one metal three times, on the same mesh: a rigid cone, a diamond one, and a rigid
-one in a metal whose modulus is lowered to give the same reduced modulus. Each takes about a minute.
+A frictionless cone is pressed into one metal twice, on the same mesh: a rigid cone, and a diamond one. Each takes about
+a minute. Then simjury's rigid cone shows what the reduced modulus would predict for that change.
 """
 
 import argparse
@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 from indentation_calculix import _CORNERS, _MIDDLES, _axis
 
+import simjury
 from simjury.problems.indentation import diamond
 from simjury.problems.indentation.features import measure
 from simjury.problems.indentation.indenter import SHAPES, Indenter
@@ -57,18 +58,18 @@ def mesh(elements):
     return lines, surface, radii
 
 
-def indent(metal, modulus_GPa, cone_GPa, elements):
-    """The features of one indent. The plastic curve and the contact springs are `metal`'s, whatever the modulus."""
-    own_GPa, yield_MPa, exponent = metal
-    strain = np.geomspace(yield_MPa / own_GPa / 1000, 10, 60)
+def indent(metal, cone_GPa, elements):
+    """The features of one indent."""
+    modulus_GPa, yield_MPa, exponent = metal
+    strain = np.geomspace(yield_MPa / modulus_GPa / 1000, 10, 60)
     stress = yield_MPa * (strain / strain[0]) ** exponent
     lines, surface, radii = mesh(elements)
     lines += ["*MATERIAL,NAME=METAL", "*ELASTIC", f"{1000 * modulus_GPa},0.3", "*PLASTIC"]
-    lines += [f"{s:.8e},{e - s / own_GPa / 1000:.8e}" for e, s in zip(strain, stress, strict=True)]
+    lines += [f"{s:.8e},{e - s / modulus_GPa / 1000:.8e}" for e, s in zip(strain, stress, strict=True)]
     lines += ["*MATERIAL,NAME=CONE", "*ELASTIC", f"{1000 * cone_GPa},{diamond.POISSON}"]
     lines += [f"*SOLID SECTION,ELSET={body},MATERIAL={body}" for body in ("METAL", "CONE")]
     lines += ["*SURFACE INTERACTION,NAME=TOUCH", "*SURFACE BEHAVIOR,PRESSURE-OVERCLOSURE=LINEAR"]
-    lines += [f"{2000 * own_GPa},1.0"]
+    lines += [f"{2000 * modulus_GPa},1.0"]
     lines += ["*CONTACT PAIR,INTERACTION=TOUCH,TYPE=NODE TO SURFACE", "SMETAL,SCONE"]
     lines += ["*BOUNDARY", "AXIS,1,1", "FARMETAL,1,2", "FARCONE,1,2"]
     for increments, depth in (("0.01,1,1e-6,0.025", 1), ("1,1,1e-6,1", 1 - FIRST_UNLOADING), ("1,1,1e-6,1", 0.5)):
@@ -99,18 +100,27 @@ def indent(metal, modulus_GPa, cone_GPa, elements):
     }
 
 
+def change_by_reduced_modulus(metal, features):
+    modulus, yield_MPa, exponent = metal
+    points = {"E_GPa": [modulus, diamond.apparent_modulus(modulus)], "sy_MPa": yield_MPa, "n": exponent}
+    points = pd.DataFrame(points).assign(friction=0.0)
+    # Hollomon's law depends on the modulus, so the yield stress is adjusted to keep the curve at large strains.
+    points["sy_MPa"] *= (modulus / points["E_GPa"]) ** (exponent / (1 - exponent))
+    results = simjury.simulate("cone", points, workers=1)[features]
+    return results.iloc[1] / results.iloc[0] - 1
+
+
 def main(name, elements):
     metal = METALS[name]
-    modulus = metal[0]
-    cases = {
-        "rigid": (modulus, RIGID_GPA),
-        "diamond": (modulus, diamond.MODULUS_GPA),
-        "rigid, reduced modulus": (diamond.apparent_modulus(modulus), RIGID_GPA),
-    }
-    table = pd.DataFrame()
-    for case, moduli in cases.items():
-        table[case] = pd.Series(indent(metal, *moduli, elements))
-        print(case, table[case].round(4).to_dict(), flush=True)
+    table = pd.DataFrame(
+        {
+            "rigid": indent(metal, RIGID_GPA, elements),
+            "diamond": indent(metal, diamond.MODULUS_GPA, elements),
+        }
+    )
+    table["change"] = table["diamond"] / table["rigid"] - 1
+    table["by the reduced modulus"] = change_by_reduced_modulus(metal, table.index)
+    print(table.round(4).to_string())
     found = table["rigid"]["slope"] - table["diamond"]["slope"]
     expected = diamond.flattening(table["diamond"]["hardness_GPa"])
     print(f"The diamond lowers the slope by {found:.4f}, and `imprint` adds back {expected:.4f}.")
