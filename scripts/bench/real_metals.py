@@ -47,9 +47,13 @@ LOAD_FACTORS = (1, 10, 0.1, 1000, 0.001)
 
 
 def simulate(store, indenter, points):
+    """The results, in the order of the points. A store has its own order."""
     with Archive(load_config(indenter, CONDITIONS), store, workers=1) as archive:
         archive.results(np.array(points, float))
-        return archive.table.columns
+        table = archive.table
+    stored = np.transpose([table.columns[name] for name in ("E_GPa", "sy_MPa", "n")])[: len(table)]
+    rows = [int(np.abs(stored - point).sum(axis=1).argmin()) for point in points]
+    return {name: np.asarray(table.columns[name])[rows] for name in ("C_GPa", "S_GPa", "Wp_Wt", "surface")}
 
 
 def judge(metal, *indents, **options):
