@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from simjury.engine.inverse.model import InverseModel
 
 _DIAGONAL_DOUBT = 0.01  # relative: where the corners are taken to be, and the lateral scale
+# Below this elastic strain an imprint hardly springs back. The model then reads the modulus low, as of lead and tin,
+# so the upper end of its interval is raised, by at most this factor.
+_SEEN_STRAIN = 0.003
+_UNSEEN_FACTOR = 1.5
 _MODULUS = "E_GPa"
 _PROOF_STRESS = "flow2_MPa"
 _TYPICAL_STRESS = "flow100_MPa"  # the one that an indent fixes best
@@ -77,6 +81,10 @@ def _intervals(model: InverseModel, indents: Sequence[Indent], found: Estimate) 
     rows = np.column_stack([found.value, found.lower, found.upper]).tolist()
     targets = {name: Interval(*row) for name, row in zip(model.targets.names, rows, strict=True)}
     targets[_MODULUS] = Interval(*(true_modulus(indents, each) for each in targets[_MODULUS]))
+    if indents[0].reading:
+        value, lower, upper = targets[_MODULUS]
+        elastic_strain = targets[_TYPICAL_STRESS].value / value / 1000
+        targets[_MODULUS] = Interval(value, lower, upper * min(max(_SEEN_STRAIN / elastic_strain, 1), _UNSEEN_FACTOR))
     return targets
 
 
