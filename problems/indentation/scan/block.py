@@ -5,8 +5,10 @@ import math
 import re
 import unicodedata
 import warnings
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,7 +16,10 @@ from simjury.engine.errors import SimjuryError
 from simjury.engine.points.numerals import to_number
 from simjury.problems.indentation.scan.height_map import require_size
 
-WIDEST_TABLE = 6  # columns; more are a matrix
+if TYPE_CHECKING:
+    import pandas as pd
+
+WIDEST_TABLE = 6  # columns of numbers; more are a matrix
 
 _GAPS = (
     "",
@@ -35,6 +40,7 @@ _GAPS = (
 )
 _STARS = re.compile(r"\*+")
 _HEADER_WITHIN = 1000  # lines
+_ROWS_WITH_TEXT = 20  # so many alike are a table, and no instrument's header
 _SMALL = 20 * 2**20  # bytes
 _SAMPLE = 2**20  # bytes, that show the separator and the decimal mark
 
@@ -43,7 +49,13 @@ _SAMPLE = 2**20  # bytes, that show the separator and the decimal mark
 class Block:
     header: list[str]  # the lines above it that are not empty
     separator: str | None  # None for spaces
-    values: np.ndarray  # NaN where missing
+    values: np.ndarray  # NaN where missing, and in place of text
+    text: Mapping[int, str] = field(default_factory=dict)  # the columns of a table that hold text, and where it begins
+
+    @property
+    def is_table(self) -> bool:
+        """Otherwise it is a matrix."""
+        return self.values.shape[1] - len(self.text) <= WIDEST_TABLE
 
 
 def split_cells(line: str, separator: str | None) -> list[str]:
@@ -53,29 +65,78 @@ def split_cells(line: str, separator: str | None) -> list[str]:
 def read_block(content: bytes) -> Block | None:
     """None if there is no such block, as in a vendor's format."""
     content = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    stream, header = io.BytesIO(content), []
-    run: list[tuple[int, int, int]] = []  # of lines of numbers: where each starts, its number and its width
-    for number in range(_HEADER_WITHIN):
-        start, raw = stream.tell(), stream.readline()
-        line = raw.decode(errors="surrogateescape").rstrip("\n").replace("No Data", "nan")
-        if width := _count_numbers(line):
-            # An instrument's header may have lines of numbers too.
-            run = [*([] if run and run[0][2] > width == 3 else run), (start, number, width)]
-        elif line.strip(" \t,;"):
-            header.append(unicodedata.normalize("NFKC", line.strip()))
-            run = run if line.startswith("#") else []
-        if len(run) == 5 or not raw:
-            break
-    if not run:
+    stream = io.BytesIO(content)
+    lines: list[str] = []
+    starts: list[int] = []
+    run: list[tuple[int, int]] = []  # of lines of numbers: the index of each, and its width
+    while len(lines) < _HEADER_WITHIN and len(run) < 5 and stream.tell() < len(content):
+        starts.append(stream.tell())
+        line = stream.readline().decode(errors="surrogateescape").rstrip("\n").replace("No Data", "nan")
+        width = _count_numbers(line)
+        if width:
+            if run and run[0][1] > width == 3:  # an instrument's header may have lines of numbers too
+                run = []
+            run.append((len(lines), width))
+        elif line.strip(" \t,;") and not line.startswith("#"):
+            run = []
+        lines.append(line)
+    first = _first_row_with_text(lines, run)
+    if first is not None:
+        width = WIDEST_TABLE
+    elif run:
+        first, width = run[0]
+    else:
         return None
-    stream.seek(run[0][0])
-    body = stream.read().rstrip(b"\n\x1a")
+    comments = [line for line in lines[first:] if line.startswith("#")]
+    titles = [line for line in lines[:first] + comments if line.strip(" \t,;") and not _count_numbers(line)]
+    header = [unicodedata.normalize("NFKC", line.strip()) for line in titles]
+    body = content[starts[first] :].rstrip(b"\n\x1a")
     sample = re.sub(r"(?m)^#.*\n", "", body[:_SAMPLE].decode("latin-1"))
     separator = _separator(sample)
     if separator != "," and "," in sample:
         body = body.replace(b",", b".")
-    require_size(body.count(b"\n") * (1 if run[0][2] <= WIDEST_TABLE else run[0][2]))
-    return Block(header, separator, _parse(body, separator, run[0][1] + 1))
+    require_size(body.count(b"\n") * (1 if width <= WIDEST_TABLE else width))
+    values = _parse(body, separator)
+    if values is not None:
+        return Block(header, separator, values)
+    if width > WIDEST_TABLE:
+        raise SimjuryError(_fault(body, separator, first + 1, cells=True) or "its numbers cannot be read")
+    return Block(header, separator, *_parse_with_text(body, separator, first + 1))
+
+
+def _first_row_with_text(lines: list[str], run: list[tuple[int, int]]) -> int | None:
+    """The index of the first row of a table whose rows hold text as well, such as a label or a status.
+
+    `run` is the index and width of each of the last lines that hold only numbers. They may belong to that table.
+    """
+    first = None
+    layout = None  # of the rows so far: the column in which their numbers begin
+    count = 0
+    for index, line in enumerate(lines):
+        if not line.strip(" \t,;") or line.startswith("#"):
+            continue
+        cells = split_cells(line, _separator(line))
+        numeric = [column for column, cell in enumerate(cells) if _is_height(cell)]
+        filled = [column for column in numeric if cells[column]]
+        if not 3 <= len(numeric) <= WIDEST_TABLE or len(filled) < 2:
+            first = None
+        elif first is None or filled[0] != layout:
+            first = index
+            layout = filled[0]
+            count = 1
+        else:
+            count += 1
+        if first is not None and count == _ROWS_WITH_TEXT:
+            break
+    if first is None or count < 5 or (run and run[0][0] < first):
+        return None
+    if run and run[0][1] <= WIDEST_TABLE and not any(map(_has_text, lines[first : run[0][0]])):
+        return None
+    return first
+
+
+def _has_text(line: str) -> bool:
+    return not line.startswith("#") and not all(map(_is_height, split_cells(line, _separator(line))))
 
 
 def _separator(text: str) -> str | None:
@@ -83,7 +144,12 @@ def _separator(text: str) -> str | None:
     for separator in ";\t|":
         if separator in text:
             return separator
-    return "," if "," in text and not re.search(r"[^,\s] +[^,\s]", text.replace("No Data", "")) else None
+    if "," not in text:
+        return None
+    for line in text.replace("No Data", "nan").split("\n", 5)[:5]:
+        if sum(_is_height(word) for word in line.split() if not word.endswith(",")) >= 3:
+            return None
+    return ","
 
 
 def _is_height(cell: str) -> bool:
@@ -97,27 +163,14 @@ def _count_numbers(line: str) -> int:
     return len(cells) * (len(cells) >= 3 and any(cells[1:]) and slips <= (len(cells) > WIDEST_TABLE) and line[0] != "#")
 
 
-def _parse(body: bytes, separator: str | None, first_line: int) -> np.ndarray:
-    """NumPy reads a small clean block in less time than pandas takes to start."""
+def _parse(body: bytes, separator: str | None) -> np.ndarray | None:
+    """None unless it is all numbers and gaps. NumPy reads a small clean block before pandas would have started."""
     solid = re.sub(rb"\n[ \t,;|]+(?=\n)", b"", body)  # empty rows go, unless empty cells mark other gaps too
     if len(body) < _SMALL or len(solid) < len(body):
         with suppress(ValueError):
             return np.loadtxt(io.BytesIO(solid), delimiter=separator, ndmin=2, encoding="latin-1")
-    import pandas as pd
-
-    gaps = {case(gap) for gap in _GAPS for case in (str.lower, str.upper, str.title)} | {"*" * n for n in range(1, 20)}
-    body = body.replace("\N{MINUS SIGN}".encode(), b"-").replace(b"No Data", b"nan")
-    with suppress(ValueError), warnings.catch_warnings(action="ignore"):
-        values = pd.read_csv(
-            io.BytesIO(body),
-            sep=separator or r"\s+",
-            header=None,
-            dtype=float,
-            comment="#",
-            na_values=list(gaps),
-            skipinitialspace=True,
-            encoding="latin-1",
-        ).to_numpy()
+    with suppress(ValueError):
+        values = _read_csv(body, separator, dtype=float).to_numpy()
         # pandas pads a short row. In a table that is a missing height; in a matrix, pixels would shift.
         if (
             values.shape[1] <= WIDEST_TABLE
@@ -126,7 +179,49 @@ def _parse(body: bytes, separator: str | None, first_line: int) -> np.ndarray:
         ):
             closed = separator and body.rstrip(b" ").endswith(separator.encode()) and np.isnan(values[:, -1]).all()
             return values[:, :-1] if closed and values.shape[1] > 3 else values
-    raise SimjuryError(_fault(body, separator, first_line, cells=True) or "its numbers cannot be read")
+    return None
+
+
+def _parse_with_text(body: bytes, separator: str | None, first_line: int) -> tuple[np.ndarray, dict[int, str]]:
+    """The `values` and `text` of a table's `Block`."""
+    import pandas as pd
+
+    try:
+        table = _read_csv(body, separator, low_memory=False)
+    except ValueError as error:
+        raise SimjuryError(_fault(body, separator, first_line, cells=False) or "its numbers cannot be read") from error
+    text = {}
+    for column in table.select_dtypes(exclude="number"):
+        cells = table[column].dropna().astype(str)
+        table[column] = pd.to_numeric(cells, errors="coerce")
+        slips = cells[table[column][cells.index].isna()]
+        if len(slips):
+            cell = slips.iloc[0]
+            line = first_line + body.count(b"\n", 0, max(body.find(cell.encode("latin-1")), 0))
+            text[column] = _not_a_number(line, cell)
+    return table.to_numpy(float), text
+
+
+def _read_csv(body: bytes, separator: str | None, **options: Any) -> "pd.DataFrame":
+    import pandas as pd
+
+    gaps = {case(gap) for gap in _GAPS for case in (str.lower, str.upper, str.title)} | {"*" * n for n in range(1, 20)}
+    body = body.replace("\N{MINUS SIGN}".encode(), b"-").replace(b"No Data", b"nan")
+    with warnings.catch_warnings(action="ignore"):
+        return pd.read_csv(
+            io.BytesIO(body),
+            sep=separator or r"\s+",
+            header=None,
+            comment="#",
+            na_values=list(gaps),
+            skipinitialspace=True,
+            encoding="latin-1",
+            **options,
+        )
+
+
+def _not_a_number(line: int, cell: str) -> str:
+    return f"line {line}: '{cell:.30}' is not a number; write a missing height as NaN"
 
 
 def _fault(body: bytes, separator: str | None, first_line: int, *, cells: bool) -> str | None:
@@ -140,5 +235,5 @@ def _fault(body: bytes, separator: str | None, first_line: int, *, cells: bool) 
             return f"line {number} has {count} values, and those above have {width}; export one whole channel"
         for cell in split_cells(line, separator) if cells else ():
             if not _is_height(cell):
-                return f"line {number}: '{cell:.30}' is not a number; write a missing height as NaN"
+                return _not_a_number(number, cell)
     return None

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from simjury.engine.errors import SimjuryError
-from simjury.problems.indentation.scan.block import WIDEST_TABLE, read_block
+from simjury.problems.indentation.scan.block import read_block
 from simjury.problems.indentation.scan.height_map import HeightMap
 from simjury.problems.indentation.scan.lengths import Stated
 from simjury.problems.indentation.scan.matrix import from_matrix
@@ -41,7 +41,7 @@ def _read(path: Path, stated: Stated) -> HeightMap:
         raise SimjuryError("it is empty")
     try:
         if b"\0" not in content and (block := read_block(content)):
-            return (from_points if block.values.shape[1] <= WIDEST_TABLE else from_matrix)(block, stated)
+            return (from_points if block.is_table else from_matrix)(block, stated)
     except SimjuryError:
         if path.suffix.lower() not in _VENDORS_TEXT or stated != Stated(None, None, None):
             raise

@@ -15,7 +15,11 @@ _WORD = re.compile(r"[^\s_,;:=/|#()\[\]{}<>\"'.\d-]+")
 
 
 def from_points(block: Block, stated: Stated) -> HeightMap:
-    points = block.values[:, _columns(block)]
+    chosen = _columns(block)
+    for column in chosen:
+        if column in block.text:
+            raise SimjuryError(block.text[column])
+    points = block.values[:, chosen]
     x, y, z = np.ascontiguousarray(points.T)
     if not (placed := np.isfinite(x) & np.isfinite(y)).all():
         x, y, z = x[placed], y[placed], z[placed]
@@ -43,9 +47,16 @@ def _columns(block: Block) -> list[int]:
         axes = [next((_AXES[word] for word in _WORD.findall(cell.casefold()) if word in _AXES), "") for cell in cells]
         if len(axes) == width and all(axes.count(axis) == 1 for axis in "xyz"):
             return [axes.index(axis) for axis in "xyz"]
-    if width != 3:
+    if width == 3:
+        return [0, 1, 2]
+    numeric = _numeric_columns(block)
+    if len(numeric) != 3:
         raise SimjuryError(f"it has {width} columns; name three of them x, y and z in a heading, or keep only those")
-    return [0, 1, 2]
+    return numeric
+
+
+def _numeric_columns(block: Block) -> list[int]:
+    return np.flatnonzero(np.isfinite(block.values).any(axis=0)).tolist()
 
 
 def _units(block: Block) -> dict[str, float]:
@@ -60,9 +71,13 @@ def _units(block: Block) -> dict[str, float]:
         words = _WORD.findall(line)
         words = [word for word in words if word != "in"]  # as in "x in mm"
         scales = [scale for word in words if (scale := micrometres(word))]
-        if len(scales) == block.values.shape[1] and not any(word.casefold() in ("x", "y", "z") for word in words):
-            named |= {axis: scales[column] for axis, column in zip("xyz", _columns(block), strict=True)}
-            continue
+        if len(scales) >= 3 and not any(word.casefold() in ("x", "y", "z") for word in words):
+            numeric = _numeric_columns(block)
+            if len(scales) == len(numeric):  # a row of units, in which a column of text has none
+                of_column = dict(zip(numeric, scales, strict=True))
+                chosen = zip("xyz", _columns(block), strict=True)
+                named |= {axis: of_column[column] for axis, column in chosen if column in of_column}
+                continue
         if re.search(r"\d\s*[^\W\d]", line) and "unit" not in line.casefold():  # an amount, such as "Height: 40 um"
             continue
         axes = ""

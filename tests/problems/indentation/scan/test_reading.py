@@ -72,6 +72,33 @@ def test_every_spelling_gives_the_same_scan_by_either_parser(read, text, monkeyp
     assert_is(read(text))
 
 
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+@pytest.mark.parametrize(
+    ("heading", "row"),
+    [
+        ("x_um|y_um|z_um|status", "{x}|{y}|{z}|OK"),
+        ("x_um|y_um|z_um|valid", "{x}|{y}|{z}|True"),
+        ("point|z_um|y_um|x_um", "P{index}|{z}|{y}|{x}"),
+        ("# units: um", "P{index}|{x}|{y}|{z}|12:00:07"),
+        ("id|x|y|z\n|um|um|um", "P{index}|{x}|{y}|{z}"),
+        ("Stage|0|0|0\nx_um|y_um|z_um|r|g|b|class", "{x}|{y}|{z}|1|2|3|metal"),
+    ],
+)
+def test_a_table_may_have_columns_of_text(read, separator, heading, row):
+    rows = [row.format(index=index, x=x, y=y, z=z) for index, (x, y, z) in enumerate(points())]
+    assert_is(read("\n".join([heading, *rows]).replace("|", separator)))
+
+
+@pytest.mark.parametrize("noted", [0, 2, 40])
+def test_a_note_on_one_row_loses_no_point_but_text_in_place_of_a_height_is_refused(read, noted):
+    rows = [f"{x},{y},{z}," for x, y, z in points()]
+    rows[noted] += "speck of dust"
+    assert_is(read("\n".join(["x (um),y (um),z (um),note", *rows])))
+    rows[50] = "7,0.5,oops,"
+    with pytest.raises(SimjuryError, match="line 52: 'oops' is not a number"):
+        read("\n".join(["x (um),y (um),z (um),note", *rows]))
+
+
 def test_a_latin_1_micro_sign_is_read(read):
     assert_is(read(GWYDDION + METRES, "latin-1"))
     assert_is(read("X [µm],Y [µm],Z [µm]\n" + lines(points(), ","), "latin-1"))
