@@ -4,28 +4,41 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from simjury.engine.errors import SimjuryError
 from simjury.problems.indentation.estimate.indents import Indent
+from simjury.problems.indentation.hardening import FLOW
 from simjury.problems.indentation.indenter import SHAPES
 
 if TYPE_CHECKING:
     from simjury.engine.inverse.model import InverseModel
     from simjury.problems.indentation.features import Imprint
+    from simjury.problems.indentation.scan.height_map import HeightMap
+    from simjury.problems.indentation.scan.measuring import Reading
+    from simjury.problems.indentation.scan.misfit import Misfit
 
 # How a bowl moves the features, for each unit of volume; and how much of that a wide scan cannot see.
 _BOWL = {"peak": 0.1, "volume": 1, "volume_inner": 0.17, "volume_middle": 0.38, "volume_outer": 0.45}
 _USUAL_BOWL = 0.004
+_USUAL_NOISE = 0.0012  # `Reading.noise` of the scans whose errors are in the model's `noise`
+
+# A misfit is judged by the relative error that it may make in the flow stresses at these strains.
+_JUDGED = [name for name, strain in FLOW.items() if 0.02 <= strain <= 0.2]
+_WORTH_A_FLAG = 0.04
+_MOST_ERROR = 0.12
+_MOST_DISTORTION = 0.015  # over the depth, whatever its effect
 
 
 def measure_indent(model: InverseModel, source: Any, load_N: float, label: str, units: Mapping[str, Any]) -> Indent:
-    """`source` is a file or a `HeightMap`."""
+    """Measure a file or a `HeightMap`. Raises `ScanRefused` if it cannot be measured, or no metal explains it."""
     from simjury.problems.indentation.scan.measuring import measure_scan
+    from simjury.problems.indentation.scan.misfit import find_misfit
     from simjury.problems.indentation.scan.reading import read_scan
+    from simjury.problems.indentation.scan.traces import trace_of_processing
 
     def features(imprint: Imprint) -> list[float]:
         values = {"hardness_GPa": 1000 * load_N / imprint.area, **asdict(imprint.pile_up)}
@@ -35,14 +48,77 @@ def measure_indent(model: InverseModel, source: Any, load_N: float, label: str, 
     try:
         reading = measure_scan(scan, SHAPES["vickers"][0])
     except SimjuryError as error:
-        error.args = (f"{label}: {error}",)
+        trace = trace_of_processing(scan)
+        error.args = (f"{label}: {error}. The cause may be that it was {trace}" if trace else f"{label}: {error}",)
         raise
+    reading = replace(reading, misfit=find_misfit(reading))
     by_face = np.array([features(face) for face in reading.by_face])
-    return Indent(label, np.array(features(reading.imprint)), by_face, reading, load_N)
+    return _judged(model, Indent(label, np.array(features(reading.imprint)), by_face, reading, load_N), scan)
 
 
 def doubts(model: InverseModel, indents: Sequence[Indent]) -> np.ndarray:
-    """(modes, features): a curvature that the scans cannot rule out, beyond that which training allows for."""
-    doubt = np.mean([indent.reading.curvature_error if indent.reading else 0 for indent in indents])
-    excess = np.sqrt(max(doubt**2 - _USUAL_BOWL**2, 0))
-    return np.array([[excess * _BOWL.get(name, 0) for name in model.method.features]])
+    """(modes, features): errors of the scans' mean, beyond those which training allows for.
+
+    They are a curvature that the scans cannot rule out, more roughness than usual, and whatever keeps simulated metals
+    from fitting them.
+    """
+    readings = [indent.reading for indent in indents if indent.reading]
+    if not readings:
+        return np.zeros((1, len(model.method.features)))
+    curvature = _excess(np.mean([reading.curvature_error for reading in readings]), _USUAL_BOWL)
+    bowl = [curvature * _BOWL.get(name, 0) for name in model.method.features]
+    noise = _excess(np.sqrt(np.mean([reading.noise**2 for reading in readings])), _USUAL_NOISE) / _USUAL_NOISE
+    roughness = noise / np.sqrt(len(readings)) * model.features.modes(model.method.noise)
+    return np.vstack([bowl, roughness, _misfit_errors(model, readings, indents[0].features)])
+
+
+def _excess(error: float, allowed: float) -> float:
+    return float(np.sqrt(max(error**2 - allowed**2, 0)))
+
+
+def _misfit_errors(model: InverseModel, readings: Sequence[Reading], features: np.ndarray) -> np.ndarray:
+    """The principal (modes, features) of the mean squared error, in the model's coordinates, near these `features`."""
+    from simjury.problems.indentation.scan.shapes import FEATURES
+
+    stacked = np.vstack([np.zeros(len(FEATURES)), *(each.misfit.errors for each in readings if each.misfit)])
+    _, sizes, directions = np.linalg.svd(stacked / np.sqrt(len(readings)), full_matrices=False)
+    errors = dict(zip(FEATURES, directions.T * sizes, strict=True))
+    errors["hardness_GPa"] = -errors["area"]
+    modes = np.transpose([errors[name] for name in model.method.features])
+    relative = np.isin(model.features.names, ["hardness_GPa", "slope"])
+    return np.where(relative & ~model.features.log, modes * features, modes)
+
+
+def _judged(model: InverseModel, indent: Indent, scan: HeightMap) -> Indent:
+    """The indent, with a flag if its misfit matters. One that matters too much is refused."""
+    from simjury.problems.indentation.scan.view import ScanRefused
+
+    reading = indent.reading
+    assert reading and reading.misfit
+    error = _stress_error(model, indent)
+    distorted = reading.misfit.distortion > _MOST_DISTORTION
+    if error < _WORTH_A_FLAG and not distorted:
+        return indent
+    cause = _likely_cause(reading.misfit, scan)
+    if distorted or error > _MOST_ERROR or model.remoteness(indent.features[None])[0] > 1:
+        raise ScanRefused(f"{indent.label}: the imprint's shape is far from anything simulated: {cause}", reading.view)
+    flag = f"No simulated metal quite fits the imprint, so the band allows for a further {error:.0%}: {cause}."
+    return replace(indent, reading=replace(reading, flags=(*reading.flags, flag)))
+
+
+def _stress_error(model: InverseModel, indent: Indent) -> float:
+    """The relative standard error from the misfit. The model is not linear, so each mode counts by its worse side."""
+    assert indent.reading
+    modes = _misfit_errors(model, [indent.reading], indent.features)
+    row = model.features.encode(indent.features[None])
+    judged = np.isin(model.targets.names, _JUDGED)
+    stresses = model.targets.decode(model.jury(np.vstack([row, row + modes, row - modes])))[:, judged]
+    squares = np.mean((stresses[1:] / stresses[0] - 1) ** 2, axis=1)
+    return float(np.sqrt(squares.reshape(2, -1).max(axis=0).sum()))
+
+
+def _likely_cause(misfit: Misfit, scan: HeightMap) -> str:
+    from simjury.problems.indentation.scan.traces import trace_of_processing
+
+    trace = trace_of_processing(scan)
+    return f"the scan was {trace}" if trace else misfit.explanation

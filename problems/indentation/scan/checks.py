@@ -90,7 +90,7 @@ def wrong_slope(pose: Pose) -> str | None:
     return (
         f"the faces slope at {math.degrees(math.atan(pose.depth / pose.radius)):.3g} degrees, and a {name} imprint's "
         f"at {angle:.3g} or a little less: the heights are {size} times too {wrong}, or the widths too {opposite}; "
-        "check the units (--unit, --height-unit, --pixel)"
+        "check the units (--unit, --height-unit, --pixel), and that the scan was neither clipped nor filtered"
     )
 
 

@@ -16,6 +16,7 @@ from simjury.problems.indentation.scan.pyramid import Pose, robust_weights
 from simjury.problems.indentation.scan.seams import Seam, find_seams
 
 FAR = 2.0
+VOLUME_PER_BOWL = 83  # what a bowl does to the feature `volume`, by its integral over a square's strips
 _POWERS = np.array([3, 5, 7])  # of FAR / r, in the tail
 # The mean of their coefficients over simulated metals, and a square root of their covariance, widened a little.
 # `scripts/bench/scans.py --only tail` measures them on cones.
@@ -41,8 +42,8 @@ class Curvature:
 
     @property
     def volume_error(self) -> float:
-        """What the doubt does to the feature `volume`, by its integral over a square's strips."""
-        return 83 * self.doubt
+        """What the doubt does to the feature `volume`."""
+        return VOLUME_PER_BOWL * self.doubt
 
 
 def _blocks(u: np.ndarray, v: np.ndarray, size: float) -> np.ndarray:

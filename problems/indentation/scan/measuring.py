@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from simjury.problems.indentation.scan.pyramid import Pose, fit_pyramid
 from simjury.problems.indentation.scan.strips import DISTANCES, PLACES, Sheets, fit_sheets
 from simjury.problems.indentation.scan.view import ScanRefused, View
 from simjury.problems.indentation.surface import average_strips
+
+if TYPE_CHECKING:
+    from simjury.problems.indentation.scan.misfit import Misfit
 
 _FIELD = 6.5  # radii of the rim, out to which the surface is levelled
 _COARSE, _FINE = 11, 48  # cells in a radius, to level and to measure
@@ -39,6 +43,10 @@ class Reading:
     curvature_error: float  # the standard deviation of the feature `volume` from a bowl too slight for the scan to show
     flags: tuple[str, ...]
     view: View
+    noise: float  # the standard deviation of the mean height of a square radius of the far field, over the depth
+    pose: Pose
+    sheets: Sheets  # the surface of each face, in the radii and depths of `pose`
+    misfit: "Misfit | None" = None  # once it has been compared with simulated Vickers imprints
 
 
 def measure_scan(scan: HeightMap, faces: int = 4) -> Reading:
@@ -85,7 +93,7 @@ class _Survey:
 
         heights = pose.depth * sheets.profiles()
         profile, *profiles = (Profile(pose.radius * DISTANCES, row) for row in (heights.mean(0), *heights))
-        imprint, *by_face = (_measure(one, pose.faces) for one in (profile, *profiles))
+        imprint, *by_face = (measure_profile(one, pose.faces) for one in (profile, *profiles))
         self._rim = _rim(sheets.heights.swapaxes(1, 2))
         corners = np.transpose(pose.position(np.arange(pose.faces), _rim(sheets.edges()), np.ones(1)))
         lengths = np.hypot(*(corners - np.roll(corners, pose.faces // 2, axis=0)).T)
@@ -108,6 +116,9 @@ class _Survey:
                 *flags.weaknesses(pose, background, self._pixels.pixel),
             ),
             self.view(),
+            background.noise,
+            pose,
+            sheets,
         )
 
     def view(self) -> View:
@@ -161,7 +172,7 @@ class _Survey:
             pose = fit_pyramid(pose, x[flanks], y[flanks], heights[flanks], levelled=True)[0]
         turned = (x - pose.x + 1j * (y - pose.y)) * np.exp(-1j * pose.rotation)
         profile = average_strips(turned.real, turned.imag, heights, pose.faces, pose.radius / 30)
-        rough = _measure(_completed(profile, pose), pose.faces)
+        rough = measure_profile(_completed(profile, pose), pose.faces)
         rotation = math.remainder(pose.rotation, 2 * math.pi / pose.faces)
         self._pose = replace(pose, rotation=rotation, radius=rough.radius, depth=rough.radius * rough.pile_up.slope)
         return z
@@ -188,8 +199,8 @@ def _completed(profile: Profile, pose: Pose) -> Profile:
     return Profile(distance, np.interp(distance, np.r_[0, profile.distance], np.r_[apex, profile.height]))
 
 
-def _measure(profile: Profile, faces: int) -> Imprint:
-    """One face's rim may lie further out than the mean, and three radii of it beyond the profile's end."""
+def measure_profile(profile: Profile, faces: int) -> Imprint:
+    """As `features.measure`. The profile is extended, since one face's rim may lie further out than the mean."""
     distance, height = profile.distance, profile.height
     return measure(Profile(np.r_[distance, 3 * distance[-1]], np.r_[height, height[-3:].mean()]), faces)
 

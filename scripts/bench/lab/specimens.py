@@ -17,7 +17,7 @@ from simjury.problems.indentation.surface import Surface
 from simjury.problems.indentation.tensile import Described, TensileCurve, read_tensile
 
 CONDITIONS = {"problem.nu": 0.34, "problem.friction": 0.1, "problem.tip_radius": 0.4}
-FINE_MESH = 1.5
+_FINE = CONDITIONS | {"problem.mesh": 1.5}
 MEASURED = {"Al6061T6": 69.0, "SS304L": 195.0, "CuSn12": 100.0}  # with handbook moduli, in GPa
 _E, _SY = Input(45, 220, "log"), Input(120, 1100, "log")
 _RANGES = {  # of engineering metals. The shipped model has seen neither Swift's law nor Voce's.
@@ -52,8 +52,13 @@ class Specimen:
 
 
 def fine_specimens(folder: Path, tensile: Path, workers: int | None = None) -> list[Specimen]:
-    """23 metals on the finer mesh. A measured curve is extended by the power law of its last half."""
-    settings = CONDITIONS | {"problem.mesh": FINE_MESH}
+    """23 metals on the finer mesh."""
+    specimens = tabulated_specimens(folder, tensile, workers)
+    return specimens + _of_laws(folder / "fine", _FINE, {"hollomon": 6, "ludwik": 6, "swift": 4}, 1, workers)
+
+
+def tabulated_specimens(folder: Path, tensile: Path, workers: int | None = None) -> list[Specimen]:
+    """Three measured curves and four of Voce's law, on the finer mesh, extended by the power law of their last half."""
     curves = {name: (tensile / f"{name}.csv", modulus) for name, modulus in MEASURED.items()}
     folder.mkdir(parents=True, exist_ok=True)
     for number, (modulus, sy, rise, rate) in enumerate(_draw("voce", 4, seed=1)):
@@ -65,17 +70,33 @@ def fine_specimens(folder: Path, tensile: Path, workers: int | None = None) -> l
         curves[path.stem] = path, modulus
     specimens = []
     for name, (path, modulus) in curves.items():
-        own = settings | {"problem.law": "measured", "problem.curve_file": str(path.absolute())}
+        own = _FINE | {"problem.law": "measured", "problem.curve_file": str(path.absolute())}
         ((_, load, surface),) = _simulate(folder / name, own, np.array([[modulus]]), workers)
         curve = read_tensile(str(path))
         specimens.append(Specimen(name, modulus, curve.strain, curve.stress_MPa, load, surface))
-    return specimens + _of_laws(folder / "fine", settings, {"hollomon": 6, "ludwik": 6, "swift": 4}, 1, workers)
+    return specimens
 
 
 def many_specimens(folder: Path, workers: int | None = None) -> list[Specimen]:
     """272 further metals, on the usual mesh. As in training, a quarter have point-stress curves."""
     counts = {"hollomon": 64, "ludwik": 108, "swift": 32, "concave": 68}
     return _of_laws(folder / "many", CONDITIONS, counts, 2, workers)
+
+
+def tuning_specimens(folder: Path, workers: int | None = None) -> list[Specimen]:
+    """37 metals, on which the test of a scan's shape was designed. Five are on the finer mesh."""
+    counts = {"hollomon": 10, "ludwik": 10, "swift": 6, "concave": 6}
+    usual = _of_laws(folder / "tuning", CONDITIONS, counts, 3, workers)
+    return usual + _of_laws(folder / "tuning-fine", _FINE, {"hollomon": 3, "ludwik": 2}, 3, workers)
+
+
+def varied_specimens(folder: Path, workers: int | None = None) -> list[Specimen]:
+    """32 further metals: half with a sharp tip and high friction, and half with a very blunt tip and low friction."""
+    counts = {"hollomon": 4, "ludwik": 6, "swift": 2, "concave": 4}
+    sharp = {"problem.nu": 0.28, "problem.friction": 0.2}
+    blunt = {"problem.nu": 0.33, "problem.friction": 0.07, "problem.tip_radius": 1.2}
+    specimens = _of_laws(folder / "sharp", sharp, counts, 4, workers)
+    return specimens + _of_laws(folder / "blunt", blunt, counts, 5, workers)
 
 
 def outside_specimen(path: Path) -> Specimen:

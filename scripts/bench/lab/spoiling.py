@@ -1,0 +1,244 @@
+"""What profilometers, their software and a specimen's preparation do to a scan, each from slight to gross.
+
+A defect takes a level `Trial` with no gaps, and a strength from 0 to 1. It returns the spoilt scan. Lengths in the
+comments are radii of the rim, and heights are depths. None of this shares code with the product's test of a scan.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scans import DEPTH
+from scipy import ndimage
+
+
+def between(least, most, strength):
+    """On a logarithmic scale."""
+    return least * (most / least) ** strength
+
+
+def _heights(trial, heights):
+    return replace(trial.scan, heights=heights)
+
+
+def _pixels(trial, length):
+    return length * trial.radius / trial.scan.dx
+
+
+def _either_way(trial, size):
+    return math.exp(size * trial.random.choice([-1, 1]))
+
+
+def _top(trial):
+    """The height of the pile-up. A metal that sinks in has a low, wide one further out."""
+    return ndimage.gaussian_filter(trial.scan.heights, _pixels(trial, 0.05)).max()
+
+
+def _odd(size):
+    return 2 * max(1, round((size - 1) / 2)) + 1
+
+
+def _probed(trial, reach, rise):
+    """As a probe reads it whose flank, at a distance from its tip, stands `rise(distance)` higher, in micrometres."""
+    half = max(1, math.ceil(reach / trial.scan.dx))
+    distance = trial.scan.dx * np.hypot(*np.mgrid[-half : half + 1, -half : half + 1])
+    inside = distance <= reach
+    flank = np.where(inside, rise(np.minimum(distance, reach)), 0)
+    return _heights(trial, ndimage.grey_dilation(trial.scan.heights, footprint=inside, structure=-flank))
+
+
+def _interpolated(trial, gaps):
+    """Linearly along each row."""
+    heights = trial.scan.heights.copy()
+    for row, missing in zip(heights, gaps, strict=True):
+        row[missing] = np.interp(np.flatnonzero(missing), np.flatnonzero(~missing), row[~missing])
+    return _heights(trial, heights)
+
+
+def _distance(trial):
+    """Of each pixel's strip from the centre."""
+    rotation = math.radians(trial.settings["rotation_deg"])
+    return np.maximum(abs(trial.along(rotation)), abs(trial.along(rotation + math.pi / 2)))
+
+
+def clipped_top(trial, strength):
+    return _heights(trial, np.minimum(trial.scan.heights, (0.9 - 0.8 * strength) * _top(trial)))
+
+
+def clipped_bottom(trial, strength):
+    return _heights(trial, np.maximum(trial.scan.heights, (0.85 - 0.55 * strength) * trial.scan.heights.min()))
+
+
+def gaussian_blur(trial, strength):
+    return _heights(trial, ndimage.gaussian_filter(trial.scan.heights, _pixels(trial, between(0.015, 0.15, strength))))
+
+
+def roughness_filter(trial, strength):
+    """The Gaussian high-pass of ISO 16610-61, whose standard deviation is 0.187 of the cut-off."""
+    width = _pixels(trial, 0.187 * between(30, 4, strength))
+    return trial.plus(-ndimage.gaussian_filter(trial.scan.heights, width, truncate=3))
+
+
+def flattened_lines(trial, strength):
+    """The mean of each row is taken away. At a low strength the deepest part of the imprint is masked first."""
+    heights = trial.scan.heights
+    counted = heights > -DEPTH * between(0.1, 1.5, strength)
+    return trial.plus(-np.mean(heights, axis=1, where=counted, keepdims=True))
+
+
+def height_scale(trial, strength):
+    return _heights(trial, trial.scan.heights * _either_way(trial, between(0.02, 0.25, strength)))
+
+
+def lateral_scale(trial, strength):
+    pixel = trial.scan.dx * _either_way(trial, between(0.015, 0.2, strength))
+    return replace(trial.scan, dx=pixel, dy=pixel)
+
+
+def stylus(trial, strength):
+    ball = between(0.05, 0.6, strength) * trial.radius
+    return _probed(trial, 0.6 * ball, lambda distance: ball - np.sqrt(ball**2 - distance**2))
+
+
+def batwings(trial, strength):
+    """An interferometer overshoots where the slope changes abruptly."""
+    heights = trial.scan.heights
+    overshoot = ndimage.gaussian_filter(heights, 0.7) - ndimage.gaussian_filter(heights, _pixels(trial, 0.06))
+    return trial.plus(between(0.4, 4, strength) * overshoot)
+
+
+def quantised(trial, strength):
+    step = DEPTH * between(0.01, 0.15, strength)
+    return _heights(trial, step * np.round(trial.scan.heights / step))
+
+
+def median_filter(trial, strength):
+    return _heights(trial, ndimage.median_filter(trial.scan.heights, _odd(_pixels(trial, between(0.1, 0.5, strength)))))
+
+
+def box_filter(trial, strength):
+    size = _odd(_pixels(trial, between(0.08, 0.45, strength)))
+    return _heights(trial, ndimage.uniform_filter(trial.scan.heights, size))
+
+
+def slow_feedback(trial, strength):
+    """The probe follows each row with a lag."""
+    from scipy.signal import lfilter
+
+    heights = trial.scan.heights
+    memory = math.exp(-1 / _pixels(trial, between(0.02, 0.2, strength)))
+    return _heights(trial, lfilter([1 - memory], [1, -memory], heights, zi=memory * heights[:, :1])[0])
+
+
+def form_removed(trial, strength):
+    """A polynomial of degree 2 to 12, fitted to the imprint as well as its surroundings."""
+    heights = trial.scan.heights
+    degree = 2 * round(1 + 5 * strength)
+    basis = np.linalg.qr(np.polynomial.legendre.legvander(np.linspace(-1, 1, len(heights)), degree))[0]
+    kept = np.add.outer(np.arange(degree + 1), np.arange(degree + 1)) <= degree
+    return trial.plus(-basis @ (kept * (basis.T @ heights @ basis)) @ basis.T)
+
+
+def polynomial_lines(trial, strength):
+    """A polynomial of degree 1 to 3 is taken from each row."""
+    heights = trial.scan.heights
+    degree = 1 + round(2 * strength)
+    basis = np.linalg.qr(np.polynomial.legendre.legvander(np.linspace(-1, 1, heights.shape[1]), degree))[0]
+    return trial.plus(-heights @ basis @ basis.T)
+
+
+def median_lines(trial, strength):
+    """The median of each row is taken away, and at a high strength that of each column too."""
+    heights = trial.scan.heights - np.median(trial.scan.heights, axis=1, keepdims=True)
+    if strength > 0.5:
+        heights -= np.median(heights, axis=0)
+    return _heights(trial, heights)
+
+
+def unequal_pitch(trial, strength):
+    return replace(trial.scan, dy=trial.scan.dy * _either_way(trial, between(0.02, 0.15, strength)))
+
+
+def height_drift(trial, strength):
+    """The height wanders from row to row, as the instrument's temperature does."""
+    walk = ndimage.gaussian_filter1d(trial.random.normal(size=len(trial.u)).cumsum(), 3)
+    return trial.plus(DEPTH * between(0.005, 0.08, strength) * walk[:, None] / walk.std())
+
+
+def lateral_drift(trial, strength):
+    """The specimen creeps in any direction while the rows are scanned."""
+    rows, columns = np.indices(trial.u.shape)
+    moved = between(0.02, 0.15, strength) * (rows - len(rows) / 2)
+    places = [rows + moved * math.sin(trial.direction), columns + moved * math.cos(trial.direction)]
+    return _heights(trial, ndimage.map_coordinates(trial.scan.heights, places, order=1, mode="reflect"))
+
+
+def polished(trial, strength):
+    """A soft cloth wears the heights down in proportion, and leaves a roughness of its own."""
+    worn = (0.2 + 0.75 * strength) * np.maximum(trial.scan.heights, 0)
+    scratches = ndimage.gaussian_filter(trial.random.normal(size=worn.shape), 1.5)
+    return trial.plus(0.002 * DEPTH * scratches / scratches.std() - worn)
+
+
+def worn_tip(trial, strength):
+    """An AFM's tip that has worn to a flat."""
+    return _probed(trial, between(0.035, 0.2, strength) * trial.radius, np.zeros_like)
+
+
+def nonlinear_heights(trial, strength):
+    bend = between(0.02, 0.2, strength) * trial.random.choice([-1, 1])
+    return trial.plus(bend * trial.scan.heights**2 / DEPTH)
+
+
+def filled_rim(trial, strength):
+    """The rim returned no light, and the software bridged the gap."""
+    return _interpolated(trial, abs(_distance(trial) - 1) < between(0.04, 0.25, strength))
+
+
+def filled_flanks(trial, strength):
+    """Patches of the flanks returned no light, and the software bridged the gaps."""
+    return _interpolated(trial, np.isnan(trial.dark(0.2 + 0.65 * strength).heights))
+
+
+def thresholded_top(trial, strength):
+    """The heights above a threshold are marked as missing."""
+    return trial.plus(np.where(trial.scan.heights > (0.9 - 0.7 * strength) * _top(trial), np.nan, 0))
+
+
+def two_defects(trial, strength):
+    """Smoothing and then a roughness filter, which is what a standard roughness analysis does."""
+    trial.scan = box_filter(trial, strength / 2)
+    return roughness_filter(trial, trial.random.uniform(0, 0.6))
+
+
+# The product's test was designed while watching the first group. The second was first run when it was frozen.
+TUNED_ON = (
+    clipped_top,
+    clipped_bottom,
+    gaussian_blur,
+    roughness_filter,
+    flattened_lines,
+    height_scale,
+    lateral_scale,
+    stylus,
+    batwings,
+    quantised,
+)
+UNSEEN = (
+    median_filter,
+    box_filter,
+    slow_feedback,
+    form_removed,
+    polynomial_lines,
+    median_lines,
+    unequal_pitch,
+    height_drift,
+    lateral_drift,
+    polished,
+    worn_tip,
+    nonlinear_heights,
+    filled_rim,
+    filled_flanks,
+    thresholded_top,
+    two_defects,
+)
