@@ -1,9 +1,9 @@
 """Whether `imprint` refuses a spoilt scan or covers the error by its band, and whether it answers a sound one.
 
-    python scripts/bench/spoilt_scans.py OUT DATA/indentation [--only tuning spoilt sound] [--count 16]
+    python scripts/bench/spoilt_scans.py OUT DATA/indentation [--only tuning known unseen sound] [--count 18]
 
-All scans are synthetic. OUT keeps the simulations, and may be that of virtual_lab.py. `tuning` has the metals, defects
-and seeds on which the test of a scan was designed; the other parts have other metals and seeds. An answer misses if the
+All scans are synthetic. OUT keeps the simulations, and may be that of virtual_lab.py. `tuning` has the metals and
+defects on which the test of a scan was designed; the other parts have other metals and seeds. An answer misses if the
 true stress is outside its band at any true strain from 0.02 to 0.2.
 """
 
@@ -109,7 +109,7 @@ def show(title, table, folder):
     table.to_csv(folder / f"{title}.csv", index=False)
     rows = {}
     for kind, part in [*table.groupby("kind", sort=False), ("all", table)]:
-        answers = part[~part["refused"]]
+        answers = part[~part["refused"]].astype({"flagged": int, "missed": int})
         rows[kind] = {
             "scans": len(part),
             "refused": part["refused"].sum(),
@@ -122,27 +122,28 @@ def show(title, table, folder):
 
 
 if __name__ == "__main__":
-    parts = ("tuning", "spoilt", "sound")
+    parts = ("tuning", "known", "unseen", "sound")
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts[1:])
-    parser.add_argument("--count", type=int, default=16, help="scans of each kind")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--count", type=int, default=18, help="scans of each unseen kind; the others have fewer")
+    parser.add_argument("--seed", type=int, default=10)
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
     out, count = options.out, options.count
     if "tuning" in options.only:
         metals = tuning_specimens(out, options.workers)
-        show("tuning, spoilt", spoilt(metals, spoiling.TUNED_ON, count, 0), out)
+        show("tuning, spoilt", spoilt(metals, spoiling.TUNED_ON, count // 3, 0), out)
         show("tuning, sound", sound(metals, count // 2, 0), out)
-    if {"spoilt", "sound"} & set(options.only):
+    if set(options.only) - {"tuning"}:
         metals = tabulated_specimens(out, options.data / "tensile", options.workers)
         metals += varied_specimens(out, options.workers)
-    if "spoilt" in options.only:
-        show("known kinds of defect", spoilt(metals, spoiling.TUNED_ON, count, options.seed), out)
+    if "known" in options.only:
+        show("known kinds of defect", spoilt(metals, spoiling.TUNED_ON, count // 3, options.seed), out)
+    if "unseen" in options.only:
         show("unseen kinds of defect", spoilt(metals, spoiling.UNSEEN, count, options.seed + 1), out)
     if "sound" in options.only:
-        show("sound scans", sound(metals, count, options.seed), out)
+        show("sound scans", sound(metals, count // 2, options.seed), out)
         outside = outside_specimen(options.data / "vickers_surface.csv")
         show("sound scans of another solver's imprint", sound([outside], 2, options.seed), out)

@@ -1,6 +1,6 @@
 """How well `imprint` and `calibrate` do on synthetic scans of simulated imprints.
 
-    python scripts/bench/virtual_lab.py OUT DATA/indentation [--only stages repeats coverage defects outside]
+    python scripts/bench/virtual_lab.py OUT DATA/indentation [--only stages repeats coverage defects coarse outside]
 
 OUT keeps the simulations, which take half an hour of one core, and the calibrations, so the script resumes. An error is
 the mean relative error of the stress at true strains from 0.02 to 0.2, or as far as a metal's curve was measured.
@@ -18,7 +18,14 @@ os.environ.setdefault("PJRT_NPROC", "1")
 import numpy as np
 import pandas as pd
 from lab.calibrations import calibrated
-from lab.specimens import Specimen, fine_specimens, many_specimens, outside_specimen
+from lab.specimens import (
+    Specimen,
+    fine_specimens,
+    many_specimens,
+    outside_specimen,
+    tabulated_specimens,
+    tuning_specimens,
+)
 from scans import DEFECTS, DEPTH, Trial
 
 import simjury
@@ -157,6 +164,19 @@ class Lab:
             rows[name] = {"refused": found.count({}) / len(found), **pd.DataFrame(found).mean()}
         show("Defects", pd.DataFrame(rows).T)
 
+    def coarse(self):
+        """Seven metals are too few to tell 85% from 90%, so this has 42."""
+        tabulated = tabulated_specimens(self.out, self.data / "tensile")
+        model = self.calibration(tabulated[:2], 4)
+        rows = {}
+        for name in ("none", "100 pixels", "small, off-centre"):
+            found = []
+            for seed, specimen in enumerate(tabulated[2:] + tuning_specimens(self.out)):
+                scan = Trial(specimen.surface, _FRESH + seed, **SCAN | DEFECTS[name][0]).scan
+                found.append(judge(model, specimen, [self.measure(specimen, scan)]))
+            rows[name] = pd.DataFrame(found).mean()
+        show("Coarse scans, calibrated", pd.DataFrame(rows).T)
+
     def outside(self):
         specimen = outside_specimen(self.data / "vickers_surface.csv")
         table = pd.DataFrame(judge(self.model, specimen, [indent]) for indent in self.indents(specimen, 20))
@@ -164,7 +184,7 @@ class Lab:
 
 
 if __name__ == "__main__":
-    parts = ("stages", "repeats", "coverage", "defects", "outside")
+    parts = ("stages", "repeats", "coverage", "defects", "coarse", "outside")
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path)
     parser.add_argument("data", type=Path)

@@ -65,7 +65,7 @@ def doubts(model: InverseModel, indents: Sequence[Indent]) -> np.ndarray:
     readings = [indent.reading for indent in indents if indent.reading]
     if not readings:
         return np.zeros((1, len(model.method.features)))
-    curvature = _excess(np.mean([reading.curvature_error for reading in readings]), _USUAL_BOWL)
+    curvature = _excess(float(np.mean([reading.curvature_error for reading in readings])), _USUAL_BOWL)
     bowl = [curvature * _BOWL.get(name, 0) for name in model.method.features]
     noise = _excess(np.sqrt(np.mean([reading.noise**2 for reading in readings])), _USUAL_NOISE) / _USUAL_NOISE
     roughness = noise / np.sqrt(len(readings)) * model.features.modes(model.method.noise)

@@ -6,6 +6,7 @@ A change here needs the shipped table of `shapes` to be made again.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import ndimage
@@ -83,6 +84,21 @@ def _probed(ideal: Ideal, tip_radius: float) -> np.ndarray:
     return ideal.heights + ideal.change_by(touched)
 
 
+def _probed_by_flat(ideal: Ideal, tip_radius: float) -> np.ndarray:
+    """The tip's flat end is taken as four rectangles that nearly fill its circle."""
+    angles = np.radians([10, 35, 55, 80])
+    sizes = 2 * np.rint(tip_radius / _FINE_PIXEL * np.c_[np.cos(angles), np.sin(angles)]).astype(int) + 1
+
+    def touched(z: np.ndarray) -> np.ndarray:
+        return np.asarray(np.max([ndimage.maximum_filter(z, size, mode="mirror") for size in sizes], axis=0))
+
+    return ideal.heights + ideal.change_by(touched)
+
+
+def _worn(ideal: Ideal, share: float) -> np.ndarray:
+    return np.asarray(ideal.heights - share * np.maximum(ideal.heights, 0))
+
+
 def _clipped_at_top(ideal: Ideal, share: float) -> np.ndarray:
     return np.asarray(np.minimum(ideal.heights, share * max(ideal.heights.max(), 0)))
 
@@ -93,6 +109,10 @@ def _clipped_at_bottom(ideal: Ideal, share: float) -> np.ndarray:
 
 def _high_passed(ideal: Ideal, width: float) -> np.ndarray:
     return ideal.without(ndimage.gaussian_filter(ideal.wide, width / _WIDE_PIXEL, mode="nearest"))
+
+
+def _band_passed(ideal: Ideal, width: float, blur: float) -> np.ndarray:
+    return np.asarray(_high_passed(ideal, width) + _blurred(ideal, blur) - ideal.heights)
 
 
 def _lines_flattened(ideal: Ideal, gain: float) -> np.ndarray:
@@ -117,6 +137,16 @@ DEFECTS = (
         *(0.08, 0.16, 0.25, 0.35, 0.5, 0.7),
     ),
     *_at_strengths(
+        "traced by a stylus or tip that has worn flat; use a new one",
+        _probed_by_flat,
+        *(0.025, 0.05, 0.075, 0.11, 0.15, 0.2),
+    ),
+    *_at_strengths(
+        "polished or worn after the test; scan an untouched imprint",
+        _worn,
+        *(0.3, 0.5, 0.7),
+    ),
+    *_at_strengths(
         "clipped or polished off at the top of its pile-up; scan the untouched imprint with a greater range of heights",
         _clipped_at_top,
         *(0.8, 0.65, 0.5, 0.35, 0.2, 0.08),
@@ -130,6 +160,11 @@ DEFECTS = (
         "high-pass filtered; export it with no roughness filter and no form removal",
         _high_passed,
         *(3.2, 2.4, 1.9, 1.5, 1.2, 0.95, 0.75, 0.6),
+    ),
+    *(
+        Defect("smoothed and high-pass filtered; export it with no filter", partial(_band_passed, blur=blur), width)
+        for blur in (0.035, 0.065)
+        for width in (2.2, 1.5, 1.0)
     ),
     *_at_strengths(
         "flattened line by line; export it with no line correction, or mask the imprint and its pile-up for that",

@@ -37,6 +37,7 @@ _CHANCE_OF_SCALE = 0.05
 _CHANCE_OF_DISTORTION = 0.05  # of each size, against 1 for none
 _UNEXPLAINED = 0.004  # a distortion so large that the likeliest defect may not be the cause
 _OTHER_DEFECTS = 1.5  # widens a defect's errors, since a real one is never quite like ours
+_OTHER_DISTORTIONS = 2  # and a distortion's, since real ones look more like another metal than random ones do
 _MODES = 6  # of the distortion, whose effects on the features are kept
 
 
@@ -105,13 +106,14 @@ def find_misfit(reading: Reading) -> Misfit:
         [
             _OTHER_DEFECTS * (np.sqrt(chances)[..., None] * implied).reshape(-1, len(shapes.FEATURES)),
             np.sqrt(no_defect.sum()) * _errors_of_scale(no_defect @ scale[:, -1] / max(no_defect.sum(), 1e-300)),
-            _errors_of_distortion(reading, _TO_PROFILE @ to_heights @ moment @ to_heights.T @ _TO_PROFILE.T),
+            _OTHER_DISTORTIONS
+            * _errors_of_distortion(reading, _TO_PROFILE @ to_heights @ moment @ to_heights.T @ _TO_PROFILE.T),
         ]
     )
     size, best = np.unravel_index(chances.argmax(), chances.shape)
     left = to_heights @ fits[size].distortion[best]
     return Misfit(
-        np.linalg.qr(errors, mode="r"),
+        np.asarray(np.linalg.qr(errors, mode="r")),
         DEFECTS[kinds[best]].cause,
         math.exp(scale[size, best if kinds[best] else -1]),
         math.sqrt(np.mean(left**2)),
@@ -179,7 +181,7 @@ def _roughness(halves: np.ndarray, far_field: float) -> np.ndarray:
 
 def _placing(shape: np.ndarray, curvature_error: float) -> np.ndarray:
     """The covariance from errors in the level, the rim's radius and the curvature."""
-    slopes = np.gradient(shape.reshape(len(shapes.DISTANCES), -1), shapes.DISTANCES, axis=0).ravel()
+    slopes = np.ravel(np.gradient(shape.reshape(len(shapes.DISTANCES), -1), shapes.DISTANCES, axis=0))
     bowl = curvature_error / VOLUME_PER_BOWL * (_X**2 + _Y**2)
     modes = np.array([np.full(shapes.POINTS, _LEVEL), _RADIUS * (shape - _X * slopes), bowl])
     return np.asarray(modes.T @ modes)
@@ -188,7 +190,7 @@ def _placing(shape: np.ndarray, curvature_error: float) -> np.ndarray:
 def _errors_of_scale(error: float) -> np.ndarray:
     """The scan cannot tell whether its heights or its widths are wrong, so either may be."""
     excess = math.sqrt(max(error**2 - _USUAL_SCALE**2, 0))
-    modes = [{"slope": 0.7}, {"slope": -1, "area": 2}]
+    modes: list[dict[str, float]] = [{"slope": 0.7}, {"slope": -1, "area": 2}]
     return excess * np.array([[mode.get(name, 0) for name in shapes.FEATURES] for mode in modes])
 
 

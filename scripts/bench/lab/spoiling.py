@@ -211,7 +211,87 @@ def two_defects(trial, strength):
     return roughness_filter(trial, trial.random.uniform(0, 0.6))
 
 
-# The product's test was designed while watching the first group. The second was first run when it was frozen.
+def sharp_low_pass(trial, strength):
+    """All wavelengths under the cut-off are removed, which makes edges ring."""
+    heights = trial.scan.heights
+    frequency = np.hypot(np.fft.fftfreq(len(heights))[:, None], np.fft.rfftfreq(len(heights)))
+    kept = frequency < 1 / _pixels(trial, between(0.15, 0.9, strength))
+    return _heights(trial, np.fft.irfft2(kept * np.fft.rfft2(heights), heights.shape))
+
+
+def binned(trial, strength):
+    """Blocks of pixels are averaged, and the map is enlarged again."""
+    heights = trial.scan.heights
+    size = max(2, round(_pixels(trial, between(0.07, 0.35, strength))))
+    means = ndimage.uniform_filter(heights, size)[::size, ::size]
+    return _heights(trial, ndimage.map_coordinates(means, np.indices(heights.shape) / size, order=1, mode="nearest"))
+
+
+def opened(trial, strength):
+    """A morphological opening, as is used against dust."""
+    return _heights(trial, ndimage.grey_opening(trial.scan.heights, _odd(_pixels(trial, between(0.1, 1, strength)))))
+
+
+def closed(trial, strength):
+    """A morphological closing, as is used against pores."""
+    return _heights(trial, ndimage.grey_closing(trial.scan.heights, _odd(_pixels(trial, between(0.2, 1.2, strength)))))
+
+
+def moving_mean_removed(trial, strength):
+    return trial.plus(-ndimage.uniform_filter(trial.scan.heights, _odd(_pixels(trial, between(12, 2.5, strength)))))
+
+
+def filtered_profiles(trial, strength):
+    """Each row is high-pass filtered by itself."""
+    width = _pixels(trial, 0.187 * between(60, 6, strength))
+    return trial.plus(-ndimage.gaussian_filter1d(trial.scan.heights, width, axis=1))
+
+
+def saturating_sensor(trial, strength):
+    heights = trial.scan.heights
+    limit = between(1.5, 0.25, strength) * _top(trial)
+    return _heights(trial, np.where(heights > 0, limit * np.tanh(heights / limit), heights))
+
+
+def lens_distortion(trial, strength):
+    """The magnification changes with the distance from the field's middle, by up to 15% at its sides."""
+    half = (len(trial.u) - 1) / 2
+    offsets = np.indices(trial.u.shape) / half - 1
+    factor = 1 + between(0.02, 0.15, strength) * trial.random.choice([-1, 1]) * np.sum(offsets**2, axis=0)
+    places = half * (1 + factor * offsets)
+    return _heights(trial, ndimage.map_coordinates(trial.scan.heights, places, order=1, mode="reflect"))
+
+
+def slope_bias(trial, strength):
+    """An optical probe reads a steep face too high or too low."""
+    slopes = np.hypot(*np.gradient(ndimage.gaussian_filter(trial.scan.heights, 1), trial.scan.dx))
+    return trial.plus(DEPTH * between(0.01, 0.12, strength) * trial.random.choice([-1, 1]) * (slopes / 0.4) ** 2)
+
+
+def fringes(trial, strength):
+    """Vibration prints an interferometer's fringes into the heights."""
+    phase = 2 * math.pi * trial.scan.heights / (DEPTH * trial.random.uniform(0.05, 0.2)) + trial.direction
+    return trial.plus(DEPTH * between(0.001, 0.012, strength) * np.sin(phase))
+
+
+def double_tip(trial, strength):
+    """A second, slightly shorter tip stands beside the first."""
+    heights = trial.scan.heights
+    gap = _pixels(trial, between(0.05, 0.4, strength)) * np.array(
+        [math.sin(trial.direction), math.cos(trial.direction)]
+    )
+    return _heights(trial, np.maximum(heights, ndimage.shift(heights, gap, order=1, mode="nearest") - 0.01 * DEPTH))
+
+
+def shifted_rows(trial, strength):
+    """Backlash shifts the rows that are scanned backwards."""
+    heights = trial.scan.heights.copy()
+    shift = _pixels(trial, between(0.04, 0.35, strength))
+    heights[::2] = ndimage.shift(heights[::2], (0, shift), order=1, mode="nearest")
+    return _heights(trial, heights)
+
+
+# The product's test was designed while watching these.
 TUNED_ON = (
     clipped_top,
     clipped_bottom,
@@ -223,8 +303,7 @@ TUNED_ON = (
     stylus,
     batwings,
     quantised,
-)
-UNSEEN = (
+    # These were first run on a frozen design, which then gained a worn tip, polishing and two filters at once.
     median_filter,
     box_filter,
     slow_feedback,
@@ -241,4 +320,19 @@ UNSEEN = (
     filled_flanks,
     thresholded_top,
     two_defects,
+)
+# These were first run when the present design was frozen.
+UNSEEN = (
+    sharp_low_pass,
+    binned,
+    opened,
+    closed,
+    moving_mean_removed,
+    filtered_profiles,
+    saturating_sensor,
+    lens_distortion,
+    slope_bias,
+    fringes,
+    double_tip,
+    shifted_rows,
 )
