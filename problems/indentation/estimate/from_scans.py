@@ -31,6 +31,10 @@ _JUDGED = [name for name, strain in FLOW.items() if 0.02 <= strain <= 0.2]
 _WORTH_A_FLAG = 0.04
 _MOST_ERROR = 0.12
 _MOST_DISTORTION = 0.015  # over the depth, whatever its effect
+# A defect that shows may have done more that looks like another metal. That error in the stress rises from none to its
+# greatest while the error that shows rises between these two.
+_SHOWING = (0.02, 0.07)
+_MOST_HIDDEN = 0.11
 
 
 def measure_indent(model: InverseModel, source: Any, load_N: float, label: str, units: Mapping[str, Any]) -> Indent:
@@ -69,7 +73,15 @@ def doubts(model: InverseModel, indents: Sequence[Indent]) -> np.ndarray:
     bowl = [curvature * _BOWL.get(name, 0) for name in model.method.features]
     noise = _excess(np.sqrt(np.mean([reading.noise**2 for reading in readings])), _USUAL_NOISE) / _USUAL_NOISE
     roughness = noise / np.sqrt(len(readings)) * model.features.modes(model.method.noise)
-    return np.vstack([bowl, roughness, _misfit_errors(model, readings, indents[0].features)])
+    features = np.mean([indent.features for indent in indents], axis=0)
+    misfit = _misfit_errors(model, readings, features)
+    hidden = _hidden_error(_stress_error(model, features, misfit))
+    in_hardness = np.where(model.features.log, hidden, hidden * features) * model.features.proportional
+    return np.vstack([bowl, roughness, misfit, in_hardness])
+
+
+def _hidden_error(showing: float) -> float:
+    return float(np.interp(showing, _SHOWING, (0, _MOST_HIDDEN)))
 
 
 def _excess(error: float, allowed: float) -> float:
@@ -95,22 +107,21 @@ def _judged(model: InverseModel, indent: Indent, scan: HeightMap) -> Indent:
 
     reading = indent.reading
     assert reading and reading.misfit
-    error = _stress_error(model, indent)
+    error = _stress_error(model, indent.features, _misfit_errors(model, [reading], indent.features))
     distorted = reading.misfit.distortion > _MOST_DISTORTION
     if error < _WORTH_A_FLAG and not distorted:
         return indent
     cause = _likely_cause(reading.misfit, scan)
     if distorted or error > _MOST_ERROR or model.remoteness(indent.features[None])[0] > 1:
         raise ScanRefused(f"{indent.label}: the imprint's shape is far from anything simulated: {cause}", reading.view)
-    flag = f"No simulated metal quite fits the imprint, so the band allows for a further {error:.0%}: {cause}."
+    total = np.hypot(error, _hidden_error(error))
+    flag = f"No simulated metal quite fits the imprint, so the band allows for a further {total:.0%}: {cause}."
     return replace(indent, reading=replace(reading, flags=(*reading.flags, flag)))
 
 
-def _stress_error(model: InverseModel, indent: Indent) -> float:
-    """The relative standard error from the misfit. The model is not linear, so each mode counts by its worse side."""
-    assert indent.reading
-    modes = _misfit_errors(model, [indent.reading], indent.features)
-    row = model.features.encode(indent.features[None])
+def _stress_error(model: InverseModel, features: np.ndarray, modes: np.ndarray) -> float:
+    """The relative standard error from these modes. The model is not linear, so each mode counts by its worse side."""
+    row = model.features.encode(features[None])
     judged = np.isin(model.targets.names, _JUDGED)
     stresses = model.targets.decode(model.jury(np.vstack([row, row + modes, row - modes])))[:, judged]
     squares = np.mean((stresses[1:] / stresses[0] - 1) ** 2, axis=1)

@@ -321,7 +321,8 @@ TUNED_ON = (
     thresholded_top,
     two_defects,
 )
-# These were first run when the present design was frozen.
+# These were first run on a second frozen design. None is among the product's defects, but their results led to one
+# more rule: a misfit that shows widens the band further.
 UNSEEN = (
     sharp_low_pass,
     binned,
