@@ -142,7 +142,7 @@ DEFECTS = (
         *(0.025, 0.05, 0.075, 0.11, 0.15, 0.2),
     ),
     *_at_strengths(
-        "polished or worn after the test; scan an untouched imprint",
+        "polished after the test, or traced by a blunt tip; scan an untouched imprint with a sharp one",
         _worn,
         *(0.3, 0.5, 0.7),
     ),
