@@ -113,11 +113,12 @@ def test_slight_smoothing_passes_with_much_the_same_band():
 def test_repeats_average_out_roughness_but_not_a_defect():
     model = simjury.load("imprint")
     rough = measure_indent(model, STEEL.trial(roughness=0.02).scan, STEEL.load_N, "", {})
+    rough = replace(rough, reading=replace(rough.reading, misfit=None))
     probed = measure_indent(model, spoiling.stylus(UNKNOWN.trial(), 0.45), UNKNOWN.load_N, "", {})
     for indent, share in ((rough, 0.5), (probed, 1)):
         one, four = (np.linalg.norm(doubts(model, [indent] * count)[:, 0]) for count in (1, 4))
         assert one > 0.005
-        assert four == pytest.approx(share * one, rel=0.3)
+        assert four == pytest.approx(share * one, rel=0.05)
 
 
 @pytest.mark.parametrize(
