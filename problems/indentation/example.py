@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from simjury.engine.points.units import KGF
+from simjury.problems.indentation.diamond import left_by_diamond
 from simjury.problems.indentation.materials import QUANTITIES, flow_curve
 from simjury.problems.indentation.scan.synthetic import rasterise, write_scan
 from simjury.problems.indentation.surface import Surface
@@ -27,7 +28,7 @@ def write_example(source: Path, folder: Path) -> None:
             name, values = metal["name"], {key: float(metal[key]) for key in QUANTITIES["hollomon"]}
             for repeat in range(1, _REPEATS + 1):
                 scan = rasterise(
-                    Surface.from_array(array.astype(float), 4),
+                    left_by_diamond(Surface.from_array(array.astype(float), 4), curvature),
                     math.sqrt(1000 * KGF / curvature),
                     rotation_deg=random.uniform(-45, 45),
                     tilt=(random.normal(0, 0.01), random.normal(0, 0.01)),

@@ -29,12 +29,13 @@ from lab.specimens import (
 from scans import DEFECTS, DEPTH, Trial
 
 import simjury
-from simjury.api.calibrating import as_specimen
-from simjury.api.imprint import estimate_tensile
 from simjury.engine.inverse.lessons import Y1
 from simjury.engine.inverse.model import Jury
 from simjury.problems.indentation.estimate.from_scans import measure_indent
-from simjury.problems.indentation.estimate.indents import Indent, choose_repeats
+from simjury.problems.indentation.estimate.indents import Indent
+from simjury.problems.indentation.estimate.pooling import estimate_tensile
+from simjury.problems.indentation.estimate.repeats import choose_repeats
+from simjury.problems.indentation.estimate.specimens import as_specimen
 
 STRAINS = np.linspace(0.02, 0.2, 19)
 _FRESH = 100  # the band was tuned on lower seeds

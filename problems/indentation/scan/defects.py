@@ -45,6 +45,10 @@ class Ideal:
         pixels = (np.array([points.imag, points.real]) + _WIDE_REACH) / _WIDE_PIXEL
         return np.asarray(self.heights - ndimage.map_coordinates(trend, pixels, order=1, mode="nearest").mean((0, 1)))
 
+    def shifted(self, offset: complex) -> np.ndarray:
+        """The heights at the points, once those are moved by x + iy."""
+        return self._at(self.x + offset.real, self.y + offset.imag)
+
     def _map(self, along: np.ndarray) -> np.ndarray:
         return self._at(*np.meshgrid(along, along))
 
@@ -93,6 +97,22 @@ def _probed_by_flat(ideal: Ideal, tip_radius: float) -> np.ndarray:
         return np.asarray(np.max([ndimage.maximum_filter(z, size, mode="mirror") for size in sizes], axis=0))
 
     return ideal.heights + ideal.change_by(touched)
+
+
+def _probed_twice(ideal: Ideal, gap: float) -> np.ndarray:
+    """Each half face sees the gap between the two tips from another direction, so this is a mean over directions."""
+    offsets = gap / 2 * np.exp(1j * np.radians([22.5, 67.5, 112.5, 157.5]))
+    return np.asarray(np.mean([np.maximum(ideal.shifted(half), ideal.shifted(-half)) for half in offsets], axis=0))
+
+
+def _opened(ideal: Ideal, width: float) -> np.ndarray:
+    size = 2 * round(width / 2 / _FINE_PIXEL) + 1
+    return ideal.heights + ideal.change_by(lambda z: ndimage.grey_opening(z, size, mode="mirror"))
+
+
+def _saturated(ideal: Ideal, share: float) -> np.ndarray:
+    limit = share * max(ideal.heights.max(), 1e-6)
+    return np.where(ideal.heights > 0, limit * np.tanh(ideal.heights / limit), ideal.heights)
 
 
 def _worn(ideal: Ideal, share: float) -> np.ndarray:
@@ -150,6 +170,21 @@ DEFECTS = (
         "clipped or polished off at the top of its pile-up; scan the untouched imprint with a greater range of heights",
         _clipped_at_top,
         *(0.8, 0.65, 0.5, 0.35, 0.2, 0.08),
+    ),
+    *_at_strengths(
+        "flattened at the top of its pile-up, as by a sensor near its limit; scan it with a greater range of heights",
+        _saturated,
+        *(0.9, 0.6, 0.4, 0.25),
+    ),
+    *_at_strengths(
+        "cleared of its peaks, as by a filter against dust; export it with no morphological filter",
+        _opened,
+        *(0.25, 0.45, 0.7, 1.0),
+    ),
+    *_at_strengths(
+        "traced by a double or chipped tip; use a new one",
+        _probed_twice,
+        *(0.08, 0.14, 0.22, 0.32, 0.45),
     ),
     *_at_strengths(
         "clipped at the bottom; scan it with a greater range of heights",

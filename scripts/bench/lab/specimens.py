@@ -11,6 +11,7 @@ from scipy.stats import qmc
 from simjury.engine.analysis.archive import Archive
 from simjury.engine.config import load_config
 from simjury.engine.variables import Box, Input
+from simjury.problems.indentation.diamond import left_by_diamond
 from simjury.problems.indentation.indenter import SHAPES, Indenter
 from simjury.problems.indentation.materials import flow_curve
 from simjury.problems.indentation.surface import Surface
@@ -108,7 +109,8 @@ def outside_specimen(path: Path) -> Specimen:
     points = nodes[["height", "x", "y"]].to_numpy().reshape(nodes["ring"].nunique(), -1, 3)
     point = {"E_GPa": facts["E_MPa"] / 1000, "sy_MPa": facts["sy_MPa"], "n": facts["n"]}
     surface = Surface.from_nodes(points, Indenter(*SHAPES["vickers"]))
-    return _of_law(path.stem, "hollomon", point, facts["C_MPa"] / 1000, surface)
+    load = facts["C_MPa"] / 1000
+    return _of_law(path.stem, "hollomon", point, load, left_by_diamond(surface, load))
 
 
 def _of_laws(folder: Path, settings: dict, counts: dict[str, int], seed: int, workers: int | None) -> list[Specimen]:
@@ -136,7 +138,9 @@ def _simulate(store: Path, settings: dict, points: np.ndarray, workers: int | No
     with Archive(load_config("vickers", settings), store, workers=workers) as archive:
         archive.results(points)
         table = archive.table
-    return [
-        (table.point(row), float(table.columns["C_GPa"][row]), Surface.from_array(table.columns["surface"][row], 4))
-        for row in np.flatnonzero(table.ok)
-    ]
+    results = []
+    for row in np.flatnonzero(table.ok):
+        load = float(table.columns["C_GPa"][row])
+        surface = Surface.from_array(table.columns["surface"][row], 4)
+        results.append((table.point(row), load, left_by_diamond(surface, load)))
+    return results

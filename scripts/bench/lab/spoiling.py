@@ -291,6 +291,90 @@ def shifted_rows(trial, strength):
     return _heights(trial, heights)
 
 
+def winsorised(trial, strength):
+    """Heights beyond two percentiles of the whole map are set to those, as is done to remove outliers."""
+    share = between(0.2, 4, strength)
+    return _heights(trial, np.clip(trial.scan.heights, *np.percentile(trial.scan.heights, [share, 100 - share])))
+
+
+def defocused(trial, strength):
+    """Each height is the mean over a disc."""
+    from scipy.signal import fftconvolve
+
+    half = math.ceil(_pixels(trial, between(0.04, 0.25, strength)))
+    disc = np.hypot(*np.mgrid[-half : half + 1, -half : half + 1]) <= half
+    return _heights(trial, fftconvolve(np.pad(trial.scan.heights, half, "edge"), disc / disc.sum(), "valid"))
+
+
+def stray_light(trial, strength):
+    """A share of each height comes from a wide neighbourhood."""
+    halo = ndimage.gaussian_filter(trial.scan.heights, _pixels(trial, 0.4))
+    return trial.plus(between(0.02, 0.3, strength) * (halo - trial.scan.heights))
+
+
+def smoothed_rows(trial, strength):
+    """A Savitzky-Golay filter along each row."""
+    from scipy.signal import savgol_filter
+
+    return _heights(trial, savgol_filter(trial.scan.heights, 2 + _odd(_pixels(trial, between(0.2, 1.2, strength))), 2))
+
+
+def conical_tip(trial, strength):
+    """A probe whose flank is barely as steep as the imprint's."""
+    slope = between(0.45, 0.22, strength)
+    return _probed(trial, 0.3 * trial.radius, lambda distance: slope * distance)
+
+
+def parachuting(trial, strength):
+    """The probe of an AFM can fall only so fast along a row."""
+    fall = between(0.42, 0.2, strength) * trial.scan.dx * np.arange(len(trial.u))
+    return _heights(trial, np.maximum.accumulate(trial.scan.heights + fall, axis=1) - fall)
+
+
+def oil_in_the_imprint(trial, strength):
+    """A pool with a concave meniscus."""
+    heights = trial.scan.heights
+    pool = heights.min() * (0.85 - 0.55 * strength) + 0.15 * DEPTH * (trial.u**2 + trial.v**2)
+    return _heights(trial, np.where(_distance(trial) < 1, np.maximum(heights, pool), heights))
+
+
+def creeping_piezo(trial, strength):
+    """A share of each change of height arrives late along the row."""
+    from scipy.signal import lfilter
+
+    heights = trial.scan.heights
+    memory = math.exp(-1 / _pixels(trial, 0.7))
+    late = lfilter([1 - memory], [1, -memory], heights, zi=memory * heights[:, :1])[0]
+    return trial.plus(between(0.02, 0.25, strength) * (late - heights))
+
+
+def matched_rows(trial, strength):
+    """Each row is shifted to match the one before, by a trimmed mean of their differences."""
+    from scipy.stats import trim_mean
+
+    steps = trim_mean(np.diff(trial.scan.heights, axis=0), 0.45 * (1 - strength), axis=1)
+    return trial.plus(-np.r_[0, steps.cumsum()][:, None])
+
+
+def etched(trial, strength):
+    """An etchant attacks the deformed metal in and around the imprint more than the rest."""
+    deformed = np.exp(-((_distance(trial) / 1.4) ** 4))
+    return trial.plus(-DEPTH * between(0.004, 0.05, strength) * deformed)
+
+
+def sheared(trial, strength):
+    """The scanner's axes are not at right angles."""
+    rows, columns = np.indices(trial.u.shape)
+    places = [rows, columns + between(0.02, 0.2, strength) * (rows - len(rows) / 2)]
+    return _heights(trial, ndimage.map_coordinates(trial.scan.heights, places, order=1, mode="reflect"))
+
+
+def rank_filter(trial, strength):
+    """Each height is the lower quartile of its neighbours, as is used against upward spikes."""
+    size = _odd(_pixels(trial, between(0.08, 0.4, strength)))
+    return _heights(trial, ndimage.percentile_filter(trial.scan.heights, 25, size))
+
+
 # The product's test was designed while watching these.
 TUNED_ON = (
     clipped_top,
@@ -320,10 +404,7 @@ TUNED_ON = (
     filled_flanks,
     thresholded_top,
     two_defects,
-)
-# These were first run on a second frozen design. None is among the product's defects, but their results led to one
-# more rule: a misfit that shows widens the band further.
-UNSEEN = (
+    # These were first run on a second frozen design, which then gained an opening, saturation and a double tip.
     sharp_low_pass,
     binned,
     opened,
@@ -336,4 +417,19 @@ UNSEEN = (
     fringes,
     double_tip,
     shifted_rows,
+)
+# These were written after the present design was frozen, and nothing was changed for them.
+UNSEEN = (
+    winsorised,
+    defocused,
+    stray_light,
+    smoothed_rows,
+    conical_tip,
+    parachuting,
+    oil_in_the_imprint,
+    creeping_piezo,
+    matched_rows,
+    etched,
+    sheared,
+    rank_filter,
 )
