@@ -66,7 +66,7 @@ def imprint(
 
 
 def calibrate(
-    references: Annotated[str, typer.Argument(metavar="REFERENCES.csv", help="A CSV or xlsx table.")],
+    references: Annotated[str, typer.Argument(metavar="REFERENCES.csv", help="A CSV, xlsx or xls table.")],
     store: Annotated[Path, typer.Option(metavar="DIR", help="Where the measurements and the model are kept.")],
     model: _Model = api.MODEL,
     unit: _Unit = None,
