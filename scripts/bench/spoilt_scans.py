@@ -128,7 +128,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts[1:])
     parser.add_argument("--count", type=int, default=18, help="scans of each unseen kind; the others have fewer")
-    parser.add_argument("--seed", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=30)
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
     out, count = options.out, options.count
