@@ -12,7 +12,7 @@ from simjury.problems.cantilever.specimens import Geometry, Specimens
 
 _NUDGE = 1e-4  # of a tolerance, for derivatives of the geometry
 _ASSUMED_NU_ERROR = 0.05  # the most that y moves in the model's range, if Poisson's ratio is 0.15 to 0.4 and not 0.3
-_OUTLIERS_NAMED = 20
+_OUTLIERS_NAMED = 5
 
 
 def fracture_toughness(specimens: Specimens, model: Surrogate, solving: Solving) -> pd.DataFrame:
@@ -60,13 +60,18 @@ def fracture_toughness(specimens: Specimens, model: Surrogate, solving: Solving)
 
 
 def _name_outliers(specimens: Specimens, toughness: np.ndarray, is_outlier: np.ndarray) -> None:
-    for row in np.flatnonzero(is_outlier)[:_OUTLIERS_NAMED].tolist():
-        warnings.warn(
-            f"{specimens.name_row(row)}: K_IC = {toughness[row]:.4g} MPa m^0.5 differs over {FAR:g} times from half "
-            "or more of the batch, and is left out of the summary; check its units",
-            RuntimeWarning,
-            stacklevel=5,
-        )
+    rows = np.flatnonzero(is_outlier).tolist()
+    if not rows:
+        return
+    named = [f"{specimens.name_row(row)}: K_IC = {toughness[row]:.4g} MPa m^0.5" for row in rows[:_OUTLIERS_NAMED]]
+    if len(rows) > _OUTLIERS_NAMED:
+        named.append(f"and {len(rows) - _OUTLIERS_NAMED:,} more")
+    warnings.warn(
+        f"{'; '.join(named)}: over {FAR:g} times from half or more of the batch, and so left out of the summary; "
+        "check the units",
+        RuntimeWarning,
+        stacklevel=5,
+    )
 
 
 def _effect(specimens: Specimens, name: str, true: Geometry) -> tuple[np.ndarray, dict[str, np.ndarray]]:

@@ -23,6 +23,7 @@ NO_B = {"b (um)": math.nan}
 
 
 toughness = partial(simjury.toughness, theta=45)
+any_toughness = pytest.mark.filterwarnings("ignore:.*left out of the summary")  # for shapes that share one load
 
 
 def one(changes=None, **options):
@@ -73,6 +74,7 @@ def test_a_direct_solve_has_the_same_root_as_the_model():
         toughness(CENTRE, root="soft")
 
 
+@any_toughness
 def test_the_error_of_an_assumed_poissons_ratio_covers_the_usual_ones():
     rng = np.random.default_rng(0)
     ranges = {"a (um)": (0.1, 0.8), "w (um)": (0.5, 3), "L0 (um)": (0.05, 2), "L1 (um)": (2, 10), "theta": (45, 90)}
@@ -85,6 +87,7 @@ def test_the_error_of_an_assumed_poissons_ratio_covers_the_usual_ones():
         assert ((stated[K] / assumed[K] - 1).abs() <= assumed["assumed_nu_error"]).all()
 
 
+@any_toughness
 def test_a_shape_out_of_range_is_solved_and_matches_the_handbook_in_value_and_slope():
     """A slender rectangle with nu = 0 is an edge-cracked strip in bending, whose factor is 1.497 at half depth."""
     slender = {"a (nm)": 1000, "w (um)": 2, "L0 (um)": 6, "L1 (um)": 120, "theta (deg)": 90, "nu": 0, "a_tol (nm)": 10}
