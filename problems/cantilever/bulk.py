@@ -17,7 +17,7 @@ from simjury.problems.fem.elasticity import condensed_stiffness
 from simjury.problems.fem.prisms import Prisms, Section
 from simjury.problems.fem.template import refine, triangulate, vertices_between
 
-_ORDER = 3  # of the triangles. Quartic ones nearly double the time of a solve.
+_ORDER = 3  # of the triangles. Quartic ones make a solve 1.7 times as slow.
 _COARSE_LINES = 2  # the farthest lines have a half and a quarter of the stations
 
 

@@ -12,6 +12,7 @@ import argparse
 import itertools
 import resource
 import tempfile
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -134,5 +135,6 @@ if __name__ == "__main__":
         parser.add_argument(f"--{option}", type=int, default=default)
     parser.add_argument("--root", choices=MODELS, default="elastic")
     given = parser.parse_args()
+    warnings.filterwarnings("ignore", ".*left out of the summary")  # the loads are random, and so is the toughness
     ranges = OUTSIDE[given.root] if given.what == "outside" else simjury.load(MODELS[given.root]).inputs
     (speed if given.what == "speed" else accuracy)(ranges, given)
