@@ -234,7 +234,7 @@ def _unmasked(values: Any) -> np.ndarray:
     if isinstance(values, list | tuple) and any(map(np.ma.isMaskedArray, values)):
         values = np.ma.stack(values)
     if np.ma.isMaskedArray(values) and np.ma.is_masked(values):
-        values = np.where(values.mask, None, values.data)
+        values = np.where(values.mask, np.array(None), values.data)
     return np.atleast_1d(np.asarray(values))
 
 
