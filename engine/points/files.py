@@ -49,10 +49,13 @@ def _read_bytes(file: str) -> bytes:
     """A pipe shows its size only as it is read. `read` reserves all that it is asked for, so it goes in pieces."""
     size = 0 if file == "-" else Path(file).stat().st_size
     pieces: list[bytes] = []
+    taken = 0
     with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).open("rb") as stream:
-        while max(size, sum(map(len, pieces))) <= _MOST_BYTES:
-            piece = stream.read(size if size and not pieces else _PIECE_BYTES)
+        while max(size, taken) <= _MOST_BYTES:
+            wanted = max(size - taken, _PIECE_BYTES)
+            piece = stream.read(min(wanted, _MOST_BYTES + 1 - taken))
             if not piece:
                 return b"".join(pieces)
             pieces.append(piece)
+            taken += len(piece)
     raise SimjuryError(f"{file} is larger than 1 GiB; split it")

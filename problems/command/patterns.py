@@ -10,7 +10,7 @@ _FIXED_WIDTH = re.compile(rb"\{\d+\}")
 _UNUSUAL_VALUE = rb"(?i:[-+]?(?:nan|inf|infinity)\b|\*{3,}|-\.?\d[\d.]*(?:[ed][-+]?\d+)?|\d[\d.]*[ed][-+]?\d+)"
 _EXPONENT = re.compile(rb"[ED][+-]?\d", re.IGNORECASE)
 _DIGITS_BEFORE = re.compile(rb"[\d.]*\Z")
-_DIGITS_AFTER = re.compile(rb"(?:\.?\d)*")
+_DIGITS_AFTER = re.compile(rb"(?:\.?\d)*(?:\.?[ED][+-]?\d+)?", re.IGNORECASE)
 _LONGEST_NUMBER = 64  # bytes
 
 
