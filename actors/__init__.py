@@ -1,1 +1,1 @@
-"""Ray shells that move the messages of a campaign."""
+"""The Ray executor, and starting or joining Ray."""

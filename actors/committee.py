@@ -7,14 +7,13 @@ import ray
 from ray.exceptions import RayError
 
 from simjury.actors.errors import raise_if_users
-from simjury.engine.campaign.stages import Fit, Regression
-from simjury.engine.committee.settings import GPU_FLAGS
 from simjury.engine.errors import SimjuryError, last_words
-from simjury.engine.solver.parallel import MOST_WORKERS, available_cpus
-from simjury.engine.solver.sandbox import thread_limits
-from simjury.engine.surrogate.model import Surrogate
+from simjury.engine.execute.sandbox import thread_limits
+from simjury.engine.execute.workers import available_cpus
+from simjury.engine.models.fit import Fit, FitResult
+from simjury.engine.models.settings import GPU_FLAGS
 
-_ATTEMPTS = 10
+_MOST_ATTEMPTS = 10  # at one fit
 
 
 @ray.remote(num_cpus=0)
@@ -25,49 +24,53 @@ class CommitteeActor:
         os.environ["XLA_FLAGS"] = f"{GPU_FLAGS} {os.environ.get('XLA_FLAGS', '')}"
         import jax  # only in this process, and only once the device is settled
 
-        from simjury.engine.campaign.fitting import run_fit, run_regression
+        from simjury.engine.models.fitting import run_fit
 
         jax.config.update("jax_cpu_enable_async_dispatch", False)  # a tile runs on the thread that asks for it
-        self._runners: dict[type, Any] = {Fit: run_fit, Regression: run_regression}
+        self._run_fit = run_fit
 
-    def fit(self, stage: Fit | Regression, threads: int) -> Any:
-        return self._runners[type(stage)](stage, min(threads, available_cpus()))
+    def fit(self, stage: Fit, threads: int) -> FitResult:
+        return self._run_fit(stage, min(threads, available_cpus()))
 
 
-class Trainer:
-    """The orchestrator's hold on the committee actor. A fit whose actor dies is begun again on a new one."""
+class RemoteCommittee:
+    """The executor's handle on the committee actor. A fit whose actor dies is begun again on a new one."""
 
     def __init__(self) -> None:
-        self.call: Any = None  # the reference to wait for
-        self._start()
+        self.call: Any = None  # the reference to wait for, while a fit is out
+        self._actor: Any = None
 
-    def submit(self, stage: Fit | Regression, threads: int) -> None:
-        self._arguments, self._attempts = (stage, max(1, threads)), 1
-        self.call = self._actor.fit.remote(*self._arguments)
+    def start(self) -> None:
+        """Start the actor, on a GPU if one is free. One that another job holds would never come."""
+        gpu = ray.available_resources().get("GPU", 0) >= 1
+        self._actor = CommitteeActor.options(num_gpus=int(gpu)).remote(gpu)  # type: ignore[attr-defined]
 
-    def regress(self, stage: Regression) -> Surrogate:
-        """Wait for the model. Nothing is simulated meanwhile, so it may take every core."""
-        self.submit(stage, MOST_WORKERS)
-        while not (model := self.collect()):
-            pass
-        return model
+    def submit(self, stage: Fit, threads: int) -> None:
+        self._stage = stage
+        self._threads = max(1, threads)
+        self._attempts = 0
+        self._attempt()
 
-    def collect(self) -> Any:
-        """The stage's outcome, or None if it was begun again."""
+    def collect(self) -> FitResult | None:
+        """The outcome of `call`, which must be ready, or None if the fit was begun again."""
         try:
-            outcome = ray.get(self.call)
+            result: FitResult = ray.get(self.call)
         except RayError as error:
             raise_if_users(error)
-            if self._attempts == _ATTEMPTS:
+            if self._attempts == _MOST_ATTEMPTS:
                 cause = last_words(error)
-                raise SimjuryError(f"the committee's process died {_ATTEMPTS} times in one fit: {cause}") from error
+                raise SimjuryError(
+                    f"the committee's process died {_MOST_ATTEMPTS} times in one fit: {cause}"
+                ) from error
             ray.kill(self._actor)
-            self._start()
-            self.call, self._attempts = self._actor.fit.remote(*self._arguments), self._attempts + 1
+            self._actor = None
+            self._attempt()
             return None
         self.call = None
-        return outcome
+        return result
 
-    def _start(self) -> None:
-        gpu = ray.available_resources().get("GPU", 0) >= 1  # one that another job holds would never come
-        self._actor = CommitteeActor.options(num_gpus=int(gpu)).remote(gpu)  # type: ignore[attr-defined]
+    def _attempt(self) -> None:
+        if self._actor is None:
+            self.start()
+        self._attempts += 1
+        self.call = self._actor.fit.remote(self._stage, self._threads)

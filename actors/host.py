@@ -48,9 +48,7 @@ def _connect(job: Job) -> None:
     from ray.exceptions import AuthenticationError
 
     if not job.address:
-        needs = ((count or 1) * setup.problem.run.cores for count, setup in zip(job.workers, job.setups, strict=True))
-        cpus = max(needs, default=1)
-        ray.init("local", num_cpus=cpus, include_dashboard=False, object_store_memory=2**28, log_to_driver=False)
+        ray.init("local", num_cpus=job.cpus, include_dashboard=False, object_store_memory=2**28, log_to_driver=False)
         return
     try:
         ray.init(job.address, log_to_driver=False)
@@ -73,7 +71,8 @@ def _orchestrate(job: Job) -> None:
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     fruitless = 0
     while True:
-        before, orchestrator = count_commits(job.store), Orchestrator.options(scheduling_strategy=here).remote()  # type: ignore[attr-defined]
+        before = count_commits(job.store)
+        orchestrator = Orchestrator.options(scheduling_strategy=here).remote()  # type: ignore[attr-defined]
         try:
             ray.get(orchestrator.run.remote(job))
             return

@@ -15,7 +15,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.solver.sandbox import thread_limits
+from simjury.engine.execute.sandbox import thread_limits
 
 _LONGEST_FOLDER = 35  # Ray puts sockets 70 characters below it, and a socket's path ends at 107
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # it works on Linux too
@@ -51,7 +51,8 @@ def private_environment(folder: Path) -> dict[str, str]:
 def cluster_environment(address: str) -> dict[str, str]:
     """The user's own settings for Ray hold, the token among them."""
     environment = _inherited() | thread_limits(1) | _QUIET
-    if path := environment.get("RAY_AUTH_TOKEN_PATH"):
+    path = environment.get("RAY_AUTH_TOKEN_PATH")
+    if path:
         environment["RAY_AUTH_TOKEN_PATH"] = str(Path(path).absolute())
     return environment | _LOOPBACK if ipaddress.ip_address(reach(address)).is_loopback else environment
 
@@ -65,15 +66,16 @@ def reach(address: str) -> str:
         with socket.create_connection((parts.hostname, parts.port), timeout=10) as connection:
             return str(connection.getpeername()[0])
     except ValueError:
-        raise SimjuryError(f"--address must be HOST:PORT, as `ray start --head` prints it, not {address}") from None
+        raise SimjuryError(f"`address=` must be HOST:PORT, as `ray start --head` prints it, not {address}") from None
     except OSError as error:
         raise SimjuryError(
-            f"--address {address}: {error.strerror or error}; start it with `ray start --head`"
+            f"`address={address}`: {error.strerror or error}; start it with `ray start --head`"
         ) from error
 
 
 def _inherited() -> dict[str, str]:
     environment = dict(os.environ)
-    if paths := environment.get("PYTHONPATH"):
+    paths = environment.get("PYTHONPATH")
+    if paths:
         environment["PYTHONPATH"] = os.pathsep.join(str(Path(path).absolute()) for path in paths.split(os.pathsep))
     return environment

@@ -3,22 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from simjury.engine.campaign.imports import Existing
-from simjury.engine.campaign.settings import Config
-from simjury.engine.solver.setup import Setup
-
-if TYPE_CHECKING:
-    from simjury.engine.inverse.course import Plan
+from simjury.engine.study.protocols import StudySequence
 
 
 @dataclass(frozen=True)
 class Job:
-    work: "Config | Plan"
-    setups: tuple[Setup, ...]  # for each of its levels, from cheap to dear
+    sequence: StudySequence
     store: Path
-    workers: tuple[int | None, ...]  # likewise; None follows the cluster's size
-    address: str | None = None  # None starts a private Ray instance
-    existing: tuple[Existing, ...] = ()
+    workers: int | None  # the most simulations at once; None follows the cluster's size
+    address: str | None = None  # of the cluster; None starts a private Ray instance
+    cpus: int = 1  # of a private instance
     environment: Mapping[str, str] = field(default_factory=dict)  # for solvers, over that of their node

@@ -5,28 +5,53 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from multiprocessing import Pipe
 from pathlib import Path
 
 import psutil
 
-from simjury.actors.isolation import cluster_environment, make_private_folder, private_environment
+from simjury.actors.isolation import cluster_environment, make_private_folder, private_environment, reach
 from simjury.actors.job import Job
 from simjury.engine.errors import RunInterrupted, last_words
+from simjury.engine.execute.workers import count_workers
+from simjury.engine.study.drive import Tick
+from simjury.engine.study.protocols import StudySequence
 
 
-def run_job(job: Job, tick: Callable[[], None]) -> None:
-    """Return when the campaign has ended. `tick` is called a few times a second.
+@dataclass(frozen=True)
+class RayLaunch:
+    """Runs a sequence of studies on the cluster at `address`, or on a private Ray instance if that is None.
+
+    `workers` is the most simulations at once. By default they fill the CPUs.
+    """
+
+    workers: int | None = None
+    address: str | None = None
+
+    def __call__(self, sequence: StudySequence, root: Path, tick: Tick) -> None:
+        job = Job(sequence, root, self.workers, self.address)
+        workers = self.workers or 0
+        if self.address:
+            reach(self.address)
+        else:
+            runs = [level.problem.spec.run for level in sequence.levels]
+            cpus = max((count_workers(run, self.workers) * run.cores for run in runs), default=1)
+            workers = count_workers(runs[-1], self.workers) if runs else 0
+            # A private instance has a home of its own, and solvers get the user's back.
+            job = replace(job, cpus=cpus, environment={"HOME": _home()})
+        sequence.warn_of_idle_workers(workers)
+        run_job(job, tick)
+
+
+def run_job(job: Job, tick: Tick) -> None:
+    """Return when the job has ended. `tick` is called a few times a second.
 
     The host leads a session of its own. So Ctrl-C reaches only this process, and whichever of the two outlives
     the other can find every process that Ray started.
     """
     folder = make_private_folder()
-    if not job.address:  # a private instance has its own home, and solvers get the user's back
-        job = replace(job, environment={"HOME": _home()})
     here, there = Pipe()
     with here, there, (folder / "host.log").open("w+", errors="replace") as log:
         host = subprocess.Popen(
@@ -61,7 +86,8 @@ def end_session(leader: int, folder: Path) -> None:
     The store needs no orderly shutdown, and Ray's leaves agents running for many seconds. Solvers lie outside the
     session, under guardians that clear up after them. Those are given a moment to do so.
     """
-    deadline, outside = time.monotonic() + 10, set()
+    deadline = time.monotonic() + 10
+    outside = set()
     while (members := _members(leader)) and time.monotonic() < deadline:
         for process in members:
             with suppress(psutil.Error):

@@ -14,11 +14,11 @@ from ray.exceptions import RayError
 from simjury.actors.errors import raise_if_users
 from simjury.actors.worker import Delivery, Worker
 from simjury.engine.errors import SimjuryError, last_words
+from simjury.engine.execute.frozen_problem import FrozenProblem
+from simjury.engine.execute.workers import MOST_WORKERS
 from simjury.engine.problem import Point, Result
-from simjury.engine.solver.parallel import MOST_WORKERS
-from simjury.engine.solver.setup import Setup
 
-SURVEY = 2.0  # seconds between looks at the cluster's nodes
+SURVEY_SECONDS = 2.0  # between looks at the cluster's nodes
 _SLICE = 0.2  # seconds of quick simulations that go in one message
 _QUICK = 1.0  # seconds; beside a longer run, the wait for the next point does not matter
 _FALSE_STARTS = 20  # workers that may die, beyond two a slot, with no result in between
@@ -33,23 +33,28 @@ class _Slot:
     portion: int = 1  # points a message
 
 
-class Pool:
+class WorkerPool:
     """A row stays here until its result is in. The death of a worker or a node only puts it back in the queue."""
 
-    def __init__(self, setup: Setup, workers: int | None, environment: Mapping[str, str]) -> None:
-        self._run, self._setup = setup.problem.run, ray.put(setup)
-        self._workers, self._environment = workers, environment
+    def __init__(self, problem: FrozenProblem, workers: int | None, environment: Mapping[str, str]) -> None:
+        self._run = problem.spec.run
+        self._problem = ray.put(problem)
+        self._workers = workers
+        self._environment = environment
         self._points: dict[int, Point] = {}
         self._queue: list[int] = []  # a heap: the lowest row is the one that the loop needs first
         self._slots: dict[int, _Slot] = {}
         self._free: list[_Slot] = []  # those with no call out
         self.calls: dict[Any, _Slot] = {}  # by the references to wait for
-        self._room, self._size, self._surveyed, self._deaths = 0, 0, -math.inf, 0
+        self._room = 0
+        self._size = 0
+        self._surveyed = -math.inf
+        self._deaths = 0
 
     @property
     def size(self) -> int:
         """How many simulations may run at once, as things stand."""
-        if time.monotonic() > self._surveyed + SURVEY:
+        if time.monotonic() > self._surveyed + SURVEY_SECONDS:
             cpus = (int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"])
             self._room = sum(count // self._run.cores for count in cpus)
             self._size = min(self._workers or self._room, self._run.max_concurrent or MOST_WORKERS, MOST_WORKERS)
@@ -74,9 +79,10 @@ class Pool:
         """Start the workers that there is room and work for, and hand out points."""
         while len(self._slots) < min(self.size, len(self._points)):
             number = next(number for number in count() if number not in self._slots)
-            actor = Worker.options(num_cpus=self._run.cores).remote(self._setup, self._environment)  # type: ignore[attr-defined]
+            actor = Worker.options(num_cpus=self._run.cores).remote(self._problem, self._environment)  # type: ignore[attr-defined]
             self._slots[number] = self.calls[actor.start.remote()] = _Slot(number, actor)
-        free, self._free = sorted(self._free, key=lambda slot: len(slot.rows)), []
+        free = sorted(self._free, key=lambda slot: len(slot.rows))
+        self._free = []
         for slot in free:
             # Points wait at a worker only if its runs are quick, and there are enough for all.
             spare = len(self._queue) // len(self._slots) if slot.seconds < _QUICK else 0
@@ -84,7 +90,8 @@ class Pool:
             rows = [heapq.heappop(self._queue) for _ in range(portion)]
             slot.rows.update(rows)
             if slot.rows:
-                points, patience = {row: self._points[row] for row in rows}, _SLICE + 2 * min(slot.seconds, _QUICK)
+                points = {row: self._points[row] for row in rows}
+                patience = _SLICE + 2 * min(slot.seconds, _QUICK)
                 self.calls[slot.actor.exchange.remote(points, patience)] = slot
             else:
                 self._free.append(slot)
@@ -104,7 +111,8 @@ class Pool:
         for row in delivery.results:
             del self._points[row]
         if delivery.results:
-            slot.seconds, self._deaths = max(result.seconds for result in delivery.results.values()), 0
+            slot.seconds = max(result.seconds for result in delivery.results.values())
+            self._deaths = 0
             fitting = min(int(_SLICE / (slot.seconds + 2e-4)), 4 * len(delivery.results))
             slot.portion = max(fitting, 1 if slot.rows else 2)
         if delivery.returned:
@@ -114,7 +122,8 @@ class Pool:
 
     def close(self) -> None:
         """Return once the idle workers' processes and folders are gone. The others go when their actors do."""
-        if closing := [slot.actor.close.remote() for slot in self._free]:
+        closing = [slot.actor.close.remote() for slot in self._free]
+        if closing:
             ray.wait(closing, num_returns=len(closing), timeout=10)
         for slot in self._slots.values():  # the next fidelity needs their CPUs
             ray.kill(slot.actor)
@@ -123,7 +132,8 @@ class Pool:
         ray.kill(self._slots.pop(slot.number).actor)
         for row in slot.rows:
             heapq.heappush(self._queue, row)
-        self._deaths, self._surveyed = self._deaths + 1, -math.inf
+        self._deaths = self._deaths + 1
+        self._surveyed = -math.inf
         if self._deaths > _FALSE_STARTS + 2 * self._size:
             raise SimjuryError(
                 f"{self._deaths} workers in a row died; see that every node has this simjury and enough memory, "

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import ray
 
+from simjury.engine.execute.frozen_problem import FrozenProblem
+from simjury.engine.execute.sandbox import Sandbox
 from simjury.engine.problem import Point, Result
-from simjury.engine.solver.sandbox import Sandbox
-from simjury.engine.solver.setup import Setup
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,9 @@ class Delivery:
 
 @ray.remote
 class Worker:
-    def __init__(self, setup: Setup, environment: Mapping[str, str]) -> None:
-        self._sandbox, self._thread = Sandbox(setup, environment), ThreadPoolExecutor(1)
+    def __init__(self, problem: FrozenProblem, environment: Mapping[str, str]) -> None:
+        self._sandbox = Sandbox(problem, environment)
+        self._thread = ThreadPoolExecutor(1)
         self._runs: dict[int, Future[Result]] = {}
 
     def start(self) -> Delivery:

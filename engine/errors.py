@@ -2,13 +2,17 @@
 
 import traceback
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
 
 class SimjuryError(Exception):
-    """Something that the user can put right. The text is one line that names the cause and the remedy."""
+    """Something that the user can put right. The text is one line that names the cause and the remedy.
+
+    It names an option as Python's keyword argument, in backticks: `store=` or `budget=30`. The command line shows its
+    own spelling in their place.
+    """
 
 
 class RunInterrupted(SimjuryError):
@@ -25,18 +29,24 @@ class SolverFailure(Exception):
     def __init__(self, cause: str, log: str = "", signal: int = 0) -> None:
         """`log` is the solver's own, beyond what it printed. `signal` is the one that ended it, if any."""
         super().__init__(cause)
-        self.log, self.signal = log, signal
+        self.log = log
+        self.signal = signal
 
 
 @contextmanager
-def naming_fidelity(name: str) -> Iterator[None]:
-    """Say where the keys that an error names are to be found."""
+def prefixing_errors(place: str) -> Iterator[None]:
+    """Put `place` before the text of a user's error, unless it is empty."""
     try:
         yield
     except SimjuryError as error:
-        if not name:
+        if not place:
             raise
-        raise type(error)(f"under fidelities.{name}: {error}") from error
+        raise type(error)(f"{place}: {error}") from error
+
+
+def naming_fidelity(name: str) -> AbstractContextManager[None]:
+    """Say under which fidelity the keys that an error names are to be found."""
+    return prefixing_errors(f"under fidelities.{name}" if name else "")
 
 
 def describe_exception(error: BaseException) -> str:
@@ -56,6 +66,7 @@ def last_words(said: object) -> str:
 def suggest(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the likely name, or else all of them."""
     names = list(known)
-    if close := get_close_matches(word, names, n=1):
+    close = get_close_matches(word, names, n=1)
+    if close:
         return f"did you mean '{close[0]}'?"
     return f"choose from {', '.join(names)}" if names else "remove it"

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from simjury.engine.errors import SimjuryError, suggest
-from simjury.engine.solver.obstacles import LICENCE_ERROR
-from simjury.engine.variables import Input, Output
+from simjury.engine.obstacles import LICENCE_ERROR
+from simjury.engine.space.variables import Input, Output
 
 Point = Mapping[str, float]
 
@@ -64,7 +64,8 @@ class RunSettings:
 
     def __post_init__(self) -> None:
         for name, most in (("timeout", 2_000_000), ("cores", 4096), ("max_concurrent", 100_000)):
-            if (value := getattr(self, name)) is not None and not 0 < value <= most:
+            value = getattr(self, name)
+            if value is not None and not 0 < value <= most:
                 raise ValueError(f"{name} must be above 0 and at most {most:,}, not {value}")
         if self.retries < 0:
             raise ValueError("retries must not be negative")

@@ -13,9 +13,9 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
 
+from simjury.engine.config.validation import validate
 from simjury.engine.errors import SimjuryError, describe_exception, suggest
 from simjury.engine.problem import Point, Solver
-from simjury.engine.validation import validate
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ class PythonProblem:
         path = folder / _target(settings)[0]
         if not path.is_file():
             raise SimjuryError(f"problem.python: no Python file {path}; the path is relative to the config")
-        found, waiting = {path}, [path]
+        found = {path}
+        waiting = [path]
         while waiting:
             new = set(_imports(waiting.pop(), path.parent)) - found
             found |= new
@@ -56,7 +57,8 @@ class PythonProblem:
             spec.loader.exec_module(module)
         except (Exception, SystemExit) as error:
             raise SimjuryError(f"problem.python: {file} cannot be imported: {describe_exception(error)}") from error
-        if not callable(function := getattr(module, name, None)):
+        function = getattr(module, name, None)
+        if not callable(function):
             functions = [key for key, value in vars(module).items() if inspect.isfunction(value)]
             raise SimjuryError(f"problem.python: {file} has no function '{name}'; {suggest(name, functions)}")
         try:
@@ -86,7 +88,8 @@ def _imports(source: Path, root: Path) -> Iterator[Path]:
     for node in nodes:
         if not isinstance(node, ast.Import | ast.ImportFrom):
             continue
-        level, package = getattr(node, "level", 0), getattr(node, "module", None) or ""
+        level = getattr(node, "level", 0)
+        package = getattr(node, "module", None) or ""
         for alias in node.names:
             place = source.parent.joinpath(*[".."] * (level - 1)) if level else root
             for part in filter(None, f"{package}.{alias.name}".split(".")):

@@ -42,9 +42,9 @@ def make_example():
 def simulate_shapes(rows=SHAPE_ROWS):
     """The surfaces of these rows of each family of the `imprint` config, which its model does not keep."""
     families = tomllib.loads(bundled_inverse_configs()["imprint"].read_text())["families"]
-    sheets = simjury.load("imprint").sheets
+    simulations = simjury.load("imprint").simulations
     for name, family in families.items():
-        columns = sheets[f"dear-{name}"].columns
+        columns = simulations[f"dear-{name}"].columns
         metals = {key: columns[key][rows] for key in (*family["inputs"], "nu", "friction")}
         settings = {"problem.law": family["problem"]["law"]}
         if family["problem"]["law"] == "concave":  # `vickers` has inputs for the other laws

@@ -6,7 +6,8 @@ import numpy as np
 
 _SUFFICIENT = 1e-4  # Armijo's share of the promised fall
 _SETTLED = 1e-4  # of the value: a search ends when a full step promises less
-_BACKTRACKS, _SHRINK = 8, 0.3
+_BACKTRACKS = 8
+_SHRINK = 0.3
 _BOUNDS_A_STEP = 6
 
 
@@ -24,12 +25,16 @@ class Objective(Protocol):
 
 def minimise(objective: Objective, start: np.ndarray, low: np.ndarray, high: np.ndarray, steps: int) -> np.ndarray:
     """Where each search ends. All arrays are (searches, inputs), and each start has a finite value."""
-    x, live = start.copy(), np.arange(len(start))
-    value, gradient, hessian = objective.value(x, live), objective.gradient(x, live), objective.curvature(x, live)
+    x = start.copy()
+    live = np.arange(len(start))
+    value = objective.value(x, live)
+    gradient = objective.gradient(x, live)
+    hessian = objective.curvature(x, live)
     for left in reversed(range(steps)):
         step = _bounded_step(hessian[live], gradient[live], low[live] - x[live], high[live] - x[live])
         promise = -np.sum(gradient[live] * step, axis=1)
-        moved, trying = np.zeros(len(live), bool), np.flatnonzero(promise > _SETTLED * value[live])
+        moved = np.zeros(len(live), bool)
+        trying = np.flatnonzero(promise > _SETTLED * value[live])
         for _ in range(_BACKTRACKS):
             if not len(trying):
                 break
@@ -37,7 +42,9 @@ def minimise(objective: Objective, start: np.ndarray, low: np.ndarray, high: np.
             trial = np.clip(x[rows] + step[trying], low[rows], high[rows])
             reached = objective.value(trial, rows)
             good = reached <= value[rows] - _SUFFICIENT * promise[trying]
-            x[rows[good]], value[rows[good]], moved[trying[good]] = trial[good], reached[good], True
+            x[rows[good]] = trial[good]
+            value[rows[good]] = reached[good]
+            moved[trying[good]] = True
             trying = trying[~good]
             step[trying] *= _SHRINK
             promise[trying] *= _SHRINK
@@ -53,9 +60,12 @@ def minimise(objective: Objective, start: np.ndarray, low: np.ndarray, high: np.
 def _bounded_step(hessian: np.ndarray, gradient: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """Towards the quadratic's least value. An input that meets its bound stays there, and the others go on."""
     free = (low < high) & ~((low >= 0) & (gradient > 0)) & ~((high <= 0) & (gradient < 0))
-    step, identity, rows = np.zeros_like(gradient), np.eye(gradient.shape[1]), np.arange(len(gradient))
+    step = np.zeros_like(gradient)
+    identity = np.eye(gradient.shape[1])
+    rows = np.arange(len(gradient))
     for _ in range(_BOUNDS_A_STEP):
-        here, slope = free[rows], gradient[rows] + _times(hessian[rows], step[rows])
+        here = free[rows]
+        slope = gradient[rows] + _times(hessian[rows], step[rows])
         reduced = np.where(here[:, :, None] & here[:, None], hessian[rows], identity)
         move = -np.linalg.solve(reduced, (slope * here)[..., None])[..., 0]
         gap = np.where(move > 0, high[rows], low[rows]) - step[rows]
@@ -63,7 +73,8 @@ def _bounded_step(hessian: np.ndarray, gradient: np.ndarray, low: np.ndarray, hi
         share = room.min(axis=1, keepdims=True).clip(0, 1)
         step[rows] += share * move
         free[rows] &= room > share
-        if not len(rows := rows[share[:, 0] < 1]):
+        rows = rows[share[:, 0] < 1]
+        if not len(rows):
             break
     return step
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simjury.engine.campaign.design import grid
 from simjury.engine.errors import SimjuryError
+from simjury.engine.space.design import grid
 
 MOST_POINTS = 1_000_000
 _MOST_LEVELS = 20
@@ -35,7 +35,7 @@ class Grids:
 
     def __post_init__(self) -> None:
         if not 1 <= self.levels <= _MOST_LEVELS:
-            raise SimjuryError(f"--levels must lie between 1 and {_MOST_LEVELS}, not {self.levels}")
+            raise SimjuryError(f"`levels=` must lie between 1 and {_MOST_LEVELS}, not {self.levels}")
         if min(self.coarsest) < 1:
             raise SimjuryError(f"each input needs at least one interval, not {min(self.coarsest)}")
         if math.prod(self._shape) > MOST_POINTS:
@@ -49,7 +49,7 @@ class Grids:
         """One number of `intervals` stands for all inputs."""
         counts = np.atleast_1d(np.asarray(intervals)).tolist()
         if len(counts) not in (1, inputs) or not all(isinstance(count, int) for count in counts):
-            raise SimjuryError(f"--intervals takes one whole number, or one for each of the {inputs} inputs")
+            raise SimjuryError(f"`intervals=` takes one whole number, or one for each of the {inputs} inputs")
         return cls(tuple(counts * (inputs // len(counts))), levels)
 
     def intervals(self, level: int) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simjury.engine.variables import relative_error
+from simjury.engine.space.variables import relative_error
 
 _ROUND_OFF = 1e-9
 

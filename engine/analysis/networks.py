@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from simjury.engine.committee.network import to_ensemble
-from simjury.engine.committee.scaling import scale_data
-from simjury.engine.committee.settings import CommitteeSettings
-from simjury.engine.committee.tiles import select_members
-from simjury.engine.committee.training import choose_recipe, train_members
-from simjury.engine.surrogate.ensemble import Ensemble
+from simjury.engine.models.ensemble import Ensemble
+from simjury.engine.models.mlp.network import to_ensemble
+from simjury.engine.models.mlp.scaling import scale_data
+from simjury.engine.models.mlp.tiles import select_members
+from simjury.engine.models.mlp.training import choose_recipe, train_members
+from simjury.engine.models.settings import CommitteeSettings
 
 
 def train_separately(

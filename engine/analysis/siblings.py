@@ -16,8 +16,8 @@ from scipy.spatial.distance import cdist
 from scipy.stats import qmc
 
 from simjury.engine.analysis.bfgs import minimise
-from simjury.engine.campaign.design import scatter
-from simjury.engine.variables import relative_error
+from simjury.engine.space.design import scatter
+from simjury.engine.space.variables import relative_error
 
 Function = Callable[[np.ndarray], np.ndarray]  # (points, outputs) from points of the unit cube; NaN where unknown
 
@@ -64,16 +64,19 @@ def find_siblings(
     A sibling differs by `separation` or more in one of the inputs `apart`. `rough` is a cheaper likeness of `function`,
     known in the same places, that chooses among the starts. `report` is told how many points are done.
     """
-    rough, pool = rough or function, scatter(points.shape[1], _POOL, 0)
+    rough = rough or function
+    pool = scatter(points.shape[1], _POOL, 0)
     known = rough(pool)
-    siblings, ratios = np.full_like(points, np.nan), np.full(len(points), np.nan)
+    siblings = np.full_like(points, np.nan)
+    ratios = np.full(len(points), np.nan)
     for first in range(0, len(points), _AT_ONCE):
         some = points[first : first + _AT_ONCE]
         target = rough(some)
         owner, x, low, high = _starts(some, _pool_ratios(known, target, floor), pool, separation, apart)
         hope = distinguishing_ratio(rough(x), target[owner], floor)
         for stage, (power, most, steps) in enumerate(_STAGES):
-            if not len(kept := _best_of_each(owner, hope, most)):
+            kept = _best_of_each(owner, hope, most)
+            if not len(kept):
                 break
             owner, x, low, high = (each[kept] for each in (owner, x, low, high))
             asked = function if stage else rough
@@ -82,10 +85,12 @@ def find_siblings(
             differences = relative_error(asked(x), target, floor)
             hope = np.where(_repeats(owner, x, low, high), np.inf, _least_within_reach(differences, power))
             if stage:
-                ratio, rows = differences.max(axis=1), first + owner
+                ratio = differences.max(axis=1)
+                rows = first + owner
                 best = _best_of_each(owner, ratio, 1)
                 best = best[~(ratios[rows[best]] <= ratio[best])]
-                siblings[rows[best]], ratios[rows[best]] = x[best], ratio[best]
+                siblings[rows[best]] = x[best]
+                ratios[rows[best]] = ratio[best]
                 hope[hope > (1 - _WORTH) * ratios[rows] - _ALIKE] = np.inf
         report(first + len(some))
     return siblings, ratios
@@ -110,7 +115,8 @@ def _starts(
         for side in (-1, 1):
             edge = points[:, column] + side * separation
             owner = np.flatnonzero(np.abs(edge - 0.5) <= 0.5 + 1e-9)
-            low, high = np.zeros_like(points[owner]), np.ones_like(points[owner])
+            low = np.zeros_like(points[owner])
+            high = np.ones_like(points[owner])
             (low if side > 0 else high)[:, column] = edge = edge[owner].clip(0, 1)
             inside = side * pool[:, column] >= side * edge[:, None]
             ratios = np.where(inside, pool_ratios[owner], np.inf)
@@ -156,7 +162,8 @@ class _Mismatch:
 
     def curvature(self, x: np.ndarray, which: np.ndarray) -> np.ndarray:
         """Gauss and Newton's, with a ridge for the function's own bending."""
-        p, (norm, share, slopes) = self.power, self._linearise(x, which)
+        p = self.power
+        (norm, share, slopes) = self._linearise(x, which)
         rise = slopes @ (share ** (p - 1))[..., None]
         hessian = (p - 1) * (slopes * share[:, None] ** (p - 2)) @ slopes.mT - (p - 2) * rise @ rise.mT
         ridge = 0.03 * norm[:, 0] + 1e-10 * p * np.sum(slopes**2, axis=(1, 2))

@@ -44,7 +44,8 @@ def total_indices(
     base, fresh = np.hsplit(qmc.Sobol(2 * inputs, rng=rng).random(samples), 2)
     if excluded:
         kept = ~excluded(base)
-        base, fresh = base[kept], fresh[kept]
+        base = base[kept]
+        fresh = fresh[kept]
     if len(base) < _FEWEST_POINTS:
         return None
     y = function(base)

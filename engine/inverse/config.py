@@ -6,16 +6,31 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from simjury.engine.campaign.settings import Config
-from simjury.engine.committee.settings import CommitteeSettings
-from simjury.engine.config import LEVEL_NAME, build_config, change_problem, require_tables
+from simjury.engine.config.loading import LEVEL_NAME, build_config, change_problem, require_tables
+from simjury.engine.config.settings import Config
+from simjury.engine.config.validation import validate
 from simjury.engine.errors import SimjuryError, suggest
-from simjury.engine.inverse.settings import CHEAP, DEAR, Column, InverseConfig, InverseSettings, Method, Modes
-from simjury.engine.validation import validate
+from simjury.engine.models.inverse.spec import (
+    HIGH_FIDELITY,
+    LOW_FIDELITY,
+    InverseColumn,
+    InverseSettings,
+    InverseSpec,
+    Modes,
+)
+from simjury.engine.models.settings import CommitteeSettings
 
 _ERRORS = ("noise", "scatter", "bias")
 _TABLES = ("problem", "cheap", "families", "outputs", "features", "targets", "inverse", "committee", *_ERRORS)
-_MOST_FAMILIES, _MOST_COLUMNS = 8, 64
+_MOST_FAMILIES = 8
+_MOST_COLUMNS = 64
+
+
+@dataclass(frozen=True)
+class InverseConfig:
+    spec: InverseSpec
+    levels: Mapping[str, Config]  # one for each table, named `cheap-FAMILY` or `dear-FAMILY`
+    shares: Mapping[str, float]  # of the simulations, for each family
 
 
 @dataclass(frozen=True)
@@ -41,8 +56,9 @@ def build_inverse(document: dict[str, Any], path: Path) -> InverseConfig:
         raise SimjuryError("[cheap] must give the keys of [problem] that make it cheaper")
     varied = {name: [variant[name] for variant in settings.variants] for name in settings.variants[0]}
     ranges = {name: {"min": min(values), "max": max(values)} for name, values in varied.items()}
-    dear, levels = document.get("problem", {}), {}
-    for level, problem in ((CHEAP, change_problem(dear, document["cheap"])), (DEAR, dear)):
+    dear = document.get("problem", {})
+    levels = {}
+    for level, problem in ((LOW_FIDELITY, change_problem(dear, document["cheap"])), (HIGH_FIDELITY, dear)):
         for name, family in families.items():
             for key in family.inputs.keys() & varied.keys():
                 raise SimjuryError(f"families.{name}.inputs.{key} is in inverse.variants too; remove one")
@@ -51,8 +67,9 @@ def build_inverse(document: dict[str, Any], path: Path) -> InverseConfig:
                 levels[f"{level}-{name}"] = build_config(tables | {"outputs": document.get("outputs", {})}, path)
             except SimjuryError as error:
                 raise SimjuryError(f"for the family '{name}': {error}") from error
-    own = {name: levels[f"{DEAR}-{name}"] for name in families}
-    features, targets = _columns(document, "features", own), _columns(document, "targets", own)
+    own = {name: levels[f"{HIGH_FIDELITY}-{name}"] for name in families}
+    features = _columns(document, "features", own)
+    targets = _columns(document, "targets", own)
     for name in features.keys() & targets.keys():
         raise SimjuryError(f"'{name}' is both a feature and a target; remove one")
     if len({any(c.proportional and not c.family for c in table.values()) for table in (features, targets)}) > 1:
@@ -61,17 +78,18 @@ def build_inverse(document: dict[str, Any], path: Path) -> InverseConfig:
     errors = (_modes(document.get(key, {}), key, features) for key in _ERRORS)
     total = sum(family.share for family in families.values())
     shares = {name: family.share / total for name, family in families.items()}
-    return InverseConfig(Method(features, targets, settings, committee, *errors), levels, shares)
+    return InverseConfig(InverseSpec(features, targets, settings, committee, *errors), levels, shares)
 
 
-def _columns(document: dict[str, Any], key: str, families: Mapping[str, Config]) -> dict[str, Column]:
-    columns = {name: validate(Column, entry, f"{key}.{name}") for name, entry in document.get(key, {}).items()}
+def _columns(document: dict[str, Any], key: str, families: Mapping[str, Config]) -> dict[str, InverseColumn]:
+    columns = {name: validate(InverseColumn, entry, f"{key}.{name}") for name, entry in document.get(key, {}).items()}
     for name, column in columns.items():
         if column.family and (key == "features" or column.family not in families):
             choices = suggest(column.family, families if key == "targets" else ())
             raise SimjuryError(f"{key}.{name}.family cannot be '{column.family}'; {choices}")
         for family in [column.family] if column.family else families:
-            if name not in (known := [*families[family].learnt, *families[family].inputs]):
+            known = [*families[family].learnt, *families[family].inputs]
+            if name not in known:
                 raise SimjuryError(f"{key}.{name}: the family '{family}' has no such column; {suggest(name, known)}")
     shared = [column for column in columns.values() if not column.family]
     if not any(column.proportional for column in shared) < len(shared) or len(columns) > _MOST_COLUMNS:
@@ -81,7 +99,7 @@ def _columns(document: dict[str, Any], key: str, families: Mapping[str, Config])
     return columns
 
 
-def _modes(table: dict[str, Any], key: str, features: Mapping[str, Column]) -> Modes:
+def _modes(table: dict[str, Any], key: str, features: Mapping[str, InverseColumn]) -> Modes:
     """A number is a mode that moves only the feature of its name."""
     modes = {name: mode if isinstance(mode, dict) else {name: mode} for name, mode in table.items()}
     for label, mode in modes.items():

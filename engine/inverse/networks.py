@@ -5,31 +5,32 @@ from collections.abc import Callable
 
 import numpy as np
 
-from simjury.engine.campaign.stages import Regression
-from simjury.engine.inverse.settings import Method
-from simjury.engine.surrogate.model import Surrogate
-from simjury.engine.surrogate.stack import Feature, Stack
-from simjury.engine.variables import Input
+from simjury.engine.models.fit import Fit
+from simjury.engine.models.inverse.spec import InverseSpec
+from simjury.engine.models.stack import Feature, Stack
+from simjury.engine.models.surrogate import Surrogate
+from simjury.engine.space.variables import Input, Output
 
-Fitter = Callable[[str, Regression], Surrogate]  # a stage's name is the same whenever a recipe is run
+Fitter = Callable[[str, Fit], Surrogate]  # a stage's name is the same whenever a recipe is run
 
 
-def generator(method: Method, name: str) -> np.random.Generator:
-    return np.random.default_rng([method.inverse.seed, zlib.crc32(name.encode())])
+def generator(spec: InverseSpec, name: str) -> np.random.Generator:
+    return np.random.default_rng([spec.inverse.seed, zlib.crc32(name.encode())])
 
 
 def learn(
     fit: Fitter,
-    method: Method,
+    spec: InverseSpec,
     name: str,
     x: np.ndarray,
     y: np.ndarray,
     weight: np.ndarray | float = 1.0,
     stack: Stack | None = None,
 ) -> Surrogate:
-    outputs, seed = tuple(f"y{index}" for index in range(y.shape[1])), int(generator(method, name).integers(2**31))
+    outputs = {f"y{index}": Output() for index in range(y.shape[1])}
+    seed = int(generator(spec, name).integers(2**31))
     weight = np.broadcast_to(weight, y.shape)
-    return fit(name, Regression(_spans("x", x), outputs, x, y, weight, method.committee, (seed,), stack))
+    return fit(name, Fit(_spans("x", x), outputs, x, y, spec.committee, (seed,), stack, weight))
 
 
 def stack_of(below: Surrogate, x: np.ndarray, like: np.ndarray | None) -> Stack:

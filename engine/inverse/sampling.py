@@ -1,84 +1,109 @@
-"""The sample stages of an inverse campaign: fixed designs, in which each dear row repeats the cheap row of its id."""
+"""The tables of an inverse campaign: fixed designs, in which each high-fidelity row repeats the low one of its id."""
 
-from collections.abc import Mapping
+from itertools import takewhile
 
 import numpy as np
 from scipy.stats import qmc
 
-from simjury.engine.campaign.first_runs import require_a_success
-from simjury.engine.campaign.stages import Sample
-from simjury.engine.inverse.settings import CHEAP, InverseConfig
-from simjury.engine.problem import Result
-from simjury.engine.solver.setup import Setup
-from simjury.engine.store.table import NO_WORKER, Origin, RowStatus, Table
-from simjury.engine.variables import Box
+from simjury.engine.config.settings import Config
+from simjury.engine.execute.frozen_problem import FrozenProblem
+from simjury.engine.inverse.config import InverseConfig
+from simjury.engine.models.inverse.simulations import SimulatedRows
+from simjury.engine.models.inverse.spec import LOW_FIDELITY
+from simjury.engine.space.variables import Box
+from simjury.engine.store.table import NO_WORKER, Origin
+from simjury.engine.study.level import Columns, Level
+from simjury.engine.study.physics import Physics, changed_constants, changed_physics
+from simjury.engine.study.record import LevelRecord
+
+_TIE_BREAK = 1e-9  # so that half a simulation is always rounded up
 
 
 def design(config: InverseConfig, name: str) -> np.ndarray:
-    """The points of one table. Each variant takes the next block of the family's Sobol sequence."""
-    settings, inputs, (level, _, family) = config.method.inverse, config.levels[name].inputs, name.partition("-")
-    edges, place = np.cumsum([0, *config.shares.values()]), list(config.shares).index(family)
-    totals = [settings.cheap_simulations] if level == CHEAP else settings.counts
-    counts = [int(np.diff(np.round(edges * total + 1e-9))[place]) for total in totals]
-    own = [span for key, span in inputs.items() if key not in settings.variants[0]]
-    sobol = qmc.Sobol(len(own), rng=np.random.default_rng([settings.seed, *family.encode()]))
+    """The points of the table `name`. Each variant takes the next block of the family's Sobol sequence."""
+    settings = config.spec.inverse
+    fidelity, _, family = name.partition("-")
+    totals = [settings.cheap_simulations] if fidelity == LOW_FIDELITY else settings.counts
+    counts = [_share_of(total, config, family) for total in totals]
+    varied = list(settings.variants[0])
+    ranges = [span for key, span in config.levels[name].inputs.items() if key not in varied]
+    sobol = qmc.Sobol(len(ranges), rng=np.random.default_rng([settings.seed, *family.encode()]))
     unit = sobol.random_base2(sum(counts).bit_length())[: sum(counts)]
-    variants = np.array([[variant[key] for key in settings.variants[0]] for variant in settings.variants])
-    return np.hstack([Box(own).from_unit(unit), np.repeat(variants[: len(counts)], counts, axis=0)])
+    variants = np.array([[variant[key] for key in varied] for variant in settings.variants])
+    return np.hstack([Box(ranges).from_unit(unit), np.repeat(variants[: len(counts)], counts, axis=0)])
 
 
-class Sampling:
-    """Asks once for all of a table's rows that have no result."""
+def _share_of(total: int, config: InverseConfig, family: str) -> int:
+    """A family's whole number of simulations. Those of all families add up to `total`."""
+    edges = np.cumsum([0, *config.shares.values()])
+    counts = np.diff(np.round(edges * total + _TIE_BREAK))
+    return int(counts[list(config.shares).index(family)])
 
-    def __init__(self, name: str, setup: Setup, points: np.ndarray) -> None:
-        self.name, self.setup, self.points = name, setup, points
-        self.table = Table(setup.inputs, setup.outputs, setup.solver.version if setup.solver else "")
-        self.restored = self._asked = False
+
+class Sampling(Level):
+    """A study that simulates `points`, each in the row of its index."""
+
+    def __init__(self, config: Config, problem: FrozenProblem, name: str, points: np.ndarray) -> None:
+        super().__init__(config, problem, name)
+        self.points = points
 
     def propose(self) -> None:
+        """Add the points that the table lacks."""
         new = self.points[len(self.table) :]
         self.table.propose(new, 0, [Origin.DESIGN] * len(new))
 
-    def adopt(self, columns: Mapping[str, np.ndarray]) -> None:
-        """Take the good results of another table of the same physics, where its points are ours."""
+    def adopt(self, other: SimulatedRows) -> None:
+        """Take the results of another table, as far as they hold at our points."""
         table = self.table
-        names = [name for name, output in table.outputs.items() if _has(columns, name, output.shape)]
-        for row, twin in self.twins(columns).items():
+        names = [name for name, output in table.outputs.items() if _has(other.columns, name, output.shape)]
+        for row, twin in self.twins(other).items():
             if row in table.pending:
-                table.borrow(row, {name: columns[name][twin] for name in names})
+                table.borrow(row, {name: other.columns[name][twin] for name in names})
 
-    def twins(self, columns: Mapping[str, np.ndarray]) -> dict[int, int]:
-        """For each of our points that another table has a result for, its place in that table.
+    def twins(self, other: SimulatedRows) -> dict[int, int]:
+        """For each of our points that another table of the same physics has a result for, its place in that table.
 
         Only the scalar outputs are needed. Arrays are not learnt, and a model file does not keep them.
         """
-        inputs = self.table.inputs
-        scalars = [name for name, output in self.table.outputs.items() if not output.shape]
-        if not all(_has(columns, name, ()) for name in (*inputs, *scalars)):
+        inputs = self.config.inputs
+        if not self._has_physics(Physics.from_json(other.physics)):
             return {}
-        known = {point: place for place, point in enumerate(zip(*(columns[name] for name in inputs), strict=True))}
-        return {row: known[point] for row, point in enumerate(map(tuple, self.points)) if point in known}
+        if not all(_has(other.columns, name, ()) for name in (*inputs, *self.config.learnt)):
+            return {}
+        their_points = zip(*(other.columns[name] for name in inputs), strict=True)
+        places = {point: place for place, point in enumerate(their_points)}
+        return {row: places[point] for row, point in enumerate(map(tuple, self.points)) if point in places}
 
-    def ask(self, workers: int = 1) -> list[Sample]:
-        table = self.table
-        if table.failed:
-            require_a_success(table, untried_rows(table.columns), self.name)
-        if self._asked:
+    def changed_scope(self, stored: LevelRecord, simulations: Columns | None) -> list[str]:
+        """The stored rows must be the first of ours. So a table may grow, whatever that does to its ranges."""
+        if simulations is None:
             return []
-        self._asked = True
-        return [Sample({row: table.point(row) for row in sorted(table.pending)})]
+        if _cell_shapes(simulations) != _cell_shapes(self.table.columns):
+            return ["the inputs or outputs changed"]
+        stored_points = np.column_stack([simulations[name] for name in self.config.inputs])
+        if not np.array_equal(stored_points, self.points[: len(stored_points)]):
+            return ["it has other points"]
+        return []
 
-    def tell(self, results: Mapping[int, Result]) -> None:
-        for row, result in results.items():
-            self.table.settle(row, result)
+    def rows_that_test_the_solver(self) -> range:
+        """Those after the last that was reused. A gap before it is a point that failed in the earlier campaign too."""
+        reused = np.flatnonzero(self.table.ok & (self.table.columns["worker"] == NO_WORKER))
+        return range(reused.max(initial=-1) + 1, len(self.table))
+
+    def describe_failures(self, first: int) -> str:
+        return f"simulations of '{self.name}' all failed; row {first}"
+
+    def _has_physics(self, other: Physics) -> bool:
+        # A further input would make its results those of other points. The units list the inputs first.
+        their_inputs = takewhile(lambda name: name not in self.config.outputs, other.units)
+        if set(their_inputs) != set(self.config.inputs) or other.files != self.physics.files:
+            return False
+        return not (changed_physics(other, self.physics) or changed_constants(other, self.physics))
 
 
-def untried_rows(columns: Mapping[str, np.ndarray]) -> range:
-    """The rows after the last that was reused. A gap before it is a point that failed in the earlier campaign too."""
-    idle = np.flatnonzero(columns["worker"] == NO_WORKER)
-    reused = idle[columns["status"][idle] == RowStatus.OK]
-    return range(reused.max(initial=-1) + 1, len(columns["row"]))
-
-
-def _has(columns: Mapping[str, np.ndarray], name: str, shape: tuple[int, ...]) -> bool:
+def _has(columns: Columns, name: str, shape: tuple[int, ...]) -> bool:
     return name in columns and columns[name].shape[1:] == shape
+
+
+def _cell_shapes(columns: Columns) -> dict[str, tuple[int, ...]]:
+    return {name: values.shape[1:] for name, values in columns.items()}

@@ -9,35 +9,37 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from simjury.engine.inverse.lessons import Lessons
-from simjury.engine.inverse.model import InverseModel, Jury
+from simjury.engine.inverse.examples import Examples, gather
 from simjury.engine.inverse.networks import Fitter
-from simjury.engine.inverse.rows import Rows, Sheet, gather
-from simjury.engine.inverse.settings import DEAR, Method
+from simjury.engine.inverse.trainer import InverseTrainer
+from simjury.engine.models.inverse.model import InverseModel, Jury
+from simjury.engine.models.inverse.simulations import SimulatedRows
+from simjury.engine.models.inverse.spec import HIGH_FIDELITY, InverseSpec
 
 HELD_OUT_COPIES = 4096
 
 
-def train_inverse(method: Method, sheets: Mapping[str, Sheet], fit: Fitter) -> InverseModel:
-    lessons = Lessons(method, *gather(method, sheets), {})
-    lessons.train_y1(fit)
-    if method.inverse.lift:
-        lessons.train_lift(fit)
-    lessons.train_forward(fit)
-    rows, clean = lessons.simulated(), lessons.dear[lessons.dear.held_out]
-    jury = Jury(method, (lessons.train_y2(fit),))
-    noisy = lessons.noisy("held out", clean, lessons.errors, HELD_OUT_COPIES)
-    band = lessons.train_band(fit, jury, lessons.noisy("band", rows, lessons.errors), noisy)
+def train_inverse(spec: InverseSpec, simulations: Mapping[str, SimulatedRows], fit: Fitter) -> InverseModel:
+    trainer = InverseTrainer(spec, *gather(spec, simulations), {})
+    trainer.train_y1(fit)
+    if spec.inverse.lift:
+        trainer.train_lift(fit)
+    trainer.train_forward(fit)
+    rows = trainer.simulated()
+    clean = trainer.dear[trainer.dear.held_out]
+    jury = Jury(spec, (trainer.train_y2(fit),))
+    noisy = trainer.noisy("held out", clean, trainer.errors, HELD_OUT_COPIES)
+    band = trainer.train_band(fit, jury, trainer.noisy("band", rows, trainer.errors), noisy)
     record = {"held_out": len(clean), "error": score(jury, clean), "error_with_noise": score(jury, noisy)}
-    physics = next(sheet.physics for name, sheet in sheets.items() if name.startswith(DEAR))
+    physics = next(sheet.physics for name, sheet in simulations.items() if name.startswith(HIGH_FIDELITY))
     record |= {key: physics[key] for key in ("problem", "units")}
-    return InverseModel(jury, band, lessons.cloud(rows, noisy), record, lessons.aids, sheets)
+    return InverseModel(jury, band, trainer.support(rows, noisy), record, trainer.auxiliary_models, simulations)
 
 
-def score(jury: Jury, rows: Rows) -> dict[str, float]:
+def score(jury: Jury, rows: Examples) -> dict[str, float]:
     """Each target's mean error: relative if it is log-scaled, which makes it Chen's MAPE, and otherwise absolute."""
     miss = jury(rows.features) - rows.targets
     return {
         name: float(np.nanmean(np.abs(np.expm1(errors) if column.scale == "log" else errors)))
-        for (name, column), errors in zip(jury.method.targets.items(), miss.T, strict=True)
+        for (name, column), errors in zip(jury.spec.targets.items(), miss.T, strict=True)
     }

@@ -123,4 +123,4 @@ def _writers(root: Path) -> list[Path]:
 
 
 def _in_use(root: Path) -> SimjuryError:
-    return SimjuryError(f"{root} is being written by another run; stop that one, or choose another --store")
+    return SimjuryError(f"{root} is being written by another run; stop that one, or choose another `store=`")

@@ -61,15 +61,16 @@ def require_store_or_nothing(root: Path) -> None:
     if has_marker(root):
         read_marker(root)
     elif root.exists() and (not root.is_dir() or any(entry.name != lease.FOLDER for entry in root.iterdir())):
-        raise SimjuryError(f"{root} exists and is not a simjury store; give --store a new or empty folder")
+        raise SimjuryError(f"{root} exists and is not a simjury store; give `store=` a new or empty folder")
 
 
 def read_marker(root: Path) -> Marker:
     if not has_marker(root):
-        raise SimjuryError(f"{root} is not a simjury store; give the folder that was passed to `run --store`")
+        raise SimjuryError(f"{root} is not a simjury store; give the folder that was passed to `run` as `store=`")
     try:
         attributes = json.loads((root / FILE).read_bytes())["attributes"]
-        if (version := attributes["simjury_format"]) > FORMAT:
+        version = attributes["simjury_format"]
+        if version > FORMAT:
             raise SimjuryError(f"{root} has store format {version}, which is newer than {FORMAT}; upgrade simjury")
         tables = {name: Extent(**extent) for name, extent in attributes["tables"].items()}
         return Marker(attributes["commit"], tables, attributes["models"], attributes["record"])

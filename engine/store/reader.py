@@ -14,19 +14,20 @@ from simjury.engine.store.table import RowStatus
 
 
 @dataclass(frozen=True)
-class Column:
+class StoredColumn:
     dimensions: tuple[str, ...]
     values: np.ndarray
     attributes: Mapping[str, Any]
 
 
-def read_table(root: Path, marker: Marker, name: str, arrays: bool = True) -> dict[str, Column]:
+def read_table(root: Path, marker: Marker, name: str, arrays: bool = True) -> dict[str, StoredColumn]:
     """Rows past the marker are cut off, and results that it does not cover are blanked."""
     if name not in marker.tables:
         raise SimjuryError(f"{root} has no table '{name}'; {suggest(name, marker.tables)}")
     extent = marker.tables[name]
     pending = sorted(extent.pending_rows)
-    folder, columns = root / "tables" / name, {}
+    folder = root / "tables" / name
+    columns = {}
     try:
         group = zarr.open_group(folder, mode="r")
         listed: Any = group.attrs.asdict()
@@ -40,7 +41,7 @@ def read_table(root: Path, marker: Marker, name: str, arrays: bool = True) -> di
             values = values.astype(object) if values.dtype.kind == "T" else values
             if key in listed["results"]:
                 values[pending] = RowStatus.PENDING.value if key == "status" else array.fill_value
-            columns[key] = Column(array.metadata.dimension_names, values, array.attrs.asdict())
+            columns[key] = StoredColumn(array.metadata.dimension_names, values, array.attrs.asdict())
     except (KeyError, ValueError, RuntimeError, FileNotFoundError) as error:
         raise SimjuryError(f"{root} is damaged in table '{name}' ({error}); restore it from a copy") from error
     return columns

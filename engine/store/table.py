@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from simjury.engine.problem import Result
-from simjury.engine.variables import Input, Output
+from simjury.engine.space.variables import Input, Output
 
 BOOKKEEPING = ("row", "round", "origin", "status", "seconds", "started", "worker", "failure", "log")
 NO_WORKER = -1  # of a row that was not simulated here, or not yet
@@ -33,7 +33,9 @@ class Table:
     """Rows are added as proposals and then settled. A result's numbers never change."""
 
     def __init__(self, inputs: Mapping[str, Input], outputs: Mapping[str, Output], solver_version: str = "") -> None:
-        self.inputs, self.outputs, self.solver_version = inputs, outputs, solver_version
+        self.inputs = inputs
+        self.outputs = outputs
+        self.solver_version = solver_version
         # What a pending row holds in the columns that its result will fill.
         self.blanks: dict[str, np.ndarray] = {
             **{name: np.full(output.shape, np.nan) for name, output in outputs.items()},
@@ -96,7 +98,8 @@ class Table:
     def reopen_timeouts(self, limit: float | None) -> list[int]:
         """Those that ran out of a shorter time than `limit`. Returns their rows."""
         hurried = (self.columns["status"] == RowStatus.TIMEOUT) & (self.columns["seconds"] < (limit or np.inf))
-        self.reopen(rows := np.flatnonzero(hurried).tolist())
+        rows = np.flatnonzero(hurried).tolist()
+        self.reopen(rows)
         return rows
 
     def reject(self, rows: range) -> None:
@@ -119,6 +122,10 @@ class Table:
 
     def point(self, row: int) -> dict[str, float]:
         return {name: float(self.columns[name][row]) for name in self.inputs}
+
+    def describe_point(self, row: int) -> str:
+        """A row's inputs, for a message."""
+        return ", ".join(f"{name} = {value:g}" for name, value in self.point(row).items())
 
     def _new_rows(
         self, points: np.ndarray, round: int, origins: Sequence[Origin], first: int = 0

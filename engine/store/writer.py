@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import zarr
@@ -14,17 +14,16 @@ from zarr.core.buffer import Buffer
 from zarr.storage import LocalStore
 
 from simjury.engine.errors import SimjuryError
+from simjury.engine.models.model import Model
 from simjury.engine.store import lease, marker
 from simjury.engine.store.marker import Extent, Marker
 from simjury.engine.store.table import Table
 
 # Reading costs by the chunk, and a commit by the size of each column's last one.
-_CHUNK_NUMBERS, _CHUNK_ROWS, _CHUNK_VALUES = 8192, 1024, 2**17
+_CHUNK_NUMBERS = 8192
+_CHUNK_ROWS = 1024
+_CHUNK_VALUES = 2**17
 _COLUMNS_AT_ONCE = 16  # so that their waits for the disk overlap
-
-
-class Model(Protocol):
-    def to_bytes(self) -> bytes: ...
 
 
 class StoreWriter:
@@ -57,7 +56,8 @@ class StoreWriter:
 
     def commit(self, tables: Mapping[str, Table], models: Mapping[str, Model], record: Mapping[str, Any]) -> None:
         """Make this the store's state, all at once or not at all. Only what changed is written."""
-        number, files = self.marker.commit + 1, {}
+        number = self.marker.commit + 1
+        files = {}
         with _explained(self.root):
             extents = {name: self._write_table(name, table) for name, table in tables.items()}
             for name, model in models.items():
@@ -82,12 +82,14 @@ class StoreWriter:
         old = self.marker.tables.get(name)
         if name not in self._arrays:
             self._arrays[name] = self._open_table(name, table) if old else self._create_table(name, table)
-        arrays, added = self._arrays[name], np.arange(old.rows if old else 0, len(table))
+        arrays = self._arrays[name]
+        added = np.arange(old.rows if old else 0, len(table))
         settled = np.r_[added, np.fromiter(table.changed, int)]
         changed = {key: settled if key in table.blanks else added for key in arrays}
 
         def write(key: str) -> None:
-            if (array := arrays[key]).shape[0] != len(table):
+            array = arrays[key]
+            if array.shape[0] != len(table):
                 array.resize(table.columns[key].shape)
             size = array.chunks[0]
             for chunk in np.unique(changed[key] // size).tolist():

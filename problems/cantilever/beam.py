@@ -40,7 +40,8 @@ class Beam:
                 f"a_b = {self.a_b:g}: the notch is deeper than the beam; a_b must be below 1 (b leaves out the keel)"
             )
         for name, (low, high) in _SOLVABLE.items():
-            if not low <= (value := getattr(self, name)) <= high:
+            value = getattr(self, name)
+            if not low <= value <= high:
                 raise SimjuryError(f"{name} = {value:g}: it must lie between {low:g} and {high:g}")
 
     @property

@@ -91,9 +91,11 @@ def mesh_beam(beam: Beam, level: int = 1, plane: bool = False, root: Root = "rig
 
     A `plane` mesh is the section in the plane of symmetry, under plane strain.
     """
-    a, strip = beam.a_b, STRIP * beam.L1_b
+    a = beam.a_b
+    strip = STRIP * beam.L1_b
     tip = 0.6 * _smooth_min(a, 1 - a, beam.L0_b, beam.L1_b, beam.w_b)
-    corner, foot = 0.2 * _smooth_min(a, beam.L0_b, beam.w_b), _smooth_min(strip, 0.3)
+    corner = 0.2 * _smooth_min(a, beam.L0_b, beam.w_b)
+    foot = _smooth_min(strip, 0.3)
     right = _Gap(beam.L1_b - strip, tip, foot)
     if root == "rigid":
         up = _Gap(a, corner, tip)
@@ -108,7 +110,8 @@ def mesh_beam(beam: Beam, level: int = 1, plane: bool = False, root: Root = "rig
     usual = _PLANE if plane else _SOLID[root]
     least = usual.intervals
     if usual.holds(beam):
-        n, layers = least, 2
+        n = least
+        layers = 2
     else:
         n = Intervals(
             up=up.intervals(least.up),

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.measurements import Measurements
+from simjury.engine.tables.measurements import Measurements
 
 
 @dataclass(frozen=True)

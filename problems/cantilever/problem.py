@@ -6,9 +6,9 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
 
+from simjury.engine.config.validation import validate
 from simjury.engine.errors import SimjuryError
 from simjury.engine.problem import Solver
-from simjury.engine.validation import validate
 from simjury.problems.cantilever.beam import Beam, Root
 from simjury.problems.quantities import fixed_quantities, require_known
 

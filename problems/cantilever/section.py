@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.measurements import Measurements
+from simjury.engine.tables.measurements import Measurements
 from simjury.problems.cantilever.notation import Notation
 from simjury.problems.cantilever.specimens import Geometry, keel_depth, refuse_rows, true_height
 

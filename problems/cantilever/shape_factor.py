@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from simjury.engine.errors import SimjuryError
+from simjury.engine.models.surrogate import Surrogate
 from simjury.engine.problem import Point, Result
-from simjury.engine.surrogate.model import Surrogate
-from simjury.engine.variables import Box
+from simjury.engine.space.variables import Box
 from simjury.problems.cantilever.beam import Beam, Root
 
 OUTPUTS = ("y", "y_mid")
@@ -57,8 +57,10 @@ def shape_factors(
     points = np.column_stack([shape[name] for name in names]).round(12)  # the round-off of converted units
     wanted = np.column_stack([varied[name] for name in names])
     solved = np.asarray(Box(model.inputs.values()).outside(points).any(axis=1))
-    values, slopes = np.empty((len(points), len(OUTPUTS))), np.zeros(points.shape)
-    if len(rows := np.flatnonzero(solved)):
+    values = np.empty((len(points), len(OUTPUTS)))
+    slopes = np.zeros(points.shape)
+    rows = np.flatnonzero(solved)
+    if len(rows):
         values[rows], slopes[rows] = _solve(model, points[rows], wanted[rows], solving, lambda i: name_row(rows[i]))
     values[~solved], slopes[~solved] = _predict(model, points[~solved], wanted[~solved])
     inside_error = _MESH_ERROR_INSIDE[solving.root] + model.claimed_error
@@ -69,7 +71,8 @@ def shape_factors(
 
 def _predict(model: Surrogate, points: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     outputs = [list(model.outputs).index(name) for name in OUTPUTS]
-    slopes, step = np.zeros(points.shape), 1e-4
+    slopes = np.zeros(points.shape)
+    step = 1e-4
     if wanted.any():
         few = replace(model, ensemble=model.ensemble.first(_SLOPE_MEMBERS))
         base = few.evaluate(points)[:, outputs[0]]
@@ -85,7 +88,9 @@ def _solve(
     """Each slope costs one more solve. Equal shapes are solved once."""
     names = list(model.inputs)
     jobs: dict[Beam, int] = {}
-    own, neighbours, steps = np.zeros(len(points), int), np.zeros(points.shape, int), np.ones(points.shape)
+    own = np.zeros(len(points), int)
+    neighbours = np.zeros(points.shape, int)
+    steps = np.ones(points.shape)
     for row, point in enumerate(points.tolist()):
         try:
             beam = Beam(**dict(zip(names, point, strict=True)))

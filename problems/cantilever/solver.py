@@ -10,7 +10,8 @@ from simjury.problems.cantilever.bulk import root_stiffness
 from simjury.problems.cantilever.mesh import BeamMesh, mesh_beam
 from simjury.problems.fem.elasticity import domain_j, solve_displacement, stress_and_energy
 
-_Y, _Z = 1, 2
+_Y = 1
+_Z = 2
 
 # Writes into (nodal forces, prescribed displacements): a unit force on the whole beam, or a unit deflection.
 Loading = Callable[[BeamMesh, np.ndarray, np.ndarray], None]

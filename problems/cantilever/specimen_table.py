@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from simjury.engine.errors import SimjuryError, suggest
-from simjury.engine.points.measurements import Column, Measurements, Quantity
-from simjury.engine.points.units import ANGLE, FORCE, LENGTH, PERCENT, RATIO, STRESS, TEXT, parse_amount, split_amount
+from simjury.engine.tables.measurements import Column, Measurements, Quantity
+from simjury.engine.tables.units import ANGLE, FORCE, LENGTH, PERCENT, RATIO, STRESS, TEXT, parse_amount, split_amount
 from simjury.problems.cantilever.beam import Beam
 from simjury.problems.cantilever.notation import Notation, find_notation
 from simjury.problems.cantilever.section import RECTANGLE, default_angle, settle_section

@@ -40,7 +40,8 @@ class Geometry:
     @classmethod
     def of(cls, measured: Mapping[str, np.ndarray]) -> "Geometry":
         a, b, total = (true_height(measured[name], measured["tilt"]) for name in ("a", "b", "total_height"))
-        w, theta = measured["w"], measured["theta"]
+        w = measured["w"]
+        theta = measured["theta"]
         theta = np.where(np.isnan(theta), np.degrees(np.arctan2(w / 2, total - b)), theta)
         b = np.where(np.isnan(b), total - keel_depth(w, theta), b)
         return cls(a, b, w, measured["L0"], measured["L1"], measured["P"], theta, measured["nu"])

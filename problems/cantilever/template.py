@@ -45,8 +45,10 @@ class Template:
 @lru_cache(maxsize=16)
 def build_template(intervals: Intervals, level: int, supported: bool = False) -> Template:
     """If it is `supported`, the root will rest on the stiffness of the bulk."""
-    notch, tip = intervals.left + 2, intervals.up + 2  # the line of the notch, and the tip's station
-    base, last = tip + intervals.down + 2, notch + intervals.right + 3
+    notch = intervals.left + 2
+    tip = intervals.up + 2  # the line of the notch, and the tip's station
+    base = tip + intervals.down + 2
+    last = notch + intervals.right + 3
 
     def stations(line: int) -> list[int]:
         """Fine spacing is dropped with distance from the clamp's corner and from the tip."""

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from simjury.engine.surrogate.model import Surrogate
+from simjury.engine.models.surrogate import Surrogate
 from simjury.problems.cantilever.outliers import FAR, find_outliers
 from simjury.problems.cantilever.shape_factor import Solving, shape_factors
 from simjury.problems.cantilever.specimens import Geometry, Specimens
@@ -31,7 +31,8 @@ def fracture_toughness(specimens: Specimens, model: Surrogate, solving: Solving)
     factors = shape_factors(model, shape, varied, solving, specimens.name_row)
     mean, mid = factors.values.T * true.nominal_intensity
 
-    variance, toleranced = np.zeros(len(mean)), np.zeros(len(mean), bool)
+    variance = np.zeros(len(mean))
+    toleranced = np.zeros(len(mean), bool)
     for (direct, shifts), tolerance in zip(effects, specimens.tolerances.values(), strict=True):
         variance += (direct + sum(factors.slopes[name] * shift for name, shift in shifts.items())) ** 2
         toleranced |= ~np.isnan(tolerance)
@@ -77,6 +78,7 @@ def _name_outliers(specimens: Specimens, toughness: np.ndarray, is_outlier: np.n
 def _effect(specimens: Specimens, name: str, true: Geometry) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """What one tolerance does to the logarithm of K / y, and to each field of the shape."""
     nudged = specimens.measured[name] + _NUDGE * np.nan_to_num(specimens.tolerances[name])
-    moved, shape = Geometry.of({**specimens.measured, name: nudged}), true.shape
+    moved = Geometry.of({**specimens.measured, name: nudged})
+    shape = true.shape
     shifts = {field: (values - shape[field]) / _NUDGE for field, values in moved.shape.items()}
     return np.log(moved.nominal_intensity / true.nominal_intensity) / _NUDGE, shifts

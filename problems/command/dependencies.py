@@ -60,7 +60,9 @@ def _includes_a_template(deck: Path, settings: Settings, folder: Path) -> bool:
 
 
 def _with_includes(main: Path, settings: Settings, folder: Path) -> set[Path]:
-    found, waiting, search = {main}, [main], [Path(), main.parent]
+    found = {main}
+    waiting = [main]
+    search = [Path(), main.parent]
     while waiting:
         for path in _included(waiting.pop(), search, settings, folder):
             if path in found:

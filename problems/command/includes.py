@@ -31,7 +31,8 @@ class Include:
 
 def find_includes(deck: Content) -> Iterator[Include]:
     for line in _LINES.finditer(deck):
-        if match := _DYNA.match(deck, line.start()):
+        match = _DYNA.match(deck, line.start())
+        if match:
             option = match[1].upper()
             cards = [card for card in _TAG.sub(b"", match[2]).splitlines() if card.strip() and card[:1] != b"$"]
             names = re.sub(rb" \+[ \t]*\n", b"", b"\n".join(cards)).splitlines()  # " +" continues a name

@@ -31,7 +31,8 @@ def field(value: float, width: int, short: bool = False) -> str:
     if not isinstance(width, int) or not 1 <= width <= FREE_WIDTH:
         raise TypeError(f"a field has 1 to {FREE_WIDTH} columns, not {width!r}")
     if isinstance(value, int):
-        if len(text := f"{value:{width}d}") > width:
+        text = f"{value:{width}d}"
+        if len(text) > width:
             raise ValueError(f"{value} does not fit in {width} columns; use a wider field")
         return text
     _require_finite(value)
@@ -68,7 +69,8 @@ def _require_finite(value: float) -> None:
 def _spellings(number: str, short: bool) -> Iterator[str]:
     """The usual forms first. Each has a point, without which a fixed format would imply one."""
     negative, figures, power = Decimal(number).normalize(Context(prec=17)).as_tuple()
-    sign, digits = "-" * negative, "".join(map(str, figures))
+    sign = "-" * negative
+    digits = "".join(map(str, figures))
     before = len(digits) + int(power)  # how many digits come before the point
     yield f"{sign}{digits[: max(before, 0)].ljust(before, '0')}.{'0' * -before}{digits[max(before, 0) :]}"
     for point in (1, 0, len(digits)):

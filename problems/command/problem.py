@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from simjury.engine.errors import SimjuryError, SolverFailure
+from simjury.engine.obstacles import is_full
 from simjury.engine.problem import Solver
-from simjury.engine.solver.obstacles import is_full
-from simjury.engine.variables import Input, Output
+from simjury.engine.space.variables import Input, Output
 from simjury.problems.command.dependencies import needed_files
 from simjury.problems.command.processes import run_to_the_end
 from simjury.problems.command.results import log_tail, read_outputs, require_readings
@@ -28,7 +28,8 @@ class CommandProblem:
         return [folder / path for path in sorted(needed_files(parse_settings(settings), folder))]
 
     def __init__(self, settings: Mapping[str, Any], inputs: Mapping[str, Input], outputs: Mapping[str, Output]) -> None:
-        self._settings, self._outputs = parse_settings(settings), outputs
+        self._settings = parse_settings(settings)
+        self._outputs = outputs
         require_readings(self._settings, outputs)
         _require_distinct_placeholders(inputs)
         variables = [*inputs, "cores"]
@@ -96,6 +97,7 @@ def _values(point: Mapping[str, float]) -> dict[str, float]:
 def _require_distinct_placeholders(inputs: Collection[str]) -> None:
     taken = {"cores": "the number of cores"}
     for name in inputs:
-        if other := taken.get(placeholder(name)):
+        other = taken.get(placeholder(name))
+        if other:
             raise SimjuryError(f"inputs.{name}: in a template, {placeholder(name)} is {other}; rename the input")
         taken[placeholder(name)] = f"inputs.{name}"

@@ -37,7 +37,8 @@ def run_to_the_end(arguments: Sequence[str]) -> SolverFailure | None:
     failure = None
     with suppress(ChildProcessError):
         while True:
-            if code := os.waitstatus_to_exitcode(os.wait()[1]):
+            code = os.waitstatus_to_exitcode(os.wait()[1])
+            if code:
                 failure = _failure("a background process", code)
     while _group():
         time.sleep(0.05)

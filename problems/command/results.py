@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from simjury.engine.errors import SimjuryError, SolverFailure, suggest
-from simjury.engine.variables import Output
+from simjury.engine.space.variables import Output
 from simjury.problems.command.patterns import require_no_later_value, whole_number
 from simjury.problems.command.scanning import Content, last_match, mapped
 from simjury.problems.command.settings import Settings, compile_pattern
@@ -84,7 +84,8 @@ def _content(file: str | None) -> Content:
 
 def _search(content: Content, pattern: str, output: Output, proven: int) -> float | np.ndarray:
     """The last match for a scalar, and all of them for an array."""
-    compiled, size = compile_pattern(pattern), math.prod(output.shape)
+    compiled = compile_pattern(pattern)
+    size = math.prod(output.shape)
     last = last_match(compiled, content)
     if last is None:
         raise ValueError(f"no match for {_quote(pattern)}")

@@ -20,6 +20,7 @@ def last_match(pattern: re.Pattern[bytes], content: Content) -> re.Match[bytes] 
     """Final results are near the end, so that is searched first."""
     starts = [content.rfind(b"\n", 0, len(content) - tail) + 1 for tail in _TAILS if tail < len(content)]
     for start in dict.fromkeys([*starts, 0]):
-        if last := deque(pattern.finditer(content, start), maxlen=1):
+        last = deque(pattern.finditer(content, start), maxlen=1)
+        if last:
             return last[0]
     return None

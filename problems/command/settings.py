@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from simjury.engine.config.validation import validate
 from simjury.engine.errors import SimjuryError
-from simjury.engine.validation import validate
 
 _TEMPLATE_SUFFIXES = (".j2", ".jinja", ".template", ".tmpl", ".tpl")
 

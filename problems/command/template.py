@@ -56,7 +56,8 @@ class Template:
 
     def __init__(self, label: str, source: bytes, variables: Collection[str]) -> None:
         """`variables` are the names that it may use, as the config spells them. `uses` says which it does."""
-        self._label, self._lines = label, b"\n" in source
+        self._label = label
+        self._lines = b"\n" in source
         text = source.decode(errors="surrogateescape")
         # A blank line is a card in some decks, so a line with just a {% tag %} has its line end moved into the tag.
         text = _TAG_LINE.sub(r"\1\3\2", text)
@@ -96,9 +97,11 @@ class Template:
                 "use the deck's own include, and list both files in problem.template"
             )
         for call in tree.find_all((nodes.Filter, nodes.Test)):
-            kind, known = ("test", _ENVIRONMENT.tests)
+            kind = "test"
+            known = _ENVIRONMENT.tests
             if isinstance(call, nodes.Filter):
-                kind, known = ("filter", _ENVIRONMENT.filters)
+                kind = "filter"
+                known = _ENVIRONMENT.filters
             if call.name not in known:
                 raise SimjuryError(f"{self._place(call.lineno)}: no {kind} '{call.name}'; {suggest(call.name, known)}")
 

@@ -15,7 +15,8 @@ class BandMatrix:
     """Entry (i, j) is `values[i * stride + j]`, for |i - j| <= `width`. It is all zero at first."""
 
     def __init__(self, size: int, width: int) -> None:
-        self.size, self.width = size, width
+        self.size = size
+        self.width = width
         self.stride = 2 * (width + PANEL)
         rows = size + width + 2 * PANEL  # the spare ones spare the kernels any special case at the end
         self.values = np.zeros(rows * (self.stride + 1) + _LANES)
@@ -49,7 +50,9 @@ def _factorise(a: np.ndarray, first: int, size: int, width: int, stride: int) ->
     upper = np.zeros((PANEL, span))
     for k in range(max(0, first - width) // PANEL * PANEL, size, PANEL):
         d0 = k * stride + k
-        d1, d2, d3 = d0 + stride, d0 + 2 * stride, d0 + 3 * stride
+        d1 = d0 + stride
+        d2 = d0 + 2 * stride
+        d3 = d0 + 3 * stride
         for p in range(PANEL):
             pivot = np.uint64(d0 + p * (stride + 1))  # unsigned, so that numba does not look for negative indices
             for i in range(1, PANEL - p if k >= first else 0):
@@ -59,8 +62,16 @@ def _factorise(a: np.ndarray, first: int, size: int, width: int, stride: int) ->
                     a[row + j] -= factor * a[pivot + j]
             for j in range(np.uint64(width)):
                 upper[p, j] = a[np.uint64(d0 + p * stride + PANEL) + j]
-        r0, r1, r2, r3 = 1 / a[d0], 1 / a[d1 + 1], 1 / a[d2 + 2], 1 / a[d3 + 3]
-        u01, u02, u03, u12, u13, u23 = a[d0 + 1], a[d0 + 2], a[d0 + 3], a[d1 + 2], a[d1 + 3], a[d2 + 3]
+        r0 = 1 / a[d0]
+        r1 = 1 / a[d1 + 1]
+        r2 = 1 / a[d2 + 2]
+        r3 = 1 / a[d3 + 3]
+        u01 = a[d0 + 1]
+        u02 = a[d0 + 2]
+        u03 = a[d0 + 3]
+        u12 = a[d1 + 2]
+        u13 = a[d1 + 3]
+        u23 = a[d2 + 3]
         for i in range(max(PANEL, first - k), PANEL + width):
             at = d0 + i * stride
             a[at] = l0 = a[at] * r0
@@ -75,12 +86,14 @@ def _factorise(a: np.ndarray, first: int, size: int, width: int, stride: int) ->
 @kernel
 def _substitute(a: np.ndarray, width: int, stride: int, x: np.ndarray) -> np.ndarray:
     for i in range(len(x)):
-        row, total = np.uint64(i * stride), 0.0
+        row = np.uint64(i * stride)
+        total = 0.0
         for j in range(np.uint64(max(0, i - width)), np.uint64(i)):
             total += a[row + j] * x[j]
         x[i] -= total
     for i in range(len(x) - 1, -1, -1):
-        row, total = np.uint64(i * stride), 0.0
+        row = np.uint64(i * stride)
+        total = 0.0
         for j in range(np.uint64(i + 1), np.uint64(min(len(x), i + width + 1))):
             total += a[row + j] * x[j]
         x[i] = (x[i] - total) / a[i * stride + i]

@@ -43,10 +43,12 @@ class Contact:
         normal = _apply(self.freedom, normal)  # on a plane of symmetry, the mirror image takes the rest
         across = _outer(normal, normal) / _dot(normal, normal)[:, None, None]
         along = self.freedom - across
-        push, drag = _dot(force, normal) / _dot(normal, normal), _apply(along, force)
+        push = _dot(force, normal) / _dot(normal, normal)
+        drag = _apply(along, force)
         slip = _apply(along, travel)
 
-        trial_push, trial_drag = push - self.soft * gap, drag - self.soft[:, None] * slip
+        trial_push = push - self.soft * gap
+        trial_drag = drag - self.soft[:, None] * slip
         touches = trial_push > 0
         size = np.sqrt(_dot(trial_drag, trial_drag)) + 1e-300
         share = self.friction * np.maximum(trial_push, 0) / size

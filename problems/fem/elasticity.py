@@ -42,10 +42,12 @@ def _element_stiffness(prisms: Prisms, nu: float) -> Callable[[int], np.ndarray]
         np.einsum("ij,kl->ikjl", delta, delta) + np.einsum("il,kj->ikjl", delta, delta)
     )
     # Each of the four factors differentiates in one direction, and multiplies a mode or its slope.
-    direction, kind = delta[[0, 1, 2, 1]], np.eye(2)[[0, 0, 0, 1]]
+    direction = delta[[0, 1, 2, 1]]
+    kind = np.eye(2)[[0, 0, 0, 1]]
     material = np.einsum("ikjl,fk,gl,fs,gt->fgijst", hooke, direction, direction, kind, kind).reshape(16, 36)
     modes = np.stack([prisms.sweep.value, prisms.sweep.slope])
-    m, n = modes.shape[-1], prisms.section.nodes.shape[1]
+    m = modes.shape[-1]
+    n = prisms.section.nodes.shape[1]
     along = np.einsum("spm,tpn->pstmn", modes, modes)
     along = np.einsum("fijk,pkmn->ijpfmn", material.reshape(16, 3, 3, 4), along.reshape(-1, 4, m, m))
     # Most pairs of factors do not couple a given pair of components, so keep only those that do.
@@ -58,7 +60,8 @@ def _element_stiffness(prisms: Prisms, nu: float) -> Callable[[int], np.ndarray]
     sources = [in_gram[:, used][..., a, b].reshape(-1, len(a)) for used in coupled]
     pair = np.zeros((n, n), int)
     pair[a, b] = range(len(a))
-    parts, matrix = np.empty((9, len(a), m * m)), np.empty((9 * n * n * m, m))
+    parts = np.empty((9, len(a), m * m))
+    matrix = np.empty((9 * n * n * m, m))
     in_parts = np.arange(parts.size // m).reshape(3, 3, -1, m)[:, :, pair].transpose(2, 0, 4, 3, 1).ravel()
 
     def stiffness(element: int) -> np.ndarray:

@@ -116,7 +116,8 @@ class EliminationPlan:
         for index, stack, place in self._order:
             front = self._fronts[index]
             inner, rim = slice(front.nodes[0], front.nodes[0] + front.inner), front.nodes[front.inner :]
-            n, m = front.inner * block, len(rim) * block
+            n = front.inner * block
+            m = len(rim) * block
             pivot = storage[index][: n * n].reshape(n, n).T
             coupling = storage[index][n * n :].reshape(n, m).T
             condensed[index] = rest = stacks[stack][place].reshape(m, m).T
@@ -126,7 +127,9 @@ class EliminationPlan:
                     _add_lower((pivot, coupling, rest), condensed.pop(child), runs, block, empty=not count)
             else:
                 matrix = element_matrix(index).T
-                pivot[:], coupling[:], rest[:] = matrix[:n, :n], matrix[n:, :n], matrix[n:, n:]
+                pivot[:] = matrix[:n, :n]
+                coupling[:] = matrix[n:, :n]
+                rest[:] = matrix[n:, n:]
             if not n:
                 continue
             storage[index][: n * n : n + 1] += springs[inner].ravel()
@@ -153,7 +156,8 @@ def _merge_patches(
         merges.append(((), inner, set(nodes) - inner))
 
     def merged(pair: tuple[int, int]) -> tuple[int, tuple[int, int], set[int], set[int]]:
-        first, second = merges[pair[0]][2], merges[pair[1]][2]
+        first = merges[pair[0]][2]
+        second = merges[pair[1]][2]
         inner = {node for node in first & second if len(owners[node]) == 2}
         rim = (first | second) - inner
         return len(rim), pair, inner, rim

@@ -9,7 +9,8 @@ from simjury.problems.fem.contact import Contact, Linearised
 from simjury.problems.fem.plasticity import Plasticity, stiffened
 from simjury.problems.fem.solid import Deformed, Solid
 
-_MOST_ITERATIONS, _MOST_TRIALS = 30, 6
+_MOST_ITERATIONS = 30
+_MOST_TRIALS = 6
 _FLAT = 0.6  # the line search ends when the slope is this share of what it was
 _RIGID = 1e8  # the stiffness of a support, over that of the node which it holds
 _SLACK = 30  # an error in volume shows as a far larger force than the one that it is worth
@@ -40,9 +41,11 @@ class Supports:
     """`freedom` (nodes, dimensions, dimensions) projects on the directions in which each node may move."""
 
     def __init__(self, freedom: np.ndarray) -> None:
-        self.freedom, dim = freedom, freedom.shape[1]
+        self.freedom = freedom
+        dim = freedom.shape[1]
         self._nodes = np.flatnonzero(np.einsum("nii->n", freedom) < dim - 0.5)
-        self._free, self._held = freedom[self._nodes], np.eye(dim) - freedom[self._nodes]
+        self._free = freedom[self._nodes]
+        self._held = np.eye(dim) - freedom[self._nodes]
 
     def release(self, vectors: np.ndarray) -> np.ndarray:
         """Nodal vectors without the parts that the supports take."""
@@ -97,9 +100,13 @@ class Equilibrium:
 
         With `dead_load`, the guessed contact forces act in place of the tool.
         """
-        nodes, release = self.contact.nodes, self.supports.release
-        step, force, earlier = release(guess.step), guess.contact_force, start.body.material
-        if (body := self.solid.deform(self.material, start.body, step, guess.pressure)) is None:
+        nodes = self.contact.nodes
+        release = self.supports.release
+        step = release(guess.step)
+        force = guess.contact_force
+        earlier = start.body.material
+        body = self.solid.deform(self.material, start.body, step, guess.pressure)
+        if body is None:
             raise Diverged("an element turned inside out")
         for iteration in range(_MOST_ITERATIONS):
             step = body.displacement - start.body.displacement
@@ -112,13 +119,15 @@ class Equilibrium:
             if iteration and error < tolerance[0] and law.misfit.max() < tolerance[1]:
                 return State(body, force, tool)
             update = self._solve(replace(body, material=stiffened(body.material, earlier)), law)
-            earlier, force = body.material, update.contact_force
+            earlier = body.material
+            force = update.contact_force
             body = self._search(start.body, body, update)
         raise Diverged(f"no equilibrium in {_MOST_ITERATIONS} iterations")
 
     def _solve(self, body: Deformed, law: Linearised) -> Iterate:
         """The linearised problem: a further step, and the pressures and forces after it."""
-        nodes, release = self.contact.nodes, self.supports.release
+        nodes = self.contact.nodes
+        release = self.supports.release
         first = self._renewal.first_node(self.solid, self.material, body, at_most=nodes.min())
         matrix = self.solid.tangent(self.material, body, first)
         matrix.add_blocks(nodes, law.stiffness)
@@ -137,14 +146,18 @@ class Equilibrium:
         swelling = (update.pressure - body.pressure - body.excess) / self.material.bulk_modulus
         pressing = np.dot((update.pressure - body.pressure) * self.solid.element_volume, swelling)
         initial = np.vdot(body.force, update.step) + pressing - work
-        step, found = body.displacement - start.displacement, None
-        share, low, high = 1.0, (0.0, initial), None
+        step = body.displacement - start.displacement
+        found = None
+        share = 1.0
+        low = (0.0, initial)
+        high = None
         for _ in range(_MOST_TRIALS):
             trial = self.solid.deform(self.material, start, step + share * update.step, update.pressure)
             if trial is None:
                 share = 0.5 * (share + low[0])
                 continue
-            found, slope = trial, np.vdot(trial.force, update.step) - work
+            found = trial
+            slope = np.vdot(trial.force, update.step) - work
             low, high = (low, (share, slope)) if slope > 0 else ((share, slope), high)
             if high is None or initial >= 0 or abs(slope) < -_FLAT * initial:
                 break

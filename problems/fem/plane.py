@@ -9,7 +9,11 @@ class Uniform(Sweep):
     """One constant mode. A plane of symmetry at t = 0 then holds every other plane too."""
 
     def __init__(self) -> None:
-        self.value, self.slope, self.mass = np.ones((1, 1)), np.zeros((1, 1)), np.ones((1, 1))
-        self.points, self.weights = np.zeros(1), np.ones(1)
-        self.start, self.one = 0, np.ones(1)
+        self.value = np.ones((1, 1))
+        self.slope = np.zeros((1, 1))
+        self.mass = np.ones((1, 1))
+        self.points = np.zeros(1)
+        self.weights = np.ones(1)
+        self.start = 0
+        self.one = np.ones(1)
         self.layer_modes = np.zeros((1, 1), int)

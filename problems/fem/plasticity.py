@@ -80,7 +80,8 @@ def _agreement(axes: np.ndarray, stress: np.ndarray, old_axes: np.ndarray, old_s
     for p in range(len(stress)):
         product = new = old = 0.0
         for i in range(3):
-            new, old = new + stress[p, i] ** 2, old + old_stress[p, i] ** 2
+            new = new + stress[p, i] ** 2
+            old = old + old_stress[p, i] ** 2
             for j in range(3):
                 cosine = axes[p, i, 0] * old_axes[p, j, 0] + axes[p, i, 1] * old_axes[p, j, 1]
                 product += stress[p, i] * old_stress[p, j] * (cosine + axes[p, i, 2] * old_axes[p, j, 2]) ** 2
@@ -107,7 +108,9 @@ def _return_map(
     # The return conserves stress + 3 mu (plastic strain), so on a polygonal curve it is a look-up, and exact.
     conserved = flow + 3 * mu * knots
     slopes = (flow[1:] - flow[:-1]) / (knots[1:] - knots[:-1])
-    batch, b, e = np.zeros((15, _BATCH)), np.empty(3), np.empty(3)
+    batch = np.zeros((15, _BATCH))
+    b = np.empty(3)
+    e = np.empty(3)
     for p in range(len(f)):
         lane = p % _BATCH
         if lane == 0:
@@ -124,33 +127,43 @@ def _return_map(
             for j in range(3):
                 axes[p, i, j] = batch[6 + 3 * i + j, lane]
 
-        e0, e1 = 0.5 * math.log(b[0] / b[2]), 0.5 * math.log(b[1] / b[2])
+        e0 = 0.5 * math.log(b[0] / b[2])
+        e1 = 0.5 * math.log(b[1] / b[2])
         mean = (e0 + e1) / 3
         e[0], e[1], e[2] = e0 - mean, e1 - mean, -mean
         square = e[0] ** 2 + e[1] ** 2 + e[2] ** 2
         trial = mu * math.sqrt(6 * square)
         level = trial + 3 * mu * old_strain[p]
-        plastic_strain[p], scale, softening[p] = old_strain[p], 1.0, 0.0
+        plastic_strain[p] = old_strain[p]
+        scale = 1.0
+        softening[p] = 0.0
         if level > conserved[0]:
-            low, count = 0, len(slopes)
+            low = 0
+            count = len(slopes)
             while count > 1:
                 step = count // 2
-                low, count = low + step * (conserved[low + step] <= level), count - step
+                low = low + step * (conserved[low + step] <= level)
+                count = count - step
             reached = knots[low] + (level - conserved[low]) / (3 * mu + slopes[low])
             # A point that lies on the yield surface, to round-off, counts as elastic.
             if 3 * mu * (reached - old_strain[p]) > 1e-9 * trial + 1e-14:
-                plastic_strain[p], scale = reached, (level - 3 * mu * reached) / trial
+                plastic_strain[p] = reached
+                scale = (level - 3 * mu * reached) / trial
                 softening[p] = (scale - slopes[low] / (3 * mu + slopes[low])) / (2 * mu * scale**2 * square)
-                b0, b1 = math.exp(2 * scale * e0), math.exp(2 * scale * e1)
+                b0 = math.exp(2 * scale * e0)
+                b1 = math.exp(2 * scale * e1)
                 for i in range(3):
                     for j in range(3):
                         stretch[p, i, j] = b0 * axes[p, 0, i] * axes[p, 0, j] + b1 * axes[p, 1, i] * axes[p, 1, j]
                         stretch[p, i, j] += axes[p, 2, i] * axes[p, 2, j]
 
         for i, j in ((0, 1), (1, 2), (2, 0)):
-            apart, total = b[i] - b[j], b[i] + b[j]
+            apart = b[i] - b[j]
+            total = b[i] + b[j]
             rate = 2 * mu * scale * ((e[i] - e[j]) / apart if abs(apart) > 1e-6 * total else 1 / total)
-            shear[p, i, j], shear[p, j, i], shear[p, i, i] = rate * b[j], rate * b[i], 0.0
+            shear[p, i, j] = rate * b[j]
+            shear[p, j, i] = rate * b[i]
+            shear[p, i, i] = 0.0
         secant[p] = 2 * mu * scale
         for i in range(3):
             stress[p, i] = secant[p] * e[i]
@@ -166,7 +179,9 @@ def _diagonalise(tensors: np.ndarray) -> np.ndarray:
     w = np.zeros((15, _BATCH))
     for p in range(len(tensors)):
         for i in range(3):
-            w[i, p], w[3 + i, p], w[6 + 4 * i, p] = tensors[p, i, i], tensors[p, i, (i + 1) % 3], 1.0
+            w[i, p] = tensors[p, i, i]
+            w[3 + i, p] = tensors[p, i, (i + 1) % 3]
+            w[6 + 4 * i, p] = 1.0
     for _ in range(10):
         unsettled = 0
         for p in range(_BATCH):
@@ -176,14 +191,27 @@ def _diagonalise(tensors: np.ndarray) -> np.ndarray:
             break
         for _ in range(3):  # rotate axes 0 and 1, and renumber all three in a cycle
             for p in range(_BATCH):
-                b00, b11, b22, b01, b12, b20 = w[0, p], w[1, p], w[2, p], w[3, p], w[4, p], w[5, p]
+                b00 = w[0, p]
+                b11 = w[1, p]
+                b22 = w[2, p]
+                b01 = w[3, p]
+                b12 = w[4, p]
+                b20 = w[5, p]
                 half = 0.5 * (b11 - b00)
                 t = b01 / (half + math.copysign(math.sqrt(half * half + b01 * b01), half)) if abs(b01) > 1e-17 else 0.0
                 c = 1 / math.sqrt(1 + t * t)
                 s = t * c
-                w[0, p], w[1, p], w[2, p] = b11 + t * b01, b22, b00 - t * b01
-                w[3, p], w[4, p], w[5, p] = s * b20 + c * b12, c * b20 - s * b12, 0.0
+                w[0, p] = b11 + t * b01
+                w[1, p] = b22
+                w[2, p] = b00 - t * b01
+                w[3, p] = s * b20 + c * b12
+                w[4, p] = c * b20 - s * b12
+                w[5, p] = 0.0
                 for m in range(3):
-                    first, second, third = w[6 + m, p], w[9 + m, p], w[12 + m, p]
-                    w[6 + m, p], w[9 + m, p], w[12 + m, p] = s * first + c * second, third, c * first - s * second
+                    first = w[6 + m, p]
+                    second = w[9 + m, p]
+                    third = w[12 + m, p]
+                    w[6 + m, p] = s * first + c * second
+                    w[9 + m, p] = third
+                    w[12 + m, p] = c * first - s * second
     return w

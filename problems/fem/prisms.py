@@ -108,7 +108,9 @@ class Prisms:
         last_z: np.ndarray,
         width: float,
     ) -> None:
-        self.section, self.sweep, self.width = section, sweep, width
+        self.section = section
+        self.sweep = sweep
+        self.width = width
         nodal = section.interpolate(np.stack([x, first_z, last_z - first_z], axis=1))
         x, z, rise = np.einsum("eqdn,enc->cdeq", section.shape, nodal[section.nodes])[:, :, :, None]
         z = z + np.minimum(sweep.points, 1)[:, None] * rise
@@ -124,7 +126,8 @@ class Prisms:
 
     def gradient(self, field: np.ndarray, elements: np.ndarray | slice = slice(None)) -> np.ndarray:
         """d(field_i)/dx_j at the quadrature points of `elements`, on the last two axes."""
-        local, factors = field[self.section.nodes[elements]], self.factors[elements]
+        local = field[self.section.nodes[elements]]
+        factors = self.factors[elements]
         value = np.moveaxis(local @ self.sweep.value.T, -1, 1)
         slope = np.moveaxis(local @ self.sweep.slope.T, -1, 1)
         gradient = factors[:, :, :, :3] @ value[:, :, None]

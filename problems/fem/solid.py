@@ -37,27 +37,33 @@ class Solid:
 
     def __init__(self, mesh: Mesh) -> None:
         basis = Basis(mesh, mesh.elem(), intorder=3)
-        self.nodes, self.elements = np.ascontiguousarray(mesh.p.T), np.ascontiguousarray(mesh.t.T, dtype=np.int64)
+        self.nodes = np.ascontiguousarray(mesh.p.T)
+        self.elements = np.ascontiguousarray(mesh.t.T, dtype=np.int64)
         self.first_nodes = self.elements.min(axis=1)
         self._axes = tuple(range(mesh.dim()))  # a tuple's length is known to the compiler
-        gradient, volume = np.array([shape.grad for (shape,) in basis.basis]), basis.dx
+        gradient = np.array([shape.grad for (shape,) in basis.basis])
+        volume = basis.dx
         if mesh.dim() == 2:
             radius = np.asarray(basis.global_coordinates())[1]
             hoop = np.array([[np.asarray(shape) / radius] for (shape,) in basis.basis])
-            gradient, volume = np.concatenate([gradient, hoop], axis=1), 2 * np.pi * radius * volume
+            gradient = np.concatenate([gradient, hoop], axis=1)
+            volume = 2 * np.pi * radius * volume
         self._gradient = np.ascontiguousarray(gradient.transpose(2, 3, 1, 0)).reshape(volume.size, 3, -1)
-        self._volume, self.element_volume = volume.ravel(), volume.sum(axis=1)
+        self._volume = volume.ravel()
+        self.element_volume = volume.sum(axis=1)
         self._matrix = BandMatrix(self.nodes.size, mesh.dim() * (int(np.ptp(self.elements, axis=1).max()) + 1) - 1)
 
     def at_rest(self, material: Plasticity) -> Deformed:
         unit = np.tile(np.eye(3), (len(self._volume), 1, 1))
         response = material.respond(unit, unit, np.zeros(len(unit)))
-        still, pressure = np.zeros_like(self.nodes), np.zeros(len(self.elements))
+        still = np.zeros_like(self.nodes)
+        pressure = np.zeros(len(self.elements))
         return self._loaded(material, still, self._gradient, self._volume, response, pressure)
 
     def deform(self, material: Plasticity, start: Deformed, step: np.ndarray, pressure: np.ndarray) -> Deformed | None:
         """One increment of displacement from `start`. None if that turns an element inside out."""
-        deformation, gradient = np.empty_like(start.material.stretch), np.empty_like(start.gradient)
+        deformation = np.empty_like(start.material.stretch)
+        gradient = np.empty_like(start.gradient)
         volume = np.empty_like(start.volume)
         _move(self._axes, self.elements, step, start.gradient, start.volume, deformation, gradient, volume)
         if not volume.min() > 0:
@@ -92,7 +98,8 @@ class Solid:
         response: Response,
         pressure: np.ndarray,
     ) -> Deformed:
-        excess, dilatation = np.empty_like(pressure), np.zeros((*self.elements.shape, len(self._axes)))
+        excess = np.empty_like(pressure)
+        dilatation = np.zeros((*self.elements.shape, len(self._axes)))
         results = excess, dilatation, np.zeros_like(self.nodes), np.zeros_like(self.nodes)
         _integrate(
             *(self._axes, self.elements, self._volume, material.bulk_modulus),
@@ -114,7 +121,8 @@ def _move(
 ) -> None:
     dim = len(axes)
     n = 1 << dim  # corners, and points too
-    u, cofactor = np.zeros((3, n)), np.empty((3, 3))
+    u = np.zeros((3, n))
+    cofactor = np.empty((3, 3))
     for e in range(len(elements)):
         for a in range(n):
             for i in range(dim):
@@ -129,12 +137,17 @@ def _move(
                     f[p, i, j] = total
             for i in range(3):
                 for j in range(3):
-                    k, m, r, s = (i + 1) % 3, (i + 2) % 3, (j + 1) % 3, (j + 2) % 3
+                    k = (i + 1) % 3
+                    m = (i + 2) % 3
+                    r = (j + 1) % 3
+                    s = (j + 2) % 3
                     cofactor[i, j] = f[p, k, r] * f[p, m, s] - f[p, k, s] * f[p, m, r]
             det = f[p, 0, 0] * cofactor[0, 0] + f[p, 0, 1] * cofactor[0, 1] + f[p, 0, 2] * cofactor[0, 2]
             volume[p] = det * old_volume[p]
             for i in range(3):
-                c0, c1, c2 = cofactor[i, 0] / det, cofactor[i, 1] / det, cofactor[i, 2] / det
+                c0 = cofactor[i, 0] / det
+                c1 = cofactor[i, 1] / det
+                c2 = cofactor[i, 2] / det
                 for a in range(n):
                     gradient[p, i, a] = (
                         c0 * old_gradient[p, 0, a] + c1 * old_gradient[p, 1, a] + c2 * old_gradient[p, 2, a]
@@ -159,18 +172,21 @@ def _integrate(
 ) -> None:
     dim = len(axes)
     n = 1 << dim
-    deviatoric, swelling = np.empty((3, n)), np.empty((3, n))
+    deviatoric = np.empty((3, n))
+    swelling = np.empty((3, n))
     for e in range(len(elements)):
         before = after = 0.0
         deviatoric.fill(0.0)
         swelling.fill(0.0)
         for p in range(e * n, e * n + n):
-            before, after = before + rest_volume[p], after + volume[p]
+            before = before + rest_volume[p]
+            after = after + volume[p]
             for i in range(3):
                 t0 = t1 = t2 = 0.0
                 for m in range(3):
                     part = rest_volume[p] * stress[p, m] * principal[p, m, i]
-                    t0, t1 = t0 + part * principal[p, m, 0], t1 + part * principal[p, m, 1]
+                    t0 = t0 + part * principal[p, m, 0]
+                    t1 = t1 + part * principal[p, m, 1]
                     t2 += part * principal[p, m, 2]
                 for a in range(n):
                     deviatoric[i, a] += t0 * gradient[p, 0, a] + t1 * gradient[p, 1, a] + t2 * gradient[p, 2, a]
@@ -178,7 +194,9 @@ def _integrate(
         excess[e] = bulk * np.log(after / before) - pressure[e]
         for a in range(n):
             for i in range(3):
-                node, k, rate = elements[e, a], min(i, dim - 1), swelling[i, a] / after  # hoop terms act along r
+                node = elements[e, a]
+                k = min(i, dim - 1)
+                rate = swelling[i, a] / after  # hoop terms act along r
                 dilatation[e, a, k] += rate
                 force[node, k] += deviatoric[i, a] + before * pressure[e] * rate
                 excess_force[node, k] += before * excess[e] * rate
@@ -206,9 +224,13 @@ def _assemble(
     """Each element's matrix is one product, of the velocity gradients in the principal axes and their stress rates."""
     dim = len(axes)
     n = 1 << dim
-    size, rows = n * dim, 4 * dim - 3
-    strains, rates = np.empty((n * rows + 1, size)), np.empty((n * rows + 1, size))
-    local, g, unit = np.empty((size, size)), np.empty((3, size)), np.empty((3, size))
+    size = n * dim
+    rows = 4 * dim - 3
+    strains = np.empty((n * rows + 1, size))
+    rates = np.empty((n * rows + 1, size))
+    local = np.empty((size, size))
+    g = np.empty((3, size))
+    unit = np.empty((3, size))
     for c in range(size):  # of an element's unknowns, which are ordered by corner
         for i in range(3):
             unit[i, c] = c % dim == min(i, dim - 1)  # hoop terms act along r
@@ -216,28 +238,48 @@ def _assemble(
         before = after = 0.0
         last = 0
         for q in range(n):
-            before, after, last = before + rest_volume[e * n + q], after + volume[e * n + q], max(last, elements[e, q])
+            before = before + rest_volume[e * n + q]
+            after = after + volume[e * n + q]
+            last = max(last, elements[e, q])
         if last < first:
             continue
         for q in range(n):
-            p, row = e * n + q, q * rows
-            w, mean = rest_volume[p], pressure[e] * volume[p] * before / after
+            p = e * n + q
+            row = q * rows
+            w = rest_volume[p]
+            mean = pressure[e] * volume[p] * before / after
             for i in range(3):
                 for a in range(n):
                     for k in range(dim):
                         g[i, a * dim + k] = gradient[p, i, a]
-            x, y, z = _row(principal, p, 0), _row(principal, p, 1), _row(principal, p, 2)
+            x = _row(principal, p, 0)
+            y = _row(principal, p, 1)
+            z = _row(principal, p, 2)
             s = stress[p, 0], stress[p, 1], stress[p, 2]
-            own, common, loss = w * secant[p] - mean, mean - w * secant[p] / 3, w * softening[p]
-            xy, yx, yz = w * shear[p, 0, 1], w * shear[p, 1, 0], w * shear[p, 1, 2]
-            zy, zx, xz = w * shear[p, 2, 1], w * shear[p, 2, 0], w * shear[p, 0, 2]
-            cross_xy, cross_yz, cross_zx = xy - w * s[1] - mean, yz - w * s[2] - mean, zx - w * s[0] - mean
+            own = w * secant[p] - mean
+            common = mean - w * secant[p] / 3
+            loss = w * softening[p]
+            xy = w * shear[p, 0, 1]
+            yx = w * shear[p, 1, 0]
+            yz = w * shear[p, 1, 2]
+            zy = w * shear[p, 2, 1]
+            zx = w * shear[p, 2, 0]
+            xz = w * shear[p, 0, 2]
+            cross_xy = xy - w * s[1] - mean
+            cross_yz = yz - w * s[2] - mean
+            cross_zx = zx - w * s[0] - mean
             for c in range(size):  # with no loop inside it, so that it becomes vector instructions
-                moved, slope = (unit[0, c], unit[1, c], unit[2, c]), (g[0, c], g[1, c], g[2, c])
-                ux, uy, uz = _dot(x, moved), _dot(y, moved), _dot(z, moved)
-                dx, dy, dz = _dot(x, slope), _dot(y, slope), _dot(z, slope)
+                moved = (unit[0, c], unit[1, c], unit[2, c])
+                slope = (g[0, c], g[1, c], g[2, c])
+                ux = _dot(x, moved)
+                uy = _dot(y, moved)
+                uz = _dot(z, moved)
+                dx = _dot(x, slope)
+                dy = _dot(y, slope)
+                dz = _dot(z, slope)
                 normal = ux * dx, uy * dy, uz * dz
-                swelling, flow = common * (normal[0] + normal[1] + normal[2]), loss * _dot(s, normal)
+                swelling = common * (normal[0] + normal[1] + normal[2])
+                flow = loss * _dot(s, normal)
                 strains[row, c], strains[row + 1, c], strains[row + 2, c] = normal
                 rates[row, c] = swelling - flow * s[0] + (own - w * s[0]) * normal[0]
                 rates[row + 1, c] = swelling - flow * s[1] + (own - w * s[1]) * normal[1]
@@ -283,5 +325,7 @@ def _shear(
     ijji: float,
 ) -> None:
     """The two rows of the velocity gradients `ij` and `ji`, under the moduli of those indices."""
-    strains[row, c], strains[row + 1, c] = ij, ji
-    rates[row, c], rates[row + 1, c] = ijij * ij + ijji * ji, jiji * ji + ijji * ij
+    strains[row, c] = ij
+    strains[row + 1, c] = ji
+    rates[row, c] = ijij * ij + ijji * ji
+    rates[row + 1, c] = jiji * ji + ijji * ij

@@ -7,14 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from simjury.engine.points.units import KGF
+from simjury.engine.tables.units import KGF
 from simjury.problems.indentation.diamond import left_by_diamond
 from simjury.problems.indentation.materials import QUANTITIES, flow_curve
 from simjury.problems.indentation.scan.synthetic import rasterise, write_scan
 from simjury.problems.indentation.surface import Surface
 
-METALS, SURFACES = "metals.csv", "surfaces.npz"  # the second is what the `vickers` config gives for the first
-_REFERENCES, _REPEATS = 2, 2
+METALS = "metals.csv"
+SURFACES = "surfaces.npz"  # the second is what the `vickers` config gives for the first
+_REFERENCES = 2
+_REPEATS = 2
 _LATERAL_SCALE = 1.015  # the instrument's fault, which calibration removes
 _SCAN = {"pixels": 300, "reach": 5.0, "roughness": 0.004, "dropouts": 0.01, "spikes": 0.0005}
 
@@ -22,10 +24,12 @@ _SCAN = {"pixels": 300, "reach": 5.0, "roughness": 0.004, "dropouts": 0.01, "spi
 def write_example(source: Path, folder: Path) -> None:
     """All imprints are made at HV1."""
     metals = list(csv.DictReader((source / METALS).read_text().splitlines()))
-    random, references = np.random.default_rng(0), ["material,scan,load,tensile,E (GPa)"]
+    random = np.random.default_rng(0)
+    references = ["material,scan,load,tensile,E (GPa)"]
     with np.load(source / SURFACES, allow_pickle=False) as stored:
         for metal, array, curvature in zip(metals, stored["surface"], stored["C_GPa"], strict=True):
-            name, values = metal["name"], {key: float(metal[key]) for key in QUANTITIES["hollomon"]}
+            name = metal["name"]
+            values = {key: float(metal[key]) for key in QUANTITIES["hollomon"]}
             for repeat in range(1, _REPEATS + 1):
                 scan = rasterise(
                     left_by_diamond(Surface.from_array(array.astype(float), 4), curvature),

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simjury.problems.indentation.indenter import section_area
+from simjury.problems.indentation.solver.indenter import section_area
 
 REACH = 3.0  # the profile is used out to so many radii of the rim
 
@@ -59,10 +59,12 @@ class Imprint:
 
 def measure(profile: Profile, faces: int) -> Imprint:
     """The rim is where the profile has half the slope of the flank. `faces` is 0 for a cone."""
-    distance, height = profile.distance, profile.height
+    distance = profile.distance
+    height = profile.height
     if len(distance) < 20 or not np.isfinite([distance, height]).all():
         raise NoImprint("the profile needs at least 20 points, all finite")
-    if not (outside := np.median(height[len(height) // 2 :])) > height[0]:
+    outside = np.median(height[len(height) // 2 :])
+    if not outside > height[0]:
         raise NoImprint("the profile does not rise from its centre")
     radius = float(distance[np.argmax(height >= 0.2 * height[0] + 0.8 * outside)])
     for _ in range(200):

@@ -9,7 +9,8 @@ import numpy as np
 
 FlowCurve = tuple[np.ndarray, np.ndarray]  # plastic strain and flow stress
 
-LAST_POINT, POINTS = 0.3, 9  # the point-stress law has so many points after yield, up to this total strain
+LAST_POINT = 0.3
+POINTS = 9  # the point-stress law has so many points after yield, up to this total strain
 # Outputs that describe a curve of any law: its flow stress at these plastic strains, named in thousandths.
 FLOW = {f"flow{strain}_MPa": strain / 1000 for strain in (2, 5, 10, 20, 35, 60, 100, 150, 200, 300, 600)}
 _STRAINS = np.r_[0, np.geomspace(1e-8, 30, 700)]  # a polygon on these is within 0.003% of a power law

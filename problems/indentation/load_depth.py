@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.measurements import Measurements, Quantity
-from simjury.engine.points.units import FORCE, LENGTH, RATIO, STRESS, Dimension
+from simjury.engine.tables.measurements import Measurements, Quantity
+from simjury.engine.tables.units import FORCE, LENGTH, RATIO, STRESS, Dimension
 
 _SPANS = [(force, length) for force in ("N", "kN", "mN", "uN") for length in ("m", "mm", "um", "nm")]
 _PER_LENGTH = {f"{force}/{length}": FORCE.scales[force] / LENGTH.scales[length] for force, length in _SPANS}

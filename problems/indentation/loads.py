@@ -5,8 +5,8 @@ import re
 from dataclasses import replace
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.numerals import to_number
-from simjury.engine.points.units import FORCE, KGF, STRESS, parse_amount
+from simjury.engine.tables.numerals import to_number
+from simjury.engine.tables.units import FORCE, KGF, STRESS, parse_amount
 from simjury.problems.indentation.materials import require
 
 # The dial of a hardness tester is marked in grams, kilograms or kiloponds.
@@ -22,7 +22,8 @@ _DESIGNATION = re.compile(r"(?i)([\d.,]*) ?HV[ _-]?([\d.,]*)(?: ?/ ?\d+ ?s?)?") 
 def parse_load(text: str) -> float:
     """In newtons, from `9.81 N`, `1 kgf` or `HV1`."""
     text = " ".join(str(text).split())
-    if not (match := _DESIGNATION.fullmatch(text)):
+    match = _DESIGNATION.fullmatch(text)
+    if not match:
         load = parse_amount(text, LOAD, "load")
     elif match[1] or not match[2]:
         raise SimjuryError(f"load: '{text:.40}' is a hardness; give the load alone, as in 'HV{match[2] or 10:.10}'")
@@ -39,7 +40,8 @@ def parse_load(text: str) -> float:
 def parse_hardness(text: str) -> float:
     """In HV, from `250`, `250 HV10` or `2.45 GPa`. A stress is the load over the sloping area, as HV is."""
     amount = text = " ".join(str(text).split())
-    if match := _DESIGNATION.fullmatch(text):
+    match = _DESIGNATION.fullmatch(text)
+    if match:
         if not match[1] and not to_number(match[2]) > _HEAVIEST_SCALE:
             raise SimjuryError(f"hardness: '{text:.40}' names a load; put the hardness first, as in '250 HV10'")
         amount = match[1] or match[2]

@@ -36,7 +36,8 @@ def require_yield_strain(strain: float) -> None:
 def flow_curve(law: Law, values: Mapping[str, float]) -> FlowCurve:
     """Of any law but `measured`, in units of the modulus. A `SimjuryError` names a value that is not valid."""
     modulus = 1000 * values["E_GPa"]
-    require_yield_strain(yield_stress := values["sy_MPa"] / modulus)
+    yield_stress = values["sy_MPa"] / modulus
+    require_yield_strain(yield_stress)
     if law in ("points", "concave"):
         require("q", values["q"], 0.5, 3)
         strain = hardening.point_strains(yield_stress, values["q"])
@@ -44,7 +45,8 @@ def flow_curve(law: Law, values: Mapping[str, float]) -> FlowCurve:
             require("rise_MPa", values["rise_MPa"], 0, modulus)
             for name in _RATIOS:
                 require(name, values[name], 0, 1)
-            rise, ratios = values["rise_MPa"] / modulus, [values[name] for name in _RATIOS]
+            rise = values["rise_MPa"] / modulus
+            ratios = [values[name] for name in _RATIOS]
             return hardening.point_stress(strain, hardening.concave_stresses(strain, rise, ratios))
         stress = np.array([values[name] for name in _STRESSES]) / modulus
         for before, name, slope in zip(_STRESSES, _STRESSES[1:], np.diff(stress) / np.diff(strain), strict=False):
@@ -52,7 +54,8 @@ def flow_curve(law: Law, values: Mapping[str, float]) -> FlowCurve:
                 fault = "is below" if slope < 0 else "rises faster than the elastic line from"
                 raise SimjuryError(f"{name} = {values[name]:g} {fault} {before} = {values[before]:g}")
         return hardening.point_stress(strain, stress)
-    require("n", n := values["n"], 0, 0.99 if law == "hollomon" else 1)
+    n = values["n"]
+    require("n", n, 0, 0.99 if law == "hollomon" else 1)
     if law == "ludwik":
         require("K_MPa", values["K_MPa"], 0, modulus)
         return hardening.ludwik(yield_stress, values["K_MPa"] / modulus, n)

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from simjury.engine.config.validation import validate
 from simjury.engine.errors import SimjuryError, SolverFailure, suggest
 from simjury.engine.problem import Point, Solver
-from simjury.engine.validation import validate
-from simjury.engine.variables import Output
-from simjury.problems.indentation.curve import CURVE_SHAPE
+from simjury.engine.space.variables import Output
 from simjury.problems.indentation.features import NoImprint, PileUp, measure
 from simjury.problems.indentation.hardening import FLOW, FlowCurve
-from simjury.problems.indentation.indenter import SHAPES, Indenter
 from simjury.problems.indentation.materials import QUANTITIES, Law, flow_curve, require, require_yield_strain
+from simjury.problems.indentation.solver.curve import CURVE_SHAPE
+from simjury.problems.indentation.solver.indenter import SHAPES, Indenter
 from simjury.problems.indentation.surface import surface_shape
 from simjury.problems.quantities import fixed_quantities, require_known
 
@@ -61,7 +61,8 @@ class IndentationProblem:
     def __init__(self, settings: Mapping[str, Any], inputs: Collection[str], outputs: Mapping[str, Output]) -> None:
         self._settings = chosen = _read_settings(settings)
         self._faces, angle = SHAPES[chosen.indenter]
-        self._angle, self._needs_imprint = chosen.angle_deg or angle, any(name in outputs for name in _IMPRINT)
+        self._angle = chosen.angle_deg or angle
+        self._needs_imprint = any(name in outputs for name in _IMPRINT)
         version = f"{_VERSION}, {_MEASURED_VERSION}" if chosen.curve_file else _VERSION
         self.solver = Solver(version, _fixed_quantities(settings, inputs, chosen.law))
         shapes: dict[str, tuple[int, ...]] = dict.fromkeys((*_FORCE, *_IMPRINT, *FLOW), ())
@@ -78,7 +79,8 @@ class IndentationProblem:
 
     @staticmethod
     def files(settings: Mapping[str, Any], folder: Path) -> list[Path]:
-        if not (curve := _read_settings(settings).curve_file):
+        curve = _read_settings(settings).curve_file
+        if not curve:
             return []
         if not (folder / curve).is_file():
             raise SimjuryError(
@@ -88,7 +90,7 @@ class IndentationProblem:
 
     def prepare(self) -> None:
         """Build the mesh, and load the kernels or compile them."""
-        from simjury.problems.indentation.solver import warm_up
+        from simjury.problems.indentation.solver.indent import warm_up
 
         warm_up(self._faces, self._settings.mesh)
 
@@ -103,13 +105,15 @@ class IndentationProblem:
 
     def simulate(self, point: Point) -> Mapping[str, Any]:
         from simjury.problems.fem.plasticity import Plasticity  # checking a config needs no finite elements
-        from simjury.problems.indentation.solver import indent
+        from simjury.problems.indentation.solver.indent import indent
 
         values = {**self.solver.fixed, **point}
-        modulus, indenter = values["E_GPa"], Indenter(self._faces, self._angle, values["tip_radius"])
+        modulus = values["E_GPa"]
+        indenter = Indenter(self._faces, self._angle, values["tip_radius"])
         flow = self._flow_curve(values)
         result = indent(indenter, Plasticity(values["nu"], *flow), values["friction"], self._settings.mesh)
-        self._last, force = (result, modulus), result.curve.features()
+        self._last = (result, modulus)
+        force = result.curve.features()
         outputs = {
             "C_GPa": modulus * force.curvature,
             "S_GPa": modulus * force.stiffness,
@@ -130,13 +134,13 @@ class IndentationProblem:
         return outputs | {"hardness_GPa": modulus * force.curvature / imprint.area} | asdict(imprint.pile_up)
 
     def vtu(self) -> bytes:
-        from simjury.problems.indentation.vtu import unloaded_as_vtu
+        from simjury.problems.indentation.solver.vtu import unloaded_as_vtu
 
         return unloaded_as_vtu(*self._last)
 
     @staticmethod
     def plot(figure: Figure, results: Sequence[tuple[str, Mapping[str, Any]]]) -> None:
-        from simjury.problems.indentation.plot import draw_indents
+        from simjury.problems.indentation.solver.plot import draw_indents
 
         draw_indents(figure, results)
 

@@ -15,13 +15,13 @@ from typing import Any
 import numpy as np
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.files import split_sheet
-from simjury.engine.points.measurements import Measurements, Quantity
-from simjury.engine.points.units import KGF, STRESS, TEXT
+from simjury.engine.tables.files import split_sheet
+from simjury.engine.tables.measurements import Measurements, Quantity
+from simjury.engine.tables.units import KGF, STRESS, TEXT
 from simjury.problems.indentation.loads import LOAD, parse_load
 from simjury.problems.indentation.materials import require
 from simjury.problems.indentation.tensile import MODULI_GPA
-from simjury.problems.indentation.tensile_file import Kind, parse_kind, parse_stress_unit
+from simjury.problems.indentation.tensile.file import Kind, parse_kind, parse_stress_unit
 
 _TEXTS = {
     "material": ("alloy", "material_name"),
@@ -63,7 +63,8 @@ def read_references(source: Any) -> list[Reference]:
     A row without a material belongs to the one with its tensile file. A row with neither continues the row above.
     """
     table = Measurements(source, _QUANTITIES)
-    if missing := [name for name in ("scan", "tensile") if name not in table.positions]:
+    missing = [name for name in ("scan", "tensile") if name not in table.positions]
+    if missing:
         raise SimjuryError(
             f"{table.origin} has no column {' or '.join(map(repr, missing))}; its header must name scan and tensile, "
             "and may name load, material, stress_unit, kind and E (GPa)"
@@ -72,7 +73,8 @@ def read_references(source: Any) -> list[Reference]:
         raise SimjuryError(f"{table.origin} has more than {_MOST_SCANS:,} rows; is it the table of references?")
     own = Path(split_sheet(os.fspath(source))[0]).absolute() if table.from_file else None
     folder = own.parent if own else Path.cwd()
-    if not (rows := list(_read_rows(table, folder))):
+    rows = list(_read_rows(table, folder))
+    if not rows:
         raise SimjuryError(f"{table.origin} has no references under its header")
     not_scans = {row.shared.get("tensile") for row in rows} | {own and own.resolve()}
     scans = _find_scans(rows, folder, not_scans)
@@ -81,7 +83,8 @@ def read_references(source: Any) -> list[Reference]:
     stems = Counter(name or cells["tensile"].stem for name, (_, cells) in zip(names, materials, strict=True))
     references = []
     for name, (group, cells) in zip(names, materials, strict=True):
-        if not (own_scans := tuple((path, row.load) for row in group for path in scans[row.place])):
+        own_scans = tuple((path, row.load) for row in group for path in scans[row.place])
+        if not own_scans:
             raise SimjuryError(f"{group[0].place}: this material has no scan")
         stem = cells["tensile"].stem
         name = name or (stem if stems[stem] == 1 else os.path.relpath(cells["tensile"], folder))
@@ -151,9 +154,11 @@ def _find(text: str, folder: Path) -> list[Path]:
         found = list(islice(glob.iglob(pattern, root_dir=folder, recursive=True), _MOST_SCANS + 1))  # noqa: PTH207
         if len(found) > _MOST_SCANS:
             raise SimjuryError(f"'{text:.200}' matches more than {_MOST_SCANS:,} files; narrow it")
-        if files := [(folder / one).resolve() for one in sorted(found) if (folder / one).is_file()]:
+        files = [(folder / one).resolve() for one in sorted(found) if (folder / one).is_file()]
+        if files:
             return [Path(f"{file}#{sheet}") if sheet else file for file in files]
-    if (found := glob.glob(glob.escape(name), root_dir=folder)) and (folder / found[0]).is_dir():  # noqa: PTH207
+    found = glob.glob(glob.escape(name), root_dir=folder)  # noqa: PTH207
+    if found and (folder / found[0]).is_dir():
         raise SimjuryError(f"'{text:.200}' is a folder; name its files, as in '{name.rstrip('/'):.200}/*.txt'")
     raise SimjuryError(f"there is no file '{text:.200}'; paths are relative to {folder}")
 
@@ -168,7 +173,8 @@ def _find_scans(rows: list[_Row], folder: Path, not_scans: set[Path | None]) -> 
             if not scans[row.place]:
                 raise SimjuryError(f"'{row.scan}' is a tensile curve or this table, not a scan")
             for path in scans[row.place]:
-                if (first := listed.setdefault(path, row)) is not row:
+                first = listed.setdefault(path, row)
+                if first is not row:
                     raise SimjuryError(f"the scan {path.name} is listed already, in {first.place}; keep one")
             if len(listed) > _MOST_SCANS:
                 raise SimjuryError(f"the table lists more than {_MOST_SCANS:,} scans")
@@ -206,7 +212,8 @@ def _shared_cells(group: list[_Row]) -> dict[str, Any]:
     firsts: dict[str, _Row] = {}
     for row in group:
         for name, value in row.shared.items():
-            if value != (first := firsts.setdefault(name, row)).shared[name]:
+            first = firsts.setdefault(name, row)
+            if value != first.shared[name]:
                 raise SimjuryError(
                     f"{row.place}: {name} is {value}, but the same material has {first.shared[name]} in {first.place}"
                 )

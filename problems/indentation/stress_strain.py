@@ -24,26 +24,29 @@ def stresses(values: Mapping[str, float], strains: np.ndarray = STRAINS) -> np.n
     """In MPa, at true total strains. Between the flow stresses it is a power law."""
     plastic = np.geomspace(_KNOTS[0], _KNOTS[-1], 400)
     flow = np.exp(np.interp(np.log(plastic), np.log(_KNOTS), np.log(never_falling(values))))
-    plastic, flow = np.r_[0, 0, plastic], np.r_[0, _ELASTIC_LIMIT * flow[0], flow]
+    plastic = np.r_[0, 0, plastic]
+    flow = np.r_[0, _ELASTIC_LIMIT * flow[0], flow]
     return np.asarray(np.interp(strains, plastic + flow / (1000 * values["E_GPa"]), flow))
 
 
 def fit_hollomon(values: Mapping[str, float]) -> dict[str, float]:
-    flow, modulus = never_falling(values)[_FITTED], 1000 * values["E_GPa"]
+    flow = never_falling(values)[_FITTED]
+    modulus = 1000 * values["E_GPa"]
     n, intercept = np.polyfit(np.log(modulus * _KNOTS[_FITTED] + flow), np.log(flow), 1)
     return {"sy_MPa": float(np.exp(intercept / (1 - n))), "n": max(float(n), 0.0)}
 
 
 def fit_ludwik(values: Mapping[str, float]) -> dict[str, float]:
     """Least relative squares. For each exponent it is linear in the other two."""
-    flow, exponents = never_falling(values)[_FITTED], np.arange(5, 101) / 100
+    flow = never_falling(values)[_FITTED]
+    exponents = np.arange(5, 101) / 100
     basis = np.stack(np.broadcast_arrays(1 / flow, _KNOTS[_FITTED] ** exponents[:, None] / flow), axis=-1)
     solutions = np.linalg.pinv(basis).sum(axis=2).clip(0)
     best = int(np.square(basis @ solutions[..., None] - 1).sum(axis=(1, 2)).argmin())
     return {"sy_MPa": float(solutions[best, 0]), "K_MPa": float(solutions[best, 1]), "n": float(exponents[best])}
 
 
-def doubts(measured_to: float, modulus_doubt: float) -> list[dict[str, float]]:
+def uncertainty_modes(measured_to: float, modulus_doubt: float) -> list[dict[str, float]]:
     """Independent relative errors of a tensile test: in its modulus, in all its stresses, and in its extension."""
     beyond = {name: _EXPONENT_DOUBT * max(float(np.log(strain / measured_to)), 0.0) for name, strain in FLOW.items()}
     return [{"E_GPa": modulus_doubt}, dict.fromkeys(FLOW, 0.005), beyond]

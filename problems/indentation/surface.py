@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simjury.problems.indentation.features import Profile
-from simjury.problems.indentation.indenter import Indenter
+from simjury.problems.indentation.solver.indenter import Indenter
 
 # In units of the radius that the indenter has at the level of the original surface.
 _DISTANCES = np.r_[np.linspace(0, 2, 321)[:-1], np.geomspace(2, 30, 80)]

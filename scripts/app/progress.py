@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from simjury.engine.campaign.status import State, Status
+from simjury.engine.study.status import State, Status
 
 _LOG_INTERVAL = 30.0  # seconds between lines within one round
 
@@ -32,10 +32,12 @@ def show_progress() -> Iterator[Callable[[Status], None]]:
 
 class _Log:
     def __init__(self) -> None:
-        self._shown, self._time = (-1, ""), 0.0
+        self._shown = (-1, "")
+        self._time = 0.0
 
     def __call__(self, status: Status) -> None:
         stage = status.round, status.message.partition(",")[0]  # a cheaper fidelity's message goes on to count its rows
         if stage != self._shown or time.monotonic() > self._time + _LOG_INTERVAL:
-            self._shown, self._time = stage, time.monotonic()
+            self._shown = stage
+            self._time = time.monotonic()
             print(describe(status), file=sys.stderr, flush=True)

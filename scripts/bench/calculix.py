@@ -59,7 +59,8 @@ def _children_seconds() -> float:
 def _graded(start: float, stop: float, first: float, last: float, step: float) -> np.ndarray:
     """Corner and mid-side coordinates after `start`, for elements that grow from both ends."""
     length = stop - start
-    low, high = -math.log(length / first - 1), math.log(length / last - 1)
+    low = -math.log(length / first - 1)
+    high = math.log(length / last - 1)
     inner = length / (1 + np.exp(-np.linspace(low, high, max(1, round((high - low) / step)) + 1)))
     return start + np.r_[inner, length]
 
@@ -70,7 +71,9 @@ def _outwards(first: float, reach: float, step: float) -> np.ndarray:
 
 
 def _compliance(a, w, L0, L1, theta, nu, loading, grid, shift, mid_front) -> tuple[float, float, int]:
-    tip, end, edge = grid.tip * min(a, 1 - a, L0), L0 + L1, L0 + 0.95 * L1
+    tip = grid.tip * min(a, 1 - a, L0)
+    end = L0 + L1
+    edge = L0 + 0.95 * L1
     corner = min(grid.tip * L0, 0.3 * a)
     xs = np.r_[0, _graded(0, L0, corner, tip, grid.step)]
     behind = _outwards(corner, grid.bulk, grid.step) if grid.bulk else []
@@ -96,7 +99,8 @@ def _compliance(a, w, L0, L1, theta, nu, loading, grid, shift, mid_front) -> tup
         zs = np.pad(zs, ((0, len(ys) - len(zs)), (0, 0)), mode="edge")
 
     corners = np.empty((len(xs), *zs.shape, 4))  # x, y, z, and the shift in z
-    corners[..., 0], corners[..., 1] = xs[:, None, None], ys[:, None]
+    corners[..., 0] = xs[:, None, None]
+    corners[..., 1] = ys[:, None]
     corners[..., 2] = zs
     # Move the front, and fade that out before the load, whose own deflection depends on the mesh.
     fade = np.interp(xs, [0, L0, L0 + L1 / 2], [1, 1, 0])[:, None, None]

@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 import simjury
-from simjury.engine.config import load_config
-from simjury.engine.variables import Box
+from simjury.engine.config.loading import load_config
+from simjury.engine.space.variables import Box
 
 
 def fresh_set(path):
@@ -36,7 +36,8 @@ if __name__ == "__main__":
     fresh = fresh_set(arguments.folder / "fresh.csv")
     for seed in range(*arguments.seeds):
         store = arguments.folder / f"seed{seed}"
-        resumed, start = store.exists(), time.perf_counter()
+        resumed = store.exists()
+        start = time.perf_counter()
         status = simjury.run("pentagon", store, set={"campaign.seed": seed})
         seconds = "resumed" if resumed else f"{time.perf_counter() - start:.0f} s"
         true = (simjury.predict(store, fresh) / fresh - 1).abs().max(axis=None)

@@ -31,7 +31,8 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     for name in arguments.functions:
         campaigns, ratios = zip(*(claims(FUNCTIONS[name], seed) for seed in range(*arguments.seeds)), strict=True)
-        final, every = np.array([r[-1] for r in ratios]), np.concatenate(ratios)
+        final = np.array([r[-1] for r in ratios])
+        every = np.concatenate(ratios)
         print(
             f"{name}: {sum(c.status.succeeded for c in campaigns)}/{len(final)} converged, median "
             f"{np.median([len(c.table) for c in campaigns]):.0f} simulations; final claims cover {np.sum(final >= 1)}, "

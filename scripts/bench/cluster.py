@@ -30,12 +30,15 @@ class Cluster:
     """Each node leads a session of its own, and has its number in the variable NODE."""
 
     def __init__(self, cpus, prefix=()):
-        self._folder, self._prefix, self.nodes = make_private_folder(), prefix, []
+        self._folder = make_private_folder()
+        self._prefix = prefix
+        self.nodes = []
         self._environment = private_environment(self._folder)
         self.home = self._environment["HOME"]
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        self.address, self.token = f"127.0.0.1:{port}", self._environment["RAY_AUTH_TOKEN"]
+        self.address = f"127.0.0.1:{port}"
+        self.token = self._environment["RAY_AUTH_TOKEN"]
         self._start(
             ["-m", "ray.scripts.scripts", "start", "--head", f"--port={port}", "--include-dashboard=false"], cpus
         )
@@ -60,7 +63,8 @@ class Cluster:
         node.wait()
 
     def actors(self, name):
-        sessions, found = {node.pid for node in self.nodes if node.poll() is None}, []
+        sessions = {node.pid for node in self.nodes if node.poll() is None}
+        found = []
         for process in psutil.process_iter(["cmdline"]):
             if "".join(process.info["cmdline"] or ()).startswith(f"ray::{name}"):
                 try:

@@ -39,12 +39,12 @@ import optax
 from functions import curves
 from rates import product_rate
 
-from simjury.engine.campaign.design import grid, scatter
-from simjury.engine.committee import gauss_newton, nadam, soap, tiles
-from simjury.engine.committee.committee import Committee
-from simjury.engine.committee.scaling import scale_data
-from simjury.engine.committee.settings import GPU_FLAGS, CommitteeSettings
-from simjury.engine.committee.training import choose_recipe, train_committee, train_members
+from simjury.engine.models.mlp import gauss_newton, nadam, soap, tiles
+from simjury.engine.models.mlp.committee import Committee
+from simjury.engine.models.mlp.scaling import scale_data
+from simjury.engine.models.mlp.training import choose_recipe, train_committee, train_members
+from simjury.engine.models.settings import GPU_FLAGS, CommitteeSettings
+from simjury.engine.space.design import grid, scatter
 
 os.environ["XLA_FLAGS"] = f"{GPU_FLAGS} {os.environ.get('XLA_FLAGS', '')}"
 jax.config.update("jax_cpu_enable_async_dispatch", False)
@@ -52,12 +52,14 @@ jax.config.update("jax_cpu_enable_async_dispatch", False)
 # The peer is compiled as XLA would by itself, without GPU_FLAGS.
 plain_jit = partial(jax.jit, compiler_options={"xla_gpu_autotune_level": 4, "xla_gpu_enable_triton_gemm": True})
 NETWORK = nn.Sequential([nn.Dense(32), nn.relu, nn.Dense(32), nn.relu, nn.Dense(1)])
-X, POOL = grid((5, 8, 2, 2)), grid((35, 100, 10, 10))
+X = grid((5, 8, 2, 2))
+POOL = grid((35, 100, 10, 10))
 Y = 6 + 3 * X[:, :1] * (1 - X[:, 1:2]) + 2 * X[:, 1:2] + X[:, 2:3] - 0.3 * X[:, 3:]
 
 
 def timed(function, repeats=1, threads=1):
-    clock, seconds = time.process_time if tiles.on_cpu() and threads == 1 else time.perf_counter, []
+    clock = time.process_time if tiles.on_cpu() and threads == 1 else time.perf_counter
+    seconds = []
     for _ in range(repeats):
         start = clock()
         result = jax.block_until_ready(function())
@@ -68,7 +70,8 @@ def timed(function, repeats=1, threads=1):
 def operations(recipe, rows, inputs):
     """Floating-point operations in the products and factorisations of one member's step."""
     widths = (inputs, *recipe.member.hidden, recipe.member.outputs)
-    m, n = np.array(widths[1:]), np.array(widths[:-1]) + 1  # the kernels' shapes
+    m = np.array(widths[1:])
+    n = np.array(widths[:-1]) + 1  # the kernels' shapes
     forward = 2 * m @ n  # for one row
     if recipe.train is nadam.train:
         return rows * (3 * forward - 2 * m[0] * n[0])
@@ -102,7 +105,8 @@ def train_tiled(members, steps, threads=1):
 def plain_trainer(members, steps):
     """The same network, loss and optimiser, as one would first write them."""
     optimiser = optax.nadam(optax.piecewise_constant_schedule(0.01, {steps // 2: 0.1}), eps=1e-7)
-    x, y = jnp.array(X), jnp.array(Y)
+    x = jnp.array(X)
+    y = jnp.array(Y)
 
     def step(params, state):
         gradient = jax.grad(lambda p: 100 * jnp.abs(NETWORK.apply(p, x) / y - 1).mean())(params)
@@ -130,7 +134,9 @@ def plain_disagreement(params, pool):
 
 def results_to_check():
     """Each trainer's predictions. Two stop early, before round-off can lead their members apart."""
-    x, fresh, found = scatter(6, 1000, seed=0), scatter(6, 500, seed=1), {}
+    x = scatter(6, 1000, seed=0)
+    fresh = scatter(6, 500, seed=1)
+    found = {}
     committee = train_tiled(16, 5)[0]
     members = found["paper"] = committee.ensemble().members(X)
     found["scores"] = np.abs(committee.disagreement(X).T - np.abs(members / members.mean(0) - 1).max(0)).max()
@@ -145,7 +151,8 @@ def results_to_check():
 
 
 def bench_check(*_):
-    here, spawn = results_to_check(), multiprocessing.get_context("spawn")
+    here = results_to_check()
+    spawn = multiprocessing.get_context("spawn")
     with mock.patch.dict(os.environ, JAX_PLATFORMS="cpu"), ProcessPoolExecutor(1, spawn) as process:
         cpu = process.submit(results_to_check).result()
 
@@ -169,8 +176,10 @@ def bench_round(members, steps, _threads):
     cpu = tiles.on_cpu()
     if not cpu:
         bench_check()
-    members, steps = members or (200 if cpu else 20_000), steps or (50 if cpu else nadam.STEPS)
-    pool, time_it = POOL[::50] if cpu else POOL, partial(timed, repeats=2 if cpu else 1)
+    members = members or (200 if cpu else 20_000)
+    steps = steps or (50 if cpu else nadam.STEPS)
+    pool = POOL[::50] if cpu else POOL
+    time_it = partial(timed, repeats=2 if cpu else 1)
     print(f"{members:,} members, {steps:,} steps, {len(pool):,} points; {'without' if cpu else 'with'} compiling")
     totals = {}
     for precision in ("highest", "default"):
@@ -189,7 +198,8 @@ def bench_round(members, steps, _threads):
 
 
 def bench_step(members, steps, _threads):
-    members, steps = members or 20_000, steps or (10 if tiles.on_cpu() else 1000)
+    members = members or 20_000
+    steps = steps or (10 if tiles.on_cpu() else 1000)
 
     def each(trainer):
         """What two steps take is subtracted, and with it the set-up."""
@@ -203,7 +213,8 @@ def bench_step(members, steps, _threads):
 
 
 def bench_pool(members, steps, threads):
-    members, steps = members or 20_000, steps or 5
+    members = members or 20_000
+    steps = steps or 5
     training, (committee, errors) = timed(lambda: train_tiled(members, steps, threads), threads=threads)
     scoring, _ = timed(lambda: committee.disagreement(POOL), threads=threads)
     print(
@@ -214,9 +225,11 @@ def bench_pool(members, steps, threads):
 
 
 def bench_default(members, steps, threads):
-    fresh, settings = scatter(6, 2000, seed=1), CommitteeSettings(members=members or 32, steps=steps)
+    fresh = scatter(6, 2000, seed=1)
+    settings = CommitteeSettings(members=members or 32, steps=steps)
     for rows, outputs in ((128, 2), (320, 2), (1000, 2), (200, 30), (5000, 30)):
-        x, recipe = scatter(6, rows, seed=0), choose_recipe(settings, rows, 6, outputs)
+        x = scatter(6, rows, seed=0)
+        recipe = choose_recipe(settings, rows, 6, outputs)
         train = partial(train_committee, x, curves(x, outputs), np.zeros(outputs), settings, 0, threads)
         (first, _), (again, committee) = (timed(train, threads=threads) for _ in range(2))
         error = np.abs(committee.ensemble().mean(fresh) / curves(fresh, outputs) - 1).max()

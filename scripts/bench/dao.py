@@ -17,7 +17,8 @@ from scipy.optimize import brentq
 
 from simjury.problems.indentation.load_depth import read_load_depth
 
-CONE, BERKOVICH = 1.1957, 1.2370  # c* in dP/dh = c* E* sqrt(area)
+CONE = 1.1957
+BERKOVICH = 1.2370  # c* in dP/dh = c* E* sqrt(area)
 _STRAIN = 0.033  # the representative one
 _PI1 = (-1.131, 13.635, -30.594, 29.267)  # C / s, in falling powers of x = ln(E* / s), where s is the stress there
 _PI2 = np.array(  # S / E*: rows in falling powers of x, and columns of n
@@ -30,7 +31,8 @@ _PI2 = np.array(  # S / E*: rows in falling powers of x, and columns of n
 )
 _X = (2.3, 8.0)  # in which C / E* falls steadily with x
 _NO_RECOVERY = 0.9952495  # hr / hm
-_NU, _DIAMOND = 0.3, (1 - 0.07**2) / 1100  # per GPa
+_NU = 0.3
+_DIAMOND = (1 - 0.07**2) / 1100  # per GPa
 _LU_DEPTH = 0.2e-6  # m, in their simulations
 
 
@@ -68,9 +70,11 @@ def stress(E_GPa, sy_MPa, n, plastic_strain):
 
 def forward(E_GPa, sy_MPa, n, c_star=BERKOVICH, indenter=_DIAMOND):
     """(C_GPa, S_GPa, Wp_Wt)."""
-    modulus, s = reduced_modulus(E_GPa, indenter), stress(E_GPa, sy_MPa, n, _STRAIN) / 1000
+    modulus = reduced_modulus(E_GPa, indenter)
+    s = stress(E_GPa, sy_MPa, n, _STRAIN) / 1000
     x = math.log(modulus / s)
-    c, stiffness = s * np.polyval(_PI1, x), modulus * _pi2(x, n)
+    c = s * np.polyval(_PI1, x)
+    stiffness = modulus * _pi2(x, n)
     pressure = c * modulus * (c_star / stiffness) ** 2
     return c, stiffness, _pi5(_root(lambda residual: _pi4(residual) - pressure, 0, _NO_RECOVERY))
 
@@ -90,9 +94,11 @@ def reverse(C_GPa, S_GPa, Wp_Wt, c_star=BERKOVICH, indenter=_DIAMOND):
     def gap(n):
         return _pi2(x, n) - S_GPa / modulus
 
-    if math.isnan(n := _root(gap, 0, 0.5)):
+    n = _root(gap, 0, 0.5)
+    if math.isnan(n):
         n = min(0.0, 0.5, key=lambda n: abs(gap(n)))
-    s, young = 1000 * modulus * math.exp(-x), youngs_modulus(modulus, indenter)
+    s = 1000 * modulus * math.exp(-x)
+    young = youngs_modulus(modulus, indenter)
     return modulus, _root(lambda sy: stress(young, sy, n, _STRAIN) - s, 1e-6 * s, s), n
 
 
@@ -134,7 +140,8 @@ def errors(features, E_star_GPa, flow, c_star=BERKOVICH, indenter=_DIAMOND):
 
 def simulated(path, c_star):
     """These rows fit a rigid indenter."""
-    found, ahead = [], []
+    found = []
+    ahead = []
     for _, row in pd.read_csv(path).iterrows():
         metal = row["E (GPa)"], 1000 * row["sy (GPa)"], row["n"]
         features = np.array([row["C (GPa)"], row["dP/dh (N/m)"] / _LU_DEPTH / 1e9, row["Wp/Wt"]])

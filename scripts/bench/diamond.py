@@ -21,7 +21,7 @@ from indentation_calculix import _CORNERS, _MIDDLES, _axis
 import simjury
 from simjury.problems.indentation import diamond
 from simjury.problems.indentation.features import measure
-from simjury.problems.indentation.indenter import SHAPES, Indenter
+from simjury.problems.indentation.solver.indenter import SHAPES, Indenter
 from simjury.problems.indentation.surface import Surface
 
 METALS = {"tungsten": (400.0, 1200.0, 0.1), "hardened-steel": (210.0, 1900.0, 0.1)}  # E in GPa, sy in MPa, and n

@@ -20,12 +20,12 @@ from campaign import fresh_set
 from functions import FUNCTIONS, Function
 from offline import campaign_on, judge, models_of
 
-from simjury.engine.campaign.design import scatter
-from simjury.engine.campaign.fitting import run_fit
-from simjury.engine.committee.settings import CommitteeSettings
-from simjury.engine.committee.training import train_committee
-from simjury.engine.config import load_config
-from simjury.engine.variables import Box
+from simjury.engine.config.loading import load_config
+from simjury.engine.models.fitting import run_fit
+from simjury.engine.models.mlp.training import train_committee
+from simjury.engine.models.settings import CommitteeSettings
+from simjury.engine.space.design import scatter
+from simjury.engine.space.variables import Box
 from simjury.problems.cantilever.beam import Beam
 from simjury.problems.cantilever.solver import stress_intensity
 
@@ -63,7 +63,8 @@ def committee(function, seed, members=32):
 
 
 def sobol(function, seed):
-    x, rows = scatter(function.inputs, 2 * MOST, seed), max(16, 8 * function.inputs)
+    x = scatter(function.inputs, 2 * MOST, seed)
+    rows = max(16, 8 * function.inputs)
     while True:
         floor = np.full(function.outputs, function.floor)
         yield (
@@ -84,7 +85,8 @@ METHODS = {
 
 
 def curve(folder, problem, method, seed):
-    path, function = folder / f"{problem}-{method}-{seed}.json", PROBLEMS[problem]
+    path = folder / f"{problem}-{method}-{seed}.json"
+    function = PROBLEMS[problem]
     if not path.exists():
         if problem == "pentagon":
             fresh = fresh_set(folder / "fresh.csv").to_numpy()
@@ -124,5 +126,6 @@ if __name__ == "__main__":
         print(f"{problem}: {', '.join(cells)}", flush=True)
     ratios = np.array(table) / np.array(table)[:, :1]
     for method, ratio in list(zip(arguments.methods, ratios.swapaxes(0, 1), strict=True))[1:]:
-        mean, worst = np.exp(np.log(ratio).mean(axis=0)).round(2), ratio.max(axis=0).round(2)
+        mean = np.exp(np.log(ratio).mean(axis=0)).round(2)
+        worst = ratio.max(axis=0).round(2)
         print(f"{method} / {arguments.methods[0]}: mean {mean[0]} ({mean[1]}), worst {worst[0]} ({worst[1]})")

@@ -58,7 +58,10 @@ def wait_for(condition, what, seconds=180):
 
 class Trial:
     def __init__(self, cluster, folder, budget, rng):
-        self.cluster, self.folder, self.rng, self.store = cluster, folder, rng, folder / "store"
+        self.cluster = cluster
+        self.folder = folder
+        self.rng = rng
+        self.store = folder / "store"
         (folder / "model.py").write_text(MODEL.format(folder=str(folder)))
         (folder / "config.toml").write_text(CONFIG.format(budget=budget))
         self.stored = {}  # by row: its cells, and how often its point had been simulated when it was first seen here
@@ -94,7 +97,8 @@ class Trial:
             self.cluster.kill(self.cluster.nodes[-1])
             self.cluster.add_node(2)
         elif kind == "driver":
-            self.driver.send_signal(how := self.rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM]))
+            how = self.rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM])
+            self.driver.send_signal(how)
             assert self.driver.wait(60) in (0, -how if how == signal.SIGKILL else os.EX_TEMPFAIL)
             self.start()
         else:
@@ -118,7 +122,8 @@ class Trial:
 
 def run_faults(cluster, folder, faults, seed):
     """`cluster` has two nodes. Return how many faults there were of each kind."""
-    rng, dealt = random.Random(seed), Counter()
+    rng = random.Random(seed)
+    dealt = Counter()
     trial = Trial(cluster, folder, budget=60 + 12 * faults, rng=rng)
     waiting = [KINDS[n % len(KINDS)] for n in range(faults)]
     rng.shuffle(waiting)

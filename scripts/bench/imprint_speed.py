@@ -27,13 +27,15 @@ def seconds(*arguments, repeats=3):
 if __name__ == "__main__":
     surface = simulate(0.003, 0.17)
     with tempfile.TemporaryDirectory() as name:
-        folder, scan = Path(name), Path(name, "scan.txt")
+        folder = Path(name)
+        scan = Path(name, "scan.txt")
         for pixels in (200, 1000, 3163):
             flaws = {"rotation_deg": 17, "tilt": (0.01, -0.02), "roughness": 0.005, "dropouts": 0.02}
             write_scan(scan, rasterise(surface, 12.0, pixels=pixels, **flaws))
             command = "-m", "simjury", "imprint", scan, "--load", "HV1"
             peer = seconds("-c", "import numpy, sys; numpy.loadtxt(sys.argv[1])", scan)
-            plain, drawn = seconds(*command), seconds(*command, "--plot", folder / "scan.png", repeats=1)
+            plain = seconds(*command)
+            drawn = seconds(*command, "--plot", folder / "scan.png", repeats=1)
             start = time.perf_counter()
             simjury.imprint(scan, "HV1")
             twin = time.perf_counter() - start

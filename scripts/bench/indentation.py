@@ -18,9 +18,9 @@ import pandas as pd
 from rates import product_rate, profile, shares
 from threadpoolctl import threadpool_limits
 
-from simjury.engine.config import load_config
+from simjury.engine.config.loading import load_config
 from simjury.engine.errors import SolverFailure
-from simjury.engine.variables import floors
+from simjury.engine.space.variables import floors
 from simjury.problems.fem import banded
 from simjury.problems.indentation.hardening import point_strains
 from simjury.problems.indentation.problem import IndentationProblem
@@ -39,7 +39,8 @@ class Solver:
 
     def __init__(self, shape, **settings):
         config = load_config(shape, {f"problem.{key}": value for key, value in settings.items()})
-        self.names, self.floors = list(config.learnt), floors(config.learnt)
+        self.names = list(config.learnt)
+        self.floors = floors(config.learnt)
         self.problem = IndentationProblem(config.problem.settings, config.inputs, config.outputs)
         self.problem.prepare()
 
@@ -48,7 +49,8 @@ class Solver:
 
     def timed(self, point):
         """The scalar outputs, and the seconds."""
-        start, outputs = time.process_time(), self.solve(point)
+        start = time.process_time()
+        outputs = self.solve(point)
         return np.array([outputs[name] for name in self.names]), time.process_time() - start
 
     def percent(self, difference, reference):
@@ -61,7 +63,9 @@ def show(rows):
 
 def convergence(shape, levels, count):
     """The limit is that of a / level + b / level^2, or of a / level from two levels, which overstates the error."""
-    materials, values, seconds = dict(list(MATERIALS.items())[: count or 3]), [], []
+    materials = dict(list(MATERIALS.items())[: count or 3])
+    values = []
+    seconds = []
     for level in levels:
         solver = Solver(shape, mesh=level)
         runs = [solver.timed(point) for point in materials.values()]
@@ -87,14 +91,17 @@ def random_material(law, rng):
         return point | {"n": rng.uniform(0.1, 0.9), "K_MPa": spread(100, 2000)}
     if law != "points":
         return point | {"n": rng.uniform(0, 0.5)}
-    q, modulus = rng.uniform(1.1, 1.5), 1000 * point["E_GPa"]
+    q = rng.uniform(1.1, 1.5)
+    modulus = 1000 * point["E_GPa"]
     slopes = spread(0.002, 0.3) * modulus * np.cumprod(rng.uniform(0.3, 1, 9))  # they never rise
     stresses = point["sy_MPa"] + np.cumsum(slopes * np.diff(point_strains(point["sy_MPa"] / modulus, q)))
     return point | {"q": q} | {f"s{i}_MPa": stress for i, stress in enumerate(stresses, start=2)}
 
 
 def failures(shape, count):
-    solvers, seconds, failed = {law: Solver(shape, law=law) for law in LAWS}, [], 0
+    solvers = {law: Solver(shape, law=law) for law in LAWS}
+    seconds = []
+    failed = 0
     rng = np.random.default_rng(list(shape.encode()))
     for index in range(count):
         law = LAWS[index % len(LAWS)]
@@ -113,7 +120,9 @@ def failures(shape, count):
 
 def noise(shape, count):
     """From fourth differences (More and Wild, 2011), over ranges in which the rim passes several rings of the mesh."""
-    solver, x, rows = Solver(shape), np.linspace(-1, 1, count), {}
+    solver = Solver(shape)
+    x = np.linspace(-1, 1, count)
+    rows = {}
     sweeps = {
         "n 0.02 to 0.42": [{"E_GPa": 200, "sy_MPa": 300, "n": 0.22 + 0.2 * t} for t in x],
         "sy 250 to 1850": [{"E_GPa": 100, "sy_MPa": 680 * np.exp(t), "n": 0.1} for t in x],
@@ -127,7 +136,8 @@ def noise(shape, count):
 
 
 def show_profile(shape):
-    solver, materials = Solver(shape), list(MATERIALS.values())[:3]
+    solver = Solver(shape)
+    materials = list(MATERIALS.values())[:3]
     with mock.patch.object(banded, "_factorise", wraps=banded._factorise) as factorise:
         total, under = profile(lambda: [solver.solve(point) for point in materials])
     _, first, size, width, _ = zip(*(call.args for call in factorise.call_args_list), strict=True)

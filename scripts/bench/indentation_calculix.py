@@ -22,13 +22,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from simjury.problems.indentation.features import measure
-from simjury.problems.indentation.indenter import SHAPES, Indenter
+from simjury.problems.indentation.solver.indenter import SHAPES, Indenter
 from simjury.problems.indentation.surface import Surface
 
 STEEL = {"E_GPa": 205.0, "sy_MPa": 520.0, "n": 0.14}
 _CORNERS = [(0, 0), (2, 0), (2, 2), (0, 2)]
 _MIDDLES = [(1, 0), (2, 1), (1, 2), (0, 1)]
-_PENALTY, _STICK = 2.0, 0.1  # times the modulus; with stiffer contact, CalculiX does not converge
+_PENALTY = 2.0
+_STICK = 0.1  # times the modulus; with stiffer contact, CalculiX does not converge
 _PATIENCE = 1200  # seconds
 
 
@@ -45,10 +46,13 @@ def _deck(shape: str, friction: float, elements: int, sectors: int) -> tuple[str
     faces, angle = SHAPES[shape]
     spread = math.tan(math.radians(angle))
     growth = 0.3 if faces else 0.6
-    xs, ys = spread * _axis(1 / elements, growth, (0.7, 1.15)), -spread * _axis(1 / elements, growth, (0, 0))
+    xs = spread * _axis(1 / elements, growth, (0.7, 1.15))
+    ys = -spread * _axis(1 / elements, growth, (0, 0))
     turn = np.linspace(0, 1, sectors + 1)
     slopes = np.tan(math.pi / faces * turn * (1.4 - 0.4 * turn)) if faces else [0.0]
-    numbers, places, cells = {}, {}, {}
+    numbers = {}
+    places = {}
+    cells = {}
 
     def node(key, place):
         places[numbers.setdefault(key, len(numbers) + 1)] = place
@@ -59,18 +63,23 @@ def _deck(shape: str, friction: float, elements: int, sectors: int) -> tuple[str
 
     for i, j, k in product(range(0, len(xs) - 1, 2), range(0, len(ys) - 1, 2), range(sectors if faces else 1)):
         if not faces:
-            kind, nodes, top = "CAX8R", [solid(i + a, j + 2 - b, 0) for a, b in _CORNERS + _MIDDLES], "S3"
+            kind = "CAX8R"
+            nodes = [solid(i + a, j + 2 - b, 0) for a, b in _CORNERS + _MIDDLES]
+            top = "S3"
         elif i:
-            kind, top = "C3D8I", "S5"
+            kind = "C3D8I"
+            top = "S5"
             nodes = [solid(i + a, j + 2 - b, k + c) for c in (0, 1) for a, b in _CORNERS]
         else:
-            kind, top = "C3D6", "S2"
+            kind = "C3D6"
+            top = "S2"
             nodes = [solid(a, j + b, k + c) for b in (2, 0) for a, c in ((0, 0), (2, 1), (2, 0))]
         cells[len(cells) + 1] = kind, nodes, top if j == 0 and xs[i] < 1.5 * spread else ""
     specimen = dict(numbers)
 
     # The indenter is one element, all of whose nodes are moved.
-    left, right = -0.5, 2 * spread
+    left = -0.5
+    right = 2 * spread
     outline = [(a, b, left + a / 2 * (right - left)) for a, b in _CORNERS]
     tool = [node(("tool", a, b, z), (x, x / spread + b / 2, z)) for z in (-1, 2 * right) for a, b, x in outline]
     surface = [[numbers[i, 0, k * (i > 0)] for k in range(len(slopes))] for i in range(0, len(xs), 2 if faces else 1)]
@@ -120,7 +129,8 @@ def _deck(shape: str, friction: float, elements: int, sectors: int) -> tuple[str
 def in_calculix(shape: str, friction: float, elements: int, sectors: int) -> tuple[dict, float, int]:
     """The results, the CPU seconds and the number of unknowns."""
     deck, surface, places = _deck(shape, friction, elements, sectors)
-    faces, before = SHAPES[shape][0], resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+    faces = SHAPES[shape][0]
+    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "indent.inp").write_text(deck)
         log = subprocess.run(

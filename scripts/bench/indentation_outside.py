@@ -17,8 +17,8 @@ from threadpoolctl import threadpool_limits
 
 from simjury.problems.fem.plasticity import Plasticity
 from simjury.problems.indentation.hardening import swift
-from simjury.problems.indentation.indenter import SHAPES, Indenter
-from simjury.problems.indentation.solver import indent
+from simjury.problems.indentation.solver.indent import indent
+from simjury.problems.indentation.solver.indenter import SHAPES, Indenter
 from simjury.problems.indentation.surface import Surface, strip_coordinates
 
 _LU_DEPTH = 0.2e-6  # m, at which their dP/dh is given
@@ -32,7 +32,8 @@ def sneddon():
 
 
 def lu(shape, path):
-    solver, errors = Solver(shape, law="swift", friction=0.0), []
+    solver = Solver(shape, law="swift", friction=0.0)
+    errors = []
     for _, row in pd.read_csv(path).iterrows():
         ours = solver.solve({"E_GPa": row["E (GPa)"], "sy_MPa": 1000 * row["sy (GPa)"], "n": row["n"]})
         found = ours["C_GPa"], 1e9 * _LU_DEPTH * ours["S_GPa"], ours["Wp_Wt"]
@@ -43,7 +44,8 @@ def lu(shape, path):
 
 def abapy(shape, path):
     """Heights at their unloaded nodes, over the greatest depth."""
-    nodes, faces = pd.read_csv(path), SHAPES[shape][0]
+    nodes = pd.read_csv(path)
+    faces = SHAPES[shape][0]
     loaded, unloaded = (nodes[nodes.state == state] for state in ("loaded", "unloaded"))
     # Their contact lets the tip sink in a little, so the depth is that of the face on which the loaded nodes lie.
     touching = loaded[loaded.pressure > 0]

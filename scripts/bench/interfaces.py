@@ -28,8 +28,8 @@ import pandas as pd
 from synthetic import random_model, write_problem, write_store
 
 import simjury
-from simjury.engine.points.writing import write_numbers
-from simjury.engine.variables import Box, Input
+from simjury.engine.space.variables import Box, Input
+from simjury.engine.tables.writing import write_numbers
 from simjury.pages.rendering import counted
 
 COPY = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(sys.stdout, index=False)"
@@ -61,13 +61,15 @@ def timed(function):
         start = cpu()
         return seconds(function), cpu() - start
 
-    return first if (first := once())[0] > 1 else min(first, once())
+    first = once()
+    return first if first[0] > 1 else min(first, once())
 
 
 def python(*arguments):
     def run():
         words = [sys.executable, "-P", *(next(FRESH) if word is FRESH else word for word in arguments)]
-        if (ended := subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)).returncode:
+        ended = subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        if ended.returncode:
             sys.exit(f"{words}: {ended.stderr}")
 
     return run
@@ -81,7 +83,8 @@ def table(rows, *ranges):
     """Random points, with all their digits, as a DataFrame and as a file. `ranges` are (name, Input)."""
     box = Box(span for _, span in ranges)
     points = box.from_unit(np.random.default_rng(0).random((rows, len(ranges))))
-    frame, path = pd.DataFrame(points, columns=[name for name, _ in ranges]), f"{next(FRESH)}.csv"
+    frame = pd.DataFrame(points, columns=[name for name, _ in ranges])
+    path = f"{next(FRESH)}.csv"
     with Path(path).open("w") as file:
         write_numbers(file, frame)
     return frame, path
@@ -90,7 +93,8 @@ def table(rows, *ranges):
 @cache
 def model_file(inputs, outputs, stacked=False):
     model = random_model(inputs, outputs, random_model(inputs, outputs) if stacked else None)
-    (path := Path(f"{next(FRESH)}.npz")).write_bytes(model.to_bytes())
+    path = Path(f"{next(FRESH)}.npz")
+    path.write_bytes(model.to_bytes())
     return path
 
 
@@ -128,7 +132,8 @@ def importance(inputs, outputs):
 
 
 def grid(inputs, outputs, levels):
-    config, model = write_problem(Path(next(FRESH)), inputs, outputs, budget=10**4), model_file(inputs, outputs)
+    config = write_problem(Path(next(FRESH)), inputs, outputs, budget=10**4)
+    model = model_file(inputs, outputs)
     return Case(
         command("analyse", "grid", config, model, "--store", FRESH, "--levels", str(levels)),
         lambda: simjury.analyse_grid(config, model, next(FRESH), levels=levels),
@@ -177,7 +182,8 @@ def main(words, million):
     for name, prepare in cases(million):
         if words and not any(word in name for word in words):
             continue
-        case, compared = prepare(), " | | "
+        case = prepare()
+        compared = " | | "
         wall, cpu = timed(case.command)
         if case.peer:
             other = peer(*case.peer)

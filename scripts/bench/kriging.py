@@ -5,8 +5,8 @@ import warnings
 import numpy as np
 from smt.surrogate_models import KRG
 
-from simjury.engine.campaign.design import corners, scatter
-from simjury.engine.committee.scaling import scale_data
+from simjury.engine.models.mlp.scaling import scale_data
+from simjury.engine.space.design import corners, scatter
 
 
 def _train(x, target, theta, **options):
@@ -26,8 +26,10 @@ def _greatest_variance(x, thetas, sizes, pool, count):
         while stale[best := bound.argmax()]:
             look = np.argsort(-np.where(stale, bound, -np.inf))[:256]
             variances = [m.predict_variances(pool[look]) / m.optimal_par["sigma2"] for m in models]
-            bound[look], stale[look] = (np.hstack(variances) * sizes).max(axis=1), False
-        x, bound[best] = np.vstack([x, pool[best]]), -1
+            bound[look] = (np.hstack(variances) * sizes).max(axis=1)
+            stale[look] = False
+        x = np.vstack([x, pool[best]])
+        bound[best] = -1
     return x[-count:]
 
 
@@ -55,4 +57,5 @@ def kriging_models(evaluate, inputs, floor, seed):
         pool = np.unique(np.vstack([scatter(inputs, 4096, rng), corners(inputs, 256, rng)]), axis=0)
         sizes = np.hstack([model.optimal_par["sigma2"] for model in models]) * link.rate[:, 0] ** 2
         new = _greatest_variance(x, thetas, sizes, pool, max(4, len(x) // 10))
-        x, y = np.vstack([x, new]), np.vstack([y, evaluate(new)])
+        x = np.vstack([x, new])
+        y = np.vstack([y, evaluate(new)])

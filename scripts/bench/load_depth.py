@@ -20,7 +20,7 @@ import numpy as np
 from lab.calibrations import calibrated
 
 import simjury
-from simjury.engine.fidelity.boosting import require_consistent
+from simjury.engine.inverse.boosting import require_consistent
 from simjury.problems.indentation.estimate.calibration_range import spans
 from simjury.problems.indentation.estimate.indents import matrix, read_indents
 from simjury.problems.indentation.estimate.pooling import estimate_tensile

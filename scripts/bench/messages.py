@@ -7,8 +7,8 @@ import numpy as np
 import ray
 
 from simjury.actors.pool import Pool
-from simjury.engine.config import load_config
-from simjury.engine.solver.parallel import MOST_WORKERS
+from simjury.engine.config.loading import load_config
+from simjury.engine.execute.workers import MOST_WORKERS
 
 
 @ray.remote(num_cpus=0)
@@ -19,7 +19,8 @@ class Sleeper:
 
 def per_result(config, count=500):
     """CPU seconds, with one point in each message, as for any simulation of a second or more."""
-    pool, clock = Pool(config.freeze(), 1, {}), []
+    pool = Pool(config.freeze(), 1, {})
+    clock = []
     for row in range(count + 1):
         pool.submit({row: dict.fromkeys(config.inputs, 0.5)})
         while pool.busy:

@@ -2,28 +2,32 @@
 
 import numpy as np
 
-from simjury.engine.campaign.design import corners, scatter
-from simjury.engine.campaign.fitting import run_fit
-from simjury.engine.campaign.loop import Campaign
-from simjury.engine.campaign.settings import CampaignSettings, Config
-from simjury.engine.campaign.stages import Fit
-from simjury.engine.committee.settings import CommitteeSettings
+from simjury.engine.active.campaign import Campaign
+from simjury.engine.config.settings import CampaignSettings, Config
+from simjury.engine.execute.frozen_problem import FrozenProblem
+from simjury.engine.models.fit import Fit
+from simjury.engine.models.fitting import run_fit
+from simjury.engine.models.settings import CommitteeSettings
 from simjury.engine.problem import ProblemSpec, Result
-from simjury.engine.variables import Input, Output, relative_error
+from simjury.engine.space.design import corners, scatter
+from simjury.engine.space.variables import Input, Output, relative_error
 
 
 def campaign_on(function, members=32, **settings):
     inputs = {f"x{i}": Input(0, 1) for i in range(function.inputs)}
     outputs = {f"y{i}": Output(function.floor) for i in range(function.outputs)}
     committee = CommitteeSettings(members=members)
-    return Campaign(Config(ProblemSpec(), inputs, outputs, CampaignSettings(**settings), committee))
+    config = Config(ProblemSpec(), inputs, outputs, CampaignSettings(**settings), committee)
+    return Campaign(config, FrozenProblem(config.problem, inputs, outputs))
 
 
 def models_of(campaign, function, fit=run_fit):
     """Run it, and yield each model as it gets its claim. NaN is a failure."""
-    work, last = campaign.ask(), None
+    work = campaign.ask()
+    last = None
     while work:
-        if isinstance(stage := work.pop(0), Fit):
+        stage = work.pop(0)
+        if isinstance(stage, Fit):
             campaign.tell(fit(stage))
         else:
             values = function.table(np.array([list(point.values()) for point in stage.points.values()]))
@@ -32,7 +36,8 @@ def models_of(campaign, function, fit=run_fit):
                 campaign.tell({row: Result({}, failure="NaN") if np.isnan(y).any() else Result(outputs)})
         work += campaign.ask()
         if campaign.model is not last:
-            yield (last := campaign.model)
+            last = campaign.model
+            yield last
 
 
 def judge(function, points=50_000):

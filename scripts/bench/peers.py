@@ -21,7 +21,8 @@ def libensemble(seconds, count):
         return np.array([sleep(seconds)], specs["out"])
 
     points = np.zeros(count, [("x", float, 4), ("sim_id", int), ("sim_started", bool)])
-    points["x"], points["sim_id"] = np.random.default_rng(0).random((count, 4)), range(count)
+    points["x"] = np.random.default_rng(0).random((count, 4))
+    points["sim_id"] = range(count)
     history, _, _ = libE(
         {"sim_f": simulate, "in": ["x"], "out": [("began", float), ("seconds", float)]},
         {},

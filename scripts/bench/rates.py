@@ -9,7 +9,8 @@ import numpy as np
 
 def product_rate(dtype=np.float64, size=1024):
     """GFLOP/s, in the best of several products."""
-    matrix, seconds = np.ones((size, size), dtype), []
+    matrix = np.ones((size, size), dtype)
+    seconds = []
     for _ in range(6):
         start = time.process_time()
         np.matmul(matrix, matrix)
@@ -21,7 +22,8 @@ def profile(function):
     """The CPU seconds of one call, and those spent under each function, by its name."""
     profiler = cProfile.Profile(time.process_time)
     profiler.runcall(function)
-    stats, under = pstats.Stats(profiler), {}
+    stats = pstats.Stats(profiler)
+    under = {}
     for (_, _, name), (*_, cumulative, _) in stats.stats.items():
         under[name] = max(cumulative, under.get(name, 0))
     return stats.total_tt, under

@@ -17,8 +17,8 @@ import numpy as np
 import pandas as pd
 
 import simjury
-from simjury.engine.analysis.archive import Archive
-from simjury.engine.config import load_config
+from simjury.engine.analysis.stored_solver import StoredSolver
+from simjury.engine.config.loading import load_config
 from simjury.problems.indentation import diamond
 from simjury.problems.indentation.scan.synthetic import rasterise
 from simjury.problems.indentation.surface import Surface
@@ -48,7 +48,7 @@ LOAD_FACTORS = (1, 10, 0.1, 1000, 0.001)
 
 def simulate(store, indenter, points):
     """The results, in the order of the points. A store has its own order."""
-    with Archive(load_config(indenter, CONDITIONS), store, workers=1) as archive:
+    with StoredSolver(load_config(indenter, CONDITIONS), store, workers=1) as archive:
         archive.results(np.array(points, float))
         table = archive.table
     stored = np.transpose([table.columns[name] for name in ("E_GPa", "sy_MPa", "n")])[: len(table)]

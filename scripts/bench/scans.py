@@ -29,8 +29,8 @@ _METALS = ((3e-4, 0.45), (6e-4, 0.1), (2.5e-3, 0.2), (8e-3, 0.02), (2e-2, 0.3)) 
 def simulate(yield_strain, n, shape="vickers", mesh=1.0, nu=0.3, friction=0.15):
     from simjury.problems.fem.plasticity import Plasticity
     from simjury.problems.indentation.hardening import hollomon
-    from simjury.problems.indentation.indenter import SHAPES, Indenter
-    from simjury.problems.indentation.solver import indent
+    from simjury.problems.indentation.solver.indent import indent
+    from simjury.problems.indentation.solver.indenter import SHAPES, Indenter
 
     return indent(Indenter(*SHAPES[shape]), Plasticity(nu, *hollomon(yield_strain, n)), friction, mesh).surface
 
@@ -47,7 +47,8 @@ def errors(imprint, surface):
 def dark_diagonal(surface):
     """A microscope's lens catches the light from slopes of up to about 10 degrees, and shows the rest dark."""
     distances, slopes = surface.distances[40:], np.gradient(surface.heights[-1], surface.distances)[40:]
-    end = np.argmax(slopes < (limit := math.tan(math.radians(10))))
+    limit = math.tan(math.radians(10))
+    end = np.argmax(slopes < limit)
     return DEPTH * math.sqrt(8) * np.interp(limit, slopes[[end, end - 1]], distances[[end, end - 1]])
 
 
@@ -55,7 +56,8 @@ class Trial:
     """A synthetic scan at random. `u` and `v` count radii of the rim from the imprint's centre."""
 
     def __init__(self, surface, seed, **settings):
-        self.surface, self.random = surface, np.random.default_rng([seed, 1])
+        self.surface = surface
+        self.random = np.random.default_rng([seed, 1])
         self.settings = {
             "rotation_deg": self.random.uniform(-45, 45),
             "tilt": self.random.normal(0, 0.015, 2),
@@ -65,7 +67,8 @@ class Trial:
         } | settings
         self.scan = rasterise(surface, DEPTH, seed=seed, **self.settings)
         self.radius = DEPTH * measure(surface.profile(), surface.faces).radius
-        along = (np.arange(pixels := len(self.scan.heights)) - (pixels - 1) / 2) * self.scan.dx / self.radius
+        pixels = len(self.scan.heights)
+        along = (np.arange(pixels) - (pixels - 1) / 2) * self.scan.dx / self.radius
         self.u, self.v = np.meshgrid(*(along - shift for shift in self.settings["offset"]))
         self.direction = self.random.uniform(0, 2 * math.pi)
 
@@ -158,7 +161,8 @@ def real(folder, pictures):
         for faces in (4, 3):
             try:
                 reading = measure_scan(scan, faces)
-                view, (x, y) = reading.view, reading.centre
+                view = reading.view
+                (x, y) = reading.centre
                 print(f"  {faces} faces: at {x:.3f}, {y:.3f} um, turned {reading.rotation_deg:.1f} deg", *reading.flags)
             except ScanRefused as error:
                 view = error.view
@@ -171,7 +175,10 @@ def real(folder, pictures):
 def clean(surfaces, count, **settings):
     import pandas as pd
 
-    found, scatter, diagonals, flagged = [], [], [], 0
+    found = []
+    scatter = []
+    diagonals = []
+    flagged = 0
     for seed in range(count):
         surface = surfaces[seed % len(surfaces)]
         reading = measure_scan(Trial(surface, seed, **settings).scan)
@@ -189,7 +196,9 @@ def defects(surfaces, count, chosen=DEFECTS):
     print(f"RMS errors times 1,000 of {', '.join(shown)}; the worst of volume; flagged and refused of {count}")
     for name in chosen:
         settings, spoil = DEFECTS[name]
-        found, flagged, refused = [], 0, Counter()
+        found = []
+        flagged = 0
+        refused = Counter()
         for seed in range(1000, 1000 + count):
             surface = surfaces[seed % len(surfaces)]
             try:
@@ -205,7 +214,8 @@ def defects(surfaces, count, chosen=DEFECTS):
 
 def tail():
     """The prior on the far tail in levelling.py, from cones: far away, a pyramid's pile-up is round too."""
-    random, found = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    found = []
     r = np.hypot(*np.meshgrid(*[np.linspace(-5, 5, 100)] * 2))
     r = r[r > 2]
     for _ in range(50):
@@ -223,12 +233,14 @@ def timings(surface):
     with tempfile.TemporaryDirectory() as folder:
         for pixels in (1000, 3163):
             scan = Trial(surface, 0, pixels=pixels).scan
-            write_scan(text := Path(folder, "scan.txt"), scan)
+            text = Path(folder, "scan.txt")
+            write_scan(text, scan)
             paths = [text]
             if pixels == 1000:
                 rows, columns = np.indices(scan.heights.shape)
                 points = np.c_[columns.ravel() * scan.dx, rows.ravel() * scan.dy, scan.heights.ravel()]
-                np.savetxt(table := Path(folder, "scan.xyz"), points, "%.5f", header="x (um) y (um) z (um)")
+                table = Path(folder, "scan.xyz")
+                np.savetxt(table, points, "%.5f", header="x (um) y (um) z (um)")
                 paths.append(table)
             for path in paths:
                 seconds = []

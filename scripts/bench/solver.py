@@ -60,7 +60,8 @@ def compare_with_files(folder):
 def compare_with_calculix(root):
     points = ELASTIC_POINTS if root == "elastic" else [(*point, 45, 0.3) for point in POINTS]
     solve(points[0], root=root)  # builds the template
-    ours, seconds = [], []
+    ours = []
+    seconds = []
     for point in points * 3:
         start = time.process_time()
         ours.append(solve(point, root=root)[0])
@@ -82,7 +83,8 @@ def compare_with_calculix(root):
 
 
 def show_profile():
-    prisms, points = mesh_beam(Beam(*POINTS[0])).prisms, POINTS * 2
+    prisms = mesh_beam(Beam(*POINTS[0])).prisms
+    points = POINTS * 2
     sizes = [(front.inner, len(front.nodes) - front.inner) for front in prisms.section.plan._fronts]
     n, m = 3.0 * len(prisms.sweep.one) * np.transpose(sizes)
     work = 1e-9 * np.sum(n**3 / 3 + n * n * m + n * m * m)

@@ -131,7 +131,8 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=30)
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
-    out, count = options.out, options.count
+    out = options.out
+    count = options.count
     if "tuning" in options.only:
         metals = tuning_specimens(out, options.workers)
         show("tuning, spoilt", spoilt(metals, spoiling.TUNED_ON, count // 3, 0), out)

@@ -15,8 +15,8 @@ from campaign import fresh_set
 from smt.applications import MFK
 
 import simjury
-from simjury.engine.campaign.design import scatter
-from simjury.engine.variables import Box
+from simjury.engine.space.design import scatter
+from simjury.engine.space.variables import Box
 
 RUNS = {"seed": ("pentagon", {}), "unlagged": ("pentagon", {"campaign.lag": 0}), "stacked": ("pentagon-stacked", {})}
 
@@ -27,10 +27,12 @@ def kriging(store, points):
     It takes one cheap value on the same inputs, so it gets the paper's harmonic mean of the two features: at the 3D
     rows, as it requires, and at as many more points as the 2D simulations would have paid for.
     """
-    model, table = simjury.load(store), simjury.open_store(store)
+    model = simjury.load(store)
+    table = simjury.open_store(store)
     rows = table.to_dataframe().iloc[: table.attrs["history"][-1]["trained_on"]]
     box = Box(model.inputs.values())
-    dear, unit = box.to_unit(rows[list(model.inputs)].to_numpy()), box.to_unit(points[list(model.inputs)].to_numpy())
+    dear = box.to_unit(rows[list(model.inputs)].to_numpy())
+    unit = box.to_unit(points[list(model.inputs)].to_numpy())
     cheap = np.vstack([scatter(4, simjury.status(store).fidelities["plane"] // 2, 2**20), dear])
     cheap = cheap[len(cheap) - 1 - np.sort(np.unique(cheap[::-1], axis=0, return_index=True)[1])[::-1]]
     features = model.stack.evaluate(dict(zip(model.inputs, box.from_unit(cheap).T, strict=True)))
@@ -54,7 +56,8 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", nargs=2, type=int, default=(0, 5))
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    fresh, results = fresh_set(arguments.folder / "fresh.csv"), []
+    fresh = fresh_set(arguments.folder / "fresh.csv")
+    results = []
     for seed in range(*arguments.seeds):
         for kind, (config, settings) in RUNS.items():
             store = arguments.folder / f"{kind}{seed}"

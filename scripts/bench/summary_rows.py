@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.measurements import Measurements, Quantity
-from simjury.engine.points.units import RATIO
+from simjury.engine.tables.measurements import Measurements, Quantity
+from simjury.engine.tables.units import RATIO
 
 STATISTICS = {
     "mean": lambda rows: rows.mean(axis=0),

@@ -5,19 +5,20 @@ from itertools import pairwise
 
 import numpy as np
 
-from simjury.engine.campaign.checkpoint import Checkpoint, Round, Rows
-from simjury.engine.campaign.failures import learn_region
-from simjury.engine.campaign.ledger import Ledger
-from simjury.engine.campaign.status import DELIVERED
-from simjury.engine.config import load_config
-from simjury.engine.fidelity.stacking import stack_on
-from simjury.engine.solver.sandbox import Sandbox
+from simjury.engine.active.failures import learn_region
+from simjury.engine.active.multi_fidelity import MultiFidelityCampaign
+from simjury.engine.active.stacking import stack_on
+from simjury.engine.config.loading import load_config
+from simjury.engine.execute.sandbox import Sandbox
+from simjury.engine.models.ensemble import Ensemble
+from simjury.engine.models.formulas import Link
+from simjury.engine.models.stack import Feature
+from simjury.engine.models.surrogate import Claim, Surrogate
+from simjury.engine.space.variables import Input, Output
 from simjury.engine.store.table import Origin
-from simjury.engine.surrogate.ensemble import Ensemble
-from simjury.engine.surrogate.formulas import Link
-from simjury.engine.surrogate.model import Claim, Surrogate
-from simjury.engine.surrogate.stack import Feature
-from simjury.engine.variables import Input, Output
+from simjury.engine.study.checkpoint import Checkpoint, Round, Rows
+from simjury.engine.study.status import DELIVERED
+from simjury.engine.study.store import StudyStore
 
 CHECKS = 32
 SOLVER = 'def simulate(**x):\n    return {{f"y{{n}}": 3 + n * x["x0"] + sum(x.values()) for n in range({outputs})}}\n'
@@ -29,15 +30,18 @@ def write_problem(folder, inputs, outputs, budget=400):
     (folder / "model.py").write_text(SOLVER.format(outputs=outputs))
     lines = ['problem.python = "model.py:simulate"', f"campaign.budget = {budget}"]
     lines += [f"inputs.x{n} = {{ min = 0, max = 1 }}" for n in range(inputs)]
-    (path := folder / "config.toml").write_text("\n".join([*lines, *(f"outputs.y{n} = {{}}" for n in range(outputs))]))
+    path = folder / "config.toml"
+    path.write_text("\n".join([*lines, *(f"outputs.y{n} = {{}}" for n in range(outputs))]))
     return path
 
 
 def random_model(inputs, outputs, below=None):
     """Random weights, in the largest committee that the defaults give: 32 members with three layers of 32."""
-    ranges, results = {f"x{n}": Input(0, 1) for n in range(inputs)}, {f"y{n}": Output() for n in range(outputs)}
+    ranges = {f"x{n}": Input(0, 1) for n in range(inputs)}
+    results = {f"y{n}": Output() for n in range(outputs)}
     stack = below and stack_on(below, {name: Feature(name) for name in below.outputs}, ranges, {})
-    rng, widths = np.random.default_rng(0), (inputs + len(stack.features if stack else ()), 32, 32, 32, outputs)
+    rng = np.random.default_rng(0)
+    widths = (inputs + len(stack.features if stack else ()), 32, 32, 32, outputs)
     kernels = tuple(rng.normal(0, a**-0.5, (32, b, a + 1)) for a, b in pairwise(widths))
     link = Link(*np.tile([3.0, 1.0, 0.5], (outputs, 1)).T[..., None])
     ensemble = Ensemble(kernels, rng.uniform(-0.5, 0.5, (32, widths[0], 1)), "silu", link)
@@ -46,15 +50,20 @@ def random_model(inputs, outputs, below=None):
 
 def write_store(folder, inputs, outputs, rows, failing=False):
     """A config and its finished store. If `failing`, the solver failed in an eighth of the box."""
-    config = load_config(path := write_problem(folder, inputs, outputs, rows))
-    model, rng = random_model(inputs, outputs), np.random.default_rng(1)
+    path = write_problem(folder, inputs, outputs, rows)
+    config = load_config(path)
+    model = random_model(inputs, outputs)
+    rng = np.random.default_rng(1)
     x = rng.random((rows, inputs))
     failed = failing & (x[:, 0] + x[:, 1] > 1.5)
     y = np.where(failed[:, None], np.nan, replace(model, ensemble=model.ensemble.first(2)).evaluate(x))
-    with Sandbox(setup := config.freeze()) as sandbox:
-        setup = replace(setup, solver=sandbox.start())
-    with Ledger(folder / "store", config, setup) as ledger:
-        campaign, row = ledger.campaign, np.arange(rows)
+    problem = config.freeze()
+    with Sandbox(problem) as sandbox:
+        problem = replace(problem, solver=sandbox.start())
+    sequence = MultiFidelityCampaign(config, [problem])
+    with StudyStore.writing(folder / "store", sequence) as commit:
+        campaign = sequence.highest
+        row = np.arange(rows)
         campaign.table.propose(x, 0, [Origin.DESIGN] * rows)
         results = dict(zip(model.outputs, y.T, strict=True)) | {
             "status": np.where(failed, "failed", "ok"),
@@ -68,5 +77,5 @@ def write_store(folder, inputs, outputs, rows, failing=False):
         history = (Round(1, rows - CHECKS, 32, CHECKS, 0.004, 0.01, True),)
         campaign.checkpoint = Checkpoint(1, rows, history=history, trained=Rows(checked[0]), checked=checked)
         campaign.models[DELIVERED] = replace(model, excluded=learn_region(x[failed], x[~failed]))
-        ledger.commit()
+        commit("")
     return path, folder / "store"

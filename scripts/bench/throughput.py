@@ -25,12 +25,13 @@ from threadpoolctl import threadpool_limits
 import simjury
 from simjury.actors.isolation import make_private_folder, private_environment
 from simjury.actors.launch import end_session
-from simjury.engine.campaign.ledger import Ledger
-from simjury.engine.campaign.loop import Campaign
-from simjury.engine.config import load_config
+from simjury.engine.active.campaign import Campaign
+from simjury.engine.active.multi_fidelity import MultiFidelityCampaign
+from simjury.engine.config.loading import load_config
+from simjury.engine.execute.sandbox import thread_limits
+from simjury.engine.execute.workers import MOST_WORKERS
 from simjury.engine.problem import Result
-from simjury.engine.solver.parallel import MOST_WORKERS
-from simjury.engine.solver.sandbox import thread_limits
+from simjury.engine.study.store import StudyStore
 
 MODEL = """
 import math, random, time
@@ -99,15 +100,18 @@ def bench_busy():
 
 def append(store, path, rows):
     """Median wall and CPU seconds to take in and commit one result, after `rows` others."""
-    config, times = load_config(path, {"campaign.budget": rows + 200, "campaign.initial": rows + 100}), []
-    with Ledger(store, config, config.freeze()) as ledger:
-        ledger.campaign.ask()
+    config = load_config(path, {"campaign.budget": rows + 200, "campaign.initial": rows + 100})
+    times = []
+    sequence = MultiFidelityCampaign(config, [config.freeze()])
+    with StudyStore.writing(store, sequence) as commit:
+        sequence.highest.ask()
         for told in (range(rows), *([row] for row in range(rows, rows + 40))):
             results = {row: Result(dict.fromkeys(config.outputs, 1 + math.sin(row) ** 2), row) for row in told}
-            wall, cpu = time.perf_counter(), time.process_time()
-            ledger.campaign.tell(results)
-            ledger.campaign.ask()
-            ledger.commit()
+            wall = time.perf_counter()
+            cpu = time.process_time()
+            sequence.highest.tell(results)
+            sequence.highest.ask()
+            commit("")
             times.append((time.perf_counter() - wall, time.process_time() - cpu))
     return np.median(times, axis=0)
 
@@ -115,7 +119,8 @@ def append(store, path, rows):
 def bench_large():
     for rows in (1000, 100_000):
         with tempfile.TemporaryDirectory() as name:
-            cost, _ = append(store := Path(name, "store"), write_problem(Path(name), 0), rows)
+            store = Path(name, "store")
+            cost, _ = append(store, write_problem(Path(name), 0), rows)
             start = time.perf_counter()
             subprocess.run([sys.executable, "-Pm", "simjury", "status", store], check=True, capture_output=True)
             print(f"{rows} results: append {1000 * cost:.1f} ms, status {time.perf_counter() - start:.2f} s")
@@ -124,8 +129,8 @@ def bench_large():
 def time_rounds(path, lags, rows=20_000):
     """For each lag, the CPU seconds of one round: training, the search for queries, and the orchestrator's part."""
     os.environ.update(thread_limits(1), JAX_PLATFORMS="cpu")  # before JAX is imported
-    from simjury.engine.campaign.query import cross_examine
-    from simjury.engine.committee.training import train_committee
+    from simjury.engine.models.mlp.training import train_committee
+    from simjury.engine.models.surrogate import Surrogate
 
     def clocked(function, *arguments):
         start = time.process_time()
@@ -137,16 +142,18 @@ def time_rounds(path, lags, rows=20_000):
 
     committee = None
     for lag in lags:
-        loop = Campaign(load_config(path, {"campaign.budget": 10**6, "campaign.initial": rows, "campaign.lag": lag}))
+        config = load_config(path, {"campaign.budget": 10**6, "campaign.initial": rows, "campaign.lag": lag})
+        loop = Campaign(config, config.freeze())
         loop.ask()
         settle(loop)
         (fit,) = loop.ask()
         if not committee:  # its time, which includes compiling, does not depend on the lag
             committee, training = clocked(train_committee, fit.x, fit.y, np.zeros(1), fit.committee, 0)
-        verdict, search = clocked(
-            cross_examine, fit, committee.ensemble(), committee.disagreement, np.random.default_rng(0)
+        model = Surrogate(fit.inputs, fit.outputs, committee.ensemble())
+        result, search = clocked(
+            fit.selector.select_queries, fit, model, committee.disagreement, np.random.default_rng(0)
         )
-        planning = clocked(loop.tell, verdict)[1]
+        planning = clocked(loop.tell, result)[1]
         settle(loop)
         yield lag, training, search, planning + clocked(loop.ask)[1]
 

@@ -21,7 +21,7 @@ import pandas as pd
 from interfaces import COPY, python, seconds
 
 import simjury
-from simjury.engine.variables import Box, Input
+from simjury.engine.space.variables import Box, Input
 from simjury.problems.cantilever.shape_factor import MODELS
 
 OUTSIDE = {
@@ -113,7 +113,8 @@ def speed(inputs, arguments):
         table = specimens(shapes(inner, 0, rows, rng), rng).round(4).assign(**tolerances)
         table.insert(0, "specimen", [f"beam {row}" for row in range(rows)])
         with tempfile.TemporaryDirectory() as folder:
-            table.to_csv(text := Path(folder, "specimens.csv"), index=False)
+            text = Path(folder, "specimens.csv")
+            table.to_csv(text, index=False)
             if ending == "xlsx":
                 table.to_excel(text.with_suffix(".xlsx"), index=False)
             wall, cpu = timed(

@@ -29,8 +29,8 @@ from lab.specimens import (
 from scans import DEFECTS, DEPTH, Trial
 
 import simjury
-from simjury.engine.inverse.lessons import Y1
-from simjury.engine.inverse.model import Jury
+from simjury.engine.inverse.trainer import Y1
+from simjury.engine.models.inverse.model import Jury
 from simjury.problems.indentation.estimate.from_scans import measure_indent
 from simjury.problems.indentation.estimate.indents import Indent
 from simjury.problems.indentation.estimate.pooling import estimate_tensile
@@ -39,7 +39,8 @@ from simjury.problems.indentation.estimate.specimens import as_specimen
 
 STRAINS = np.linspace(0.02, 0.2, 19)
 _FRESH = 100  # the band was tuned on lower seeds
-REPEATS, TESTED = 8, 20
+REPEATS = 8
+TESTED = 20
 SCAN = {"pixels": 300, "roughness": 0.005, "noise": 0.002, "spikes": 0.001}  # beside a trial's tilt, turn and dropouts
 HEIGHT_SCALES = {f"heights x {k}": ({}, lambda t, k=k: t.plus((k - 1) * t.scan.heights)) for k in (0.98, 1.02)}
 
@@ -83,7 +84,8 @@ class Lab:
         return measure_indent(self.model, scan, specimen.C_GPa * DEPTH**2 / 1000, specimen.name, {})
 
     def indents(self, specimen, count):
-        for seed in range(len(done := self._indents.setdefault(specimen, [])), count):
+        done = self._indents.setdefault(specimen, [])
+        for seed in range(len(done), count):
             trial = Trial(specimen.surface, seed + 10 * int(1000 * specimen.C_GPa), **SCAN)
             done.append(self.measure(specimen, trial.scan))
         return done[:count]
@@ -105,17 +107,18 @@ class Lab:
         return pd.DataFrame(rows).mean()
 
     def stages(self):
-        method, rows = self.model.method, []
+        spec = self.model.spec
+        rows = []
         anywhere = replace(self.model.cloud, limit=np.inf)
-        y1 = replace(self.model, jury=Jury(method, (self.model.aids[Y1],)), cloud=anywhere)
-        unbiased = replace(self.model, jury=replace(self.model.jury, method=replace(method, bias={})))
+        y1 = replace(self.model, jury=Jury(spec, (self.model.auxiliary_models[Y1],)), cloud=anywhere)
+        unbiased = replace(self.model, jury=replace(self.model.jury, spec=replace(spec, bias={})))
         for references, others in self.splits(2, self.draws):
             y4 = self.calibration(references, 4)
             models = {
                 "Y1: 2D alone": y1,
                 "Y2: stacked, as shipped": self.model,
                 "Y4 without the bias, as in the paper": self.calibration(references, 4, unbiased),
-                "Y3: the best variant": replace(y4, jury=Jury(method, y4.jury.members[:1])),
+                "Y3: the best variant": replace(y4, jury=Jury(spec, y4.jury.members[:1])),
                 "Y4: calibrated": y4,
             }
             rows += [self.scores(model, others).rename(name) for name, model in models.items()]
@@ -139,7 +142,8 @@ class Lab:
         show("Error by references (rows) and scans of each (columns)", pd.DataFrame(table))
 
     def coverage(self):
-        many, rows = many_specimens(self.out), []
+        many = many_specimens(self.out)
+        rows = []
         for draw in range(self.draws + 1):
             order = np.random.default_rng(_FRESH + draw).permutation(len(many))
             model = self.calibration([many[n] for n in order[:2]], 4) if draw else self.model
@@ -152,7 +156,8 @@ class Lab:
 
     def defects(self):
         references, others = next(self.splits(2, 1))
-        models, rows = {"shipped": self.model, "calibrated": self.calibration(references, 4)}, {}
+        models = {"shipped": self.model, "calibrated": self.calibration(references, 4)}
+        rows = {}
         for name, (settings, spoil) in (DEFECTS | HEIGHT_SCALES).items():
             found = []
             for seed, specimen in enumerate(others[:: 1 if name in HEIGHT_SCALES else 3]):

@@ -13,6 +13,8 @@ _STYLE = {"font.size": 9, "axes.spines.top": False, "axes.spines.right": False, 
 @contextmanager
 def saved(path, size):
     with matplotlib.style.context(["default", _STYLE]):
-        yield (figure := Figure(size, layout="constrained"))
-        figure.savefig(image := io.BytesIO(), dpi=100)
+        figure = Figure(size, layout="constrained")
+        yield figure
+        image = io.BytesIO()
+        figure.savefig(image, dpi=100)
     Image.open(image).convert("RGB").quantize(dither=Image.Dither.NONE).save(path, optimize=True)  # a third the size

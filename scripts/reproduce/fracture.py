@@ -22,15 +22,18 @@ import pandas as pd
 from liu2021 import active_learning, assessment, connection, ellipse, figures, public_network, published
 
 import simjury
-from simjury.engine.analysis.archive import Archive
 from simjury.engine.analysis.grids import Grids
-from simjury.engine.config import load_config
+from simjury.engine.analysis.stored_solver import StoredSolver
+from simjury.engine.config.loading import load_config
 from simjury.engine.percent import percent
 from simjury.progress import show_progress
 
-PAPER, STACKED = "paper", "pentagon-stacked"
+PAPER = "paper"
+STACKED = "pentagon-stacked"
 STRIP = {"problem.loading": "strip", "fidelities.plane.problem.loading": "strip", "outputs": {"y": {}}}
-LEVELS, CHECK_INTERVALS, SLICE_INTERVALS = 3, 4, 16
+LEVELS = 3
+CHECK_INTERVALS = 4
+SLICE_INTERVALS = 16
 NO_LIMIT = 10**6
 
 say = partial(print, file=sys.stderr, flush=True)
@@ -40,15 +43,17 @@ class Reproduction:
     """Each part writes its tables and figure, and yields rows of the summary: what, the paper's value, and ours."""
 
     def __init__(self, options):
-        self.options, self.out = options, options.out
+        self.options = options
+        self.out = options.out
         self.paper = load_config(PAPER, {"committee.members": options.members})
         self.running = {"budget": NO_LIMIT, "workers": options.workers, "progress": say}
-        self.store, self.stacked = self.out / "simulations", self.out / "stacked"
+        self.store = self.out / "simulations"
+        self.stacked = self.out / "stacked"
 
     def archive(self, theta=45):
         config = self.paper if theta == 45 else load_config(PAPER, {"problem.theta_deg": theta})
         store = self.store if theta == 45 else self.out / f"simulations-{theta}"
-        return Archive(config, store, NO_LIMIT, self.options.workers, say=say)
+        return StoredSolver(config, store, NO_LIMIT, self.options.workers, say=say)
 
     def keep(self, name, table):
         table.to_csv(self.out / f"{name}.csv", index=False)
@@ -65,19 +70,22 @@ class Reproduction:
             status = simjury.run(STACKED, self.stacked, set=STRIP, workers=self.options.workers, progress=progress)
         if not status.succeeded:
             raise simjury.SimjuryError(f"the stand-in did not converge: {status.progress}")
-        model, coarsest = simjury.load(self.stacked), self.paper.campaign.grid
+        model = simjury.load(self.stacked)
+        coarsest = self.paper.campaign.grid
         check = simjury.analyse_grid(PAPER, self.stacked, self.store, intervals=coarsest, levels=1, **self.running)
         yield "2D model: claimed error", "", percent(model.stack.below.claimed_error)
         yield "stand-in: claimed error", "", percent(model.claimed_error)
         yield "stand-in: worst error on the coarsest grid", "", percent(check["error"][0])
 
     def extraction(self):
-        options, grids = self.options, Grids(self.paper.campaign.grid, LEVELS)
-        stand_in, folder = simjury.load(self.stacked).evaluate, self.out / f"committee-{options.members}"
+        options = self.options
+        grids = Grids(self.paper.campaign.grid, LEVELS)
+        stand_in = simjury.load(self.stacked).evaluate
+        folder = self.out / f"committee-{options.members}"
         with self.archive() as archive:
             truth = assessment.Truth(grids, self.paper.inputs, archive.results, stand_in, options.simulated_levels)
             networks = assessment.assess_networks(self.out / "networks", self.paper, truth, (16, 32), options.networks)
-            campaign = active_learning.run_campaign(folder, self.paper, archive.setup, archive.results, say)
+            campaign = active_learning.run_campaign(folder, self.paper, archive.problem, archive.results, say)
             rounds, queries = active_learning.tabulate(folder, campaign, truth)
         figures.save(self.out / "fig2.png", figures.fig2, self.keep("fig2", networks), options.simulated_levels)
         tables = self.keep("fig3a", rounds), self.keep("fig3b", queries)
@@ -101,7 +109,8 @@ class Reproduction:
         analyse = partial(simjury.analyse_transfer, STACKED, self.stacked, self.store, set=STRIP, **self.running)
         searched = analyse(kernels="constant,network", intervals=CHECK_INTERVALS)
         found = analyse(exponent=published.EXPONENT, inputs=connection.SLICE, intervals=CHECK_INTERVALS)
-        figures.save(self.out / "fig5.png", figures.fig5, exponents := self.keep("fig5", searched.exponents))
+        exponents = self.keep("fig5", searched.exponents)
+        figures.save(self.out / "fig5.png", figures.fig5, exponents)
         with self.archive() as archive:
             more = connection.kernel_errors(found, archive.results, CHECK_INTERVALS, SLICE_INTERVALS)
         kernels = self.keep("kernels", found.kernels).set_index("kernel")
@@ -132,7 +141,8 @@ class Reproduction:
         figures.save(self.out / "fig7.png", figures.fig7, self.keep("table1", pd.concat(columns)))
 
     def elliptical_crack(self):
-        figures.save(self.out / "fig8.png", figures.fig8, table := self.keep("fig8", ellipse.compare()))
+        table = self.keep("fig8", ellipse.compare())
+        figures.save(self.out / "fig8.png", figures.fig8, table)
         yield "Eq. 9", "under 5%", percent(table["eq9_error"].abs().max())
 
     def public_network(self):
@@ -161,7 +171,9 @@ def parse(arguments=None):
 
 
 def main():
-    work, agrees = Reproduction(options := parse()), True
+    options = parse()
+    work = Reproduction(options)
+    agrees = True
     options.out.mkdir(parents=True, exist_ok=True)
     parts = work.importances, work.surrogates, work.extraction, work.transfer, work.elliptical_crack
     rows = [row for part in parts for row in part()]

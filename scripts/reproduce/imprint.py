@@ -53,7 +53,8 @@ if __name__ == "__main__":
     parser.add_argument("out", type=Path)
     parser.add_argument("--seeds", type=int, default=5, help="of Fig. 6B")
     parser.add_argument("--figures", type=int, nargs="+", choices=LAYOUTS, default=list(LAYOUTS))
-    options, quoted = parser.parse_args(), {}
+    options = parser.parse_args()
+    quoted = {}
     fits = Fits(options.out / "networks")
     for number in options.figures:
         with saved(options.out / f"fig{number}.png", (3.7 * len(LAYOUTS[number][0]), 6.4)) as figure:

@@ -63,4 +63,4 @@ def test_an_exported_model_spares_another_campaign_its_simulations(folder, tmp_p
     }
     assert simjury.run(folder / "config.toml", tmp_path / "next", set=changes, reuse=model).simulations == 670
     assert (folder / "calls").stat().st_size == calls + 20
-    assert simjury.load(tmp_path / "next").aids.keys() == {"y1", "forward"}
+    assert simjury.load(tmp_path / "next").auxiliary_models.keys() == {"y1", "forward"}

@@ -5,10 +5,10 @@ import pytest
 
 import simjury
 from simjury.engine.bundled import bundled_inverse_models, bundled_models
-from simjury.engine.config import load_config, load_with
+from simjury.engine.config.loading import load_config, load_with
 from simjury.engine.inverse.config import build_inverse
 from simjury.engine.inverse.sampling import design
-from simjury.engine.variables import Box, floors, relative_error
+from simjury.engine.space.variables import Box, floors, relative_error
 
 
 @pytest.mark.parametrize("name", bundled_models())
@@ -31,9 +31,9 @@ def test_the_shipped_models_are_small():
 @pytest.mark.parametrize("name", bundled_inverse_models())
 def test_a_shipped_inverse_model_is_its_configs_and_a_sample_of_its_rows_simulates_the_same(name):
     model, config = simjury.load(name), load_with(build_inverse, name)
-    assert model.method == config.method
+    assert model.spec == config.spec
     for table, level in config.levels.items():
-        columns, points = model.sheets[table].columns, design(config, table)
+        columns, points = model.simulations[table].columns, design(config, table)
         assert np.array_equal(np.transpose([columns[key] for key in level.inputs]), points[columns["row"]])
         assert len(columns["row"]) > 0.99 * len(points)
         if table.startswith("cheap") or table == "dear-points":

@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 from commands import write_problem
 from liu2021 import active_learning, assessment, ellipse, figures, public_network, published
-from transfers import CHEAP, exponential, save
+from transfers import LOW_FIDELITY, exponential, save
 
 from simjury.engine.analysis.grids import Grids
-from simjury.engine.config import load_config
-from simjury.engine.surrogate.stack import Stack
-from simjury.engine.variables import Input
+from simjury.engine.config.loading import load_config
+from simjury.engine.models.stack import Stack
+from simjury.engine.space.variables import Input
 
 # The harmonic mean of the two features, and so flat that barely trained networks qualify.
 MODEL = """
@@ -51,7 +51,7 @@ def work(tmp_path, monkeypatch):
     monkeypatch.setattr(fracture, "SLICE_INTERVALS", 4)
     monkeypatch.setattr(published, "TABLE_1", {45: published.TABLE_1[45]})
     stand_in = exponential(load_config(fracture.PAPER).inputs, [0.01, 0.005, 0, 0], 0.005)
-    save(replace(stand_in, stack=Stack(CHEAP, {})), tmp_path / "stacked")
+    save(replace(stand_in, stack=Stack(LOW_FIDELITY, {})), tmp_path / "stacked")
     options = [str(tmp_path), "--members=4", "--networks=4", "--workers=1"]
     return fracture.Reproduction(fracture.parse(options))
 

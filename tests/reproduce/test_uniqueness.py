@@ -7,8 +7,8 @@ from chen2023 import uniqueness
 from matplotlib.figure import Figure
 
 import simjury
-from simjury.engine.config import load_config
-from simjury.engine.variables import Box
+from simjury.engine.config.loading import load_config
+from simjury.engine.space.variables import Box
 
 
 def test_the_sets_are_made_of_the_shipped_models_thirteen_features():

@@ -1,18 +1,22 @@
 """Drive the loop without Ray, and with a committee of planes in place of the networks."""
 
+from contextlib import contextmanager
+
 import numpy as np
 
-from simjury.engine.campaign.ledger import Ledger
-from simjury.engine.campaign.query import cross_examine
-from simjury.engine.campaign.settings import CampaignSettings, Config
-from simjury.engine.campaign.stages import Fit
+from simjury.engine.active.campaign import Campaign
+from simjury.engine.active.multi_fidelity import MultiFidelityCampaign
+from simjury.engine.config.settings import CampaignSettings, Config
+from simjury.engine.execute.files import FrozenFiles
+from simjury.engine.execute.frozen_problem import FrozenProblem
+from simjury.engine.models.ensemble import Ensemble
+from simjury.engine.models.fit import Fit
+from simjury.engine.models.formulas import Link
+from simjury.engine.models.stack import network_inputs
+from simjury.engine.models.surrogate import Surrogate
 from simjury.engine.problem import ProblemSpec, Result, RunSettings, Solver
-from simjury.engine.solver.files import FrozenFiles
-from simjury.engine.solver.setup import Setup
-from simjury.engine.surrogate.ensemble import Ensemble
-from simjury.engine.surrogate.formulas import Link
-from simjury.engine.surrogate.stack import network_inputs
-from simjury.engine.variables import Box, Input, Output
+from simjury.engine.space.variables import Box, Input, Output
+from simjury.engine.study.store import StudyStore
 
 INPUTS = {"x1": Input(0, 1), "x2": Input(0.1, 10, "log", "mm")}
 
@@ -26,9 +30,13 @@ def make_config(floor=0.0, timeout=None, **campaign):
     )
 
 
-def make_setup(config, version="v1", fixed=(), **files):
+def make_problem(config, version="v1", fixed=(), **files):
     frozen = FrozenFiles({f"{name}.py": text.encode() for name, text in files.items()})
-    return Setup(config.problem, config.inputs, config.outputs, frozen, Solver(version, dict(fixed)))
+    return FrozenProblem(config.problem, config.inputs, config.outputs, frozen, Solver(version, dict(fixed)))
+
+
+def make_campaign(config, **problem):
+    return Campaign(config, make_problem(config, **problem))
 
 
 def nearly_flat(x1, x2):
@@ -47,7 +55,8 @@ def fit_planes(stage):
         y = ensemble.members(network_inputs(box.from_unit(unit), stage.inputs, stage.stack))
         return np.abs(y / y.mean(axis=0) - 1).max(axis=0).T
 
-    return cross_examine(stage, ensemble, disagreement, rng)
+    model = Surrogate(stage.inputs, stage.outputs, ensemble, stack=stage.stack)
+    return stage.selector.select_queries(stage, model, disagreement, rng)
 
 
 def steps(campaign, simulate=nearly_flat, fit=fit_planes, shuffle=None, workers=1):
@@ -74,12 +83,20 @@ def finish(campaign, **options):
     return campaign
 
 
-def run_in_store(root, config, setup=None, existing=(), **options):
-    with Ledger(root, config, setup or make_setup(config), existing) as ledger:
-        for _ in steps(ledger.campaign, **options):
-            ledger.commit()
-        ledger.commit()
-    return ledger.campaign
+@contextmanager
+def writing(root, config, problem=None, imported=()):
+    """Yield the campaign as restored from its store, and a function that commits it."""
+    sequence = MultiFidelityCampaign(config, [problem or make_problem(config)], imported)
+    with StudyStore.writing(root, sequence) as commit:
+        yield sequence.highest, lambda: commit("")
+
+
+def run_in_store(root, config, problem=None, imported=(), **options):
+    with writing(root, config, problem, imported) as (campaign, commit):
+        for _ in steps(campaign, **options):
+            commit()
+        commit()
+    return campaign
 
 
 def assert_same_outcome(first, second):

@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from simjury.engine.campaign.fitting import run_regression
-from simjury.engine.fidelity.boosting import Specimen
+from simjury import Specimen
 from simjury.engine.inverse.config import build_inverse
-from simjury.engine.inverse.rows import Sheet
 from simjury.engine.inverse.sampling import design
 from simjury.engine.inverse.training import train_inverse
+from simjury.engine.models.fit import FitResult
+from simjury.engine.models.fitting import run_fit
+from simjury.engine.models.inverse.simulations import SimulatedRows
+from simjury.engine.study.store import StudyStore
 
 SOLVERS = """
 import numpy as np
@@ -75,22 +77,38 @@ def configured(change=lambda document: None):
 
 
 def train(name, stage):
-    return run_regression(stage)
+    return run_fit(stage).model
+
+
+def run_fits(root, sequence, train):
+    """Run a sequence that only trains, with `train(stage)` in place of an executor."""
+
+    def drive(study):
+        commit("")
+        for stage in study.ask():
+            study.tell(FitResult(train(stage)))
+        commit("")
+
+    with StudyStore.writing(root, sequence) as commit:
+        sequence.run(drive)
+        commit("")
 
 
 def simulated(config):
-    sheets = {}
+    simulations = {}
     for name, level in config.levels.items():
         points = dict(zip(level.inputs, design(config, name).T, strict=True))
         columns = {"row": np.arange(len(points["grip"])), **points, **_solvers[name.partition("-")[0]](**points)}
-        sheets[name] = Sheet({"problem": {"name": "python"}, "units": {"size": "N", "bend": "", "lip": ""}}, columns)
-    return sheets
+        simulations[name] = SimulatedRows(
+            {"problem": {"name": "python"}, "units": {"size": "N", "bend": "", "lip": ""}}, columns
+        )
+    return simulations
 
 
 @functools.cache
 def trained():
     config = configured()
-    return train_inverse(config.method, simulated(config), train)
+    return train_inverse(config.spec, simulated(config), train)
 
 
 @dataclasses.dataclass
@@ -113,6 +131,6 @@ class Lab:
 
 def specimens(lab, count=2):
     return [
-        Specimen(f"m{number}", lab.measure(np.tile(true, (3, 1))), true, np.ones(2, bool), np.zeros((0, 2)))
+        Specimen(f"m{number}", lab.measure(np.tile(true, (3, 1))), true)
         for number, true in enumerate(lab.targets(count))
     ]

@@ -1,13 +1,15 @@
 """Campaigns made up for the report, in any size and with known errors."""
 
-from dataclasses import asdict
-
 import numpy as np
 from surrogates import points_in
 
-from simjury.engine.campaign.checkpoint import Checkpoint, Round, Rows
-from simjury.engine.campaign.status import State, Status
-from simjury.pages.snapshot import Columns, Snapshot
+from simjury.engine.problem import Solver
+from simjury.engine.study.checkpoint import Checkpoint, Round, RowSet
+from simjury.engine.study.names import Kind
+from simjury.engine.study.physics import Physics, StoredConfig
+from simjury.engine.study.record import LevelRecord, Record
+from simjury.engine.study.status import State, Status
+from simjury.pages.snapshot import ScalarTable, Snapshot
 
 CHECKS, LATER = 32, 4
 
@@ -34,23 +36,15 @@ def snapshot_of(model, columns, imported=None, state=State.CONVERGED, delivered=
     """Of the good rows, the last `LATER` are new to the model, and the `CHECKS` before them are its checks."""
     ok = np.flatnonzero(columns["status"] == "ok")
     checked = ok[-CHECKS - LATER : -LATER].tolist()
-    claim, trained = model.claim, Rows(checked[0] if checked else 0)
+    claim, trained = model.claim, RowSet(checked[0] if checked else 0)
     last = Round(2, len(ok) - CHECKS - LATER, len(model.ensemble), CHECKS, claim.observed_error, claim.error, True)
     history = (Round(1, 16, 5, 16, 0.2, 0.9, False), last) if delivered else ()
     checkpoint = Checkpoint(2, history=history, trained=trained, checked=tuple(checked))
-    record = {
-        "config": {
-            "problem": {"python": "model.py:simulate"},
-            "inputs": {name: asdict(variable) for name, variable in model.inputs.items()},
-            "outputs": {name: asdict(variable) for name, variable in model.outputs.items()},
-            "campaign": {"tolerance": model.tolerance, "batch": None},
-        },
-        "versions": [{"python": "3.11.9", "simjury": "0.1.0"}],
-        "solver": {"version": "1a2b"},
-        "files": {"model.py": "0f" * 32},
-    }
+    campaign = {"tolerance": model.tolerance, "batch": None}
+    config = StoredConfig({"python": "model.py:simulate"}, model.inputs, model.outputs, campaign, {}, {})
+    level = LevelRecord(Physics.of(config, Solver("1a2b"), {"model.py": "0f" * 32}), config, checkpoint=checkpoint)
     done = int(np.sum(columns["status"] != "pending"))
     status = Status(state, 2, done, done - len(ok), budget=10**6, tolerance=model.tolerance)
-    return Snapshot(
-        7, status, record, checkpoint, Columns(columns), Columns(imported or {}), model if delivered else None
-    )
+    record = Record(Kind.CAMPAIGN, status, {"": level}, [{"python": "3.11.9", "simjury": "0.1.0"}])
+    tables = {"": ScalarTable(columns)}
+    return Snapshot(7, status, record, tables, ScalarTable(imported or {}), model if delivered else None)

@@ -5,13 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from simjury.engine.fidelity.stacking import stack_on
-from simjury.engine.surrogate.ensemble import Ensemble
-from simjury.engine.surrogate.formulas import Link
-from simjury.engine.surrogate.model import Claim, Surrogate
-from simjury.engine.surrogate.region import FailingRegion
-from simjury.engine.surrogate.stack import Feature
-from simjury.engine.variables import Box, Input, Output
+from simjury.engine.active.stacking import stack_on
+from simjury.engine.models.ensemble import Ensemble
+from simjury.engine.models.formulas import Link
+from simjury.engine.models.region import FailingRegion
+from simjury.engine.models.stack import Feature
+from simjury.engine.models.surrogate import Claim, Surrogate
+from simjury.engine.space.variables import Box, Input, Output
 
 MARKUP = '</script><img id="injected" src=x> $\\frac{$ & \x07 長さ'  # for wherever a user's text may go
 

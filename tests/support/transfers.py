@@ -8,10 +8,10 @@ from commands import write_problem
 from typer.testing import CliRunner
 
 from simjury.cli import app
-from simjury.engine.surrogate.ensemble import Ensemble
-from simjury.engine.surrogate.formulas import Link
-from simjury.engine.surrogate.model import Surrogate
-from simjury.engine.variables import Input, Output
+from simjury.engine.models.ensemble import Ensemble
+from simjury.engine.models.formulas import Link
+from simjury.engine.models.surrogate import Surrogate
+from simjury.engine.space.variables import Input, Output
 
 CONFIG = """
 [problem]
@@ -77,4 +77,4 @@ def save(model, path):
     return path
 
 
-CHEAP = exponential({"u": Input(0, 4)}, [1.0])
+LOW_FIDELITY = exponential({"u": Input(0, 4)}, [1.0])

@@ -6,7 +6,10 @@ from pathlib import Path
 
 def efficiency(biot: float, cells: int) -> float:
     """March T'' = biot T from the insulated tip to the base, and compare the mean T with the base's."""
-    step, temperature, slope, mean = 1 / cells, 1.0, 0.0, 0.0
+    step = 1 / cells
+    temperature = 1.0
+    slope = 0.0
+    mean = 0.0
     for _ in range(cells):
         middle = temperature + step / 2 * slope
         slope += step * biot * middle

@@ -12,7 +12,7 @@ from simjury.problems.indentation.estimate.indents import DIAGONAL_PER_DEPTH, In
 from simjury.problems.indentation.loads import vickers_hardness
 
 if TYPE_CHECKING:
-    from simjury.engine.inverse.model import InverseModel
+    from simjury.engine.models.inverse.model import InverseModel
 
 SHALLOWEST_UM = 1.0  # below it, a size effect and a blunt tip can make a metal read half as hard again
 LIKE = 1.5  # within this factor of the references' range, an indent is like them

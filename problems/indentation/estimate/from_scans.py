@@ -12,10 +12,10 @@ import numpy as np
 from simjury.engine.errors import SimjuryError
 from simjury.problems.indentation.estimate.indents import Indent
 from simjury.problems.indentation.hardening import FLOW
-from simjury.problems.indentation.indenter import SHAPES
+from simjury.problems.indentation.solver.indenter import SHAPES
 
 if TYPE_CHECKING:
-    from simjury.engine.inverse.model import InverseModel
+    from simjury.engine.models.inverse.model import InverseModel
     from simjury.problems.indentation.features import Imprint
     from simjury.problems.indentation.scan.height_map import HeightMap
     from simjury.problems.indentation.scan.measuring import Reading
@@ -46,7 +46,7 @@ def measure_indent(model: InverseModel, source: Any, load_N: float, label: str, 
 
     def features(imprint: Imprint) -> list[float]:
         values = {"hardness_GPa": 1000 * load_N / imprint.area, **asdict(imprint.pile_up)}
-        return [values[name] for name in model.method.features]
+        return [values[name] for name in model.spec.features]
 
     scan = read_scan(os.fspath(source), **units) if isinstance(source, str | os.PathLike) else source
     try:
@@ -60,7 +60,7 @@ def measure_indent(model: InverseModel, source: Any, load_N: float, label: str, 
     return _judged(model, Indent(label, np.array(features(reading.imprint)), by_face, reading, load_N), scan)
 
 
-def doubts(model: InverseModel, indents: Sequence[Indent]) -> np.ndarray:
+def uncertainty_modes(model: InverseModel, indents: Sequence[Indent]) -> np.ndarray:
     """(modes, features): errors of the scans' mean, beyond those which training allows for.
 
     They are a curvature that the scans cannot rule out, more roughness than usual, and whatever keeps simulated metals
@@ -68,11 +68,11 @@ def doubts(model: InverseModel, indents: Sequence[Indent]) -> np.ndarray:
     """
     readings = [indent.reading for indent in indents if indent.reading]
     if not readings:
-        return np.zeros((1, len(model.method.features)))
+        return np.zeros((1, len(model.spec.features)))
     curvature = _excess(float(np.mean([reading.curvature_error for reading in readings])), _USUAL_BOWL)
-    bowl = [curvature * _BOWL.get(name, 0) for name in model.method.features]
+    bowl = [curvature * _BOWL.get(name, 0) for name in model.spec.features]
     noise = _excess(np.sqrt(np.mean([reading.noise**2 for reading in readings])), _USUAL_NOISE) / _USUAL_NOISE
-    roughness = noise / np.sqrt(len(readings)) * model.features.modes(model.method.noise)
+    roughness = noise / np.sqrt(len(readings)) * model.features.modes(model.spec.noise)
     features = np.mean([indent.features for indent in indents], axis=0)
     misfit = _misfit_errors(model, readings, features)
     hidden = _hidden_error(_stress_error(model, features, misfit))
@@ -96,7 +96,7 @@ def _misfit_errors(model: InverseModel, readings: Sequence[Reading], features: n
     _, sizes, directions = np.linalg.svd(stacked / np.sqrt(len(readings)), full_matrices=False)
     errors = dict(zip(FEATURES, directions.T * sizes, strict=True))
     errors["hardness_GPa"] = -errors["area"]
-    modes = np.transpose([errors[name] for name in model.method.features])
+    modes = np.transpose([errors[name] for name in model.spec.features])
     relative = np.isin(model.features.names, ["hardness_GPa", "slope"])
     return np.where(relative & ~model.features.log, modes * features, modes)
 

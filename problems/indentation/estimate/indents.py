@@ -13,7 +13,7 @@ from simjury.problems.indentation.loads import vickers_hardness
 from simjury.problems.indentation.stress_strain import TARGETS
 
 if TYPE_CHECKING:
-    from simjury.engine.inverse.model import InverseModel
+    from simjury.engine.models.inverse.model import InverseModel
     from simjury.problems.indentation.scan.measuring import Reading
 
 _LOAD_DEPTH = ("C_GPa", "S_GPa", "Wp_Wt")
@@ -49,8 +49,9 @@ def takes_scans(model: InverseModel, name: object) -> bool:
     """Otherwise it takes load-depth tables."""
     from simjury.problems.indentation.features import PileUp
 
-    features, problem = set(model.method.features), model.record["problem"]
-    if problem["name"] == "indentation" and model.method.targets.keys() >= set(TARGETS):
+    features = set(model.spec.features)
+    problem = model.record["problem"]
+    if problem["name"] == "indentation" and model.spec.targets.keys() >= set(TARGETS):
         if features <= set(_LOAD_DEPTH):
             return False
         if features <= {"hardness_GPa", *PileUp.__annotations__} and problem.get("indenter") == "vickers":
@@ -65,7 +66,7 @@ def read_indents(model: InverseModel, table: Any, label: str) -> list[Indent]:
     from simjury.problems.indentation.load_depth import read_load_depth
 
     found = read_load_depth(table)
-    rows = found.features[:, [_LOAD_DEPTH.index(name) for name in model.method.features]]
+    rows = found.features[:, [_LOAD_DEPTH.index(name) for name in model.spec.features]]
     loads_N = found.features[:, 0] * found.depth_um**2 / 1000
     return [
         Indent(f"{label}, indent {number}", row, load_N=load, measured_depth_um=depth)

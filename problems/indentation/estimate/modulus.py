@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.inverse.estimate import HALF_BAND
-from simjury.engine.points.units import STRESS, parse_amount
+from simjury.engine.models.inverse.estimate import HALF_BAND
+from simjury.engine.tables.units import STRESS, parse_amount
 from simjury.problems.indentation.estimate.real_metals import MODULI_GPA
 from simjury.problems.indentation.estimate.result import Interval
 from simjury.problems.indentation.materials import require

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simjury.engine.inverse.estimate import HALF_BAND, Estimate, Known
+from simjury.engine.models.inverse.estimate import HALF_BAND, Estimate, Known
 from simjury.problems.indentation import stress_strain
 from simjury.problems.indentation.estimate import modulus, real_metals, size_effect
 from simjury.problems.indentation.estimate.calibration_range import CalibrationRange
-from simjury.problems.indentation.estimate.from_scans import doubts
+from simjury.problems.indentation.estimate.from_scans import uncertainty_modes
 from simjury.problems.indentation.estimate.indents import Indent
 from simjury.problems.indentation.estimate.result import Interval, TensileEstimate
 from simjury.problems.indentation.estimate.rigid import model_modulus, rigid_features, true_modulus
 from simjury.problems.indentation.hardening import FLOW
 
 if TYPE_CHECKING:
-    from simjury.engine.inverse.model import InverseModel
+    from simjury.engine.models.inverse.model import InverseModel
 
 _DIAGONAL_DOUBT = 0.01  # relative: where the corners are taken to be, and the lateral scale
 # Below this elastic strain an imprint hardly springs back. The model then reads the modulus low, as of lead and tin,
@@ -41,11 +41,11 @@ def estimate_tensile(
     features = rigid_features(model, indents)
     by_face = [indent.by_face for indent in indents if indent.by_face is not None]
     faces = np.vstack(by_face) if by_face else None
-    errors = doubts(model, indents)
+    errors = uncertainty_modes(model, indents)
     calibrated = CalibrationRange.of(model)
     lost_share = calibrated.lost_share(indents, flags) if calibrated else 0.0
     if lost_share:
-        errors = np.vstack([errors, lost_share * model.features.modes(model.method.bias)])
+        errors = np.vstack([errors, lost_share * model.features.modes(model.spec.bias)])
 
     targets = _intervals(model, indents, model.pool(features, faces, errors))
     real_metals.require_metallic(targets[_PROOF_STRESS].value, targets[_MODULUS].value)

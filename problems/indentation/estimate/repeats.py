@@ -13,7 +13,7 @@ from simjury.engine.errors import SimjuryError
 from simjury.problems.indentation.estimate.indents import OTHER_LOAD, Indent, matrix
 
 if TYPE_CHECKING:
-    from simjury.engine.inverse.model import InverseModel
+    from simjury.engine.models.inverse.model import InverseModel
 
 _SIZE_EFFECT = 0.05  # the least change of hardness with load that is not put down to noise
 _MOST_EXCESS = 1.5  # of the hardness at the highest load, over the bulk's
@@ -28,7 +28,7 @@ def choose_repeats(model: InverseModel, indents: Sequence[Indent]) -> tuple[list
     familiar = model.remoteness(matrix(indents)) <= 1
     if 2 * familiar.sum() <= len(indents):
         strange = indents[int(familiar.argmin())]
-        values = ", ".join(f"{n} = {v:.3g}" for n, v in zip(model.method.features, strange.features, strict=True))
+        values = ", ".join(f"{n} = {v:.3g}" for n, v in zip(model.spec.features, strange.features, strict=True))
         raise SimjuryError(
             f"{strange.label}: its features are far from anything simulated ({values}); check the units and the "
             "indenter, and that the specimen is a bulk, ductile metal"

@@ -14,7 +14,7 @@ from simjury.problems.indentation import diamond
 from simjury.problems.indentation.estimate.indents import Indent, matrix
 
 if TYPE_CHECKING:
-    from simjury.engine.inverse.model import InverseModel
+    from simjury.engine.models.inverse.model import InverseModel
 
 _HARDEST_GPA = 25.0  # more comes from a wrong load, which is refused once the metal that it implies is known
 

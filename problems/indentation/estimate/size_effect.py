@@ -18,7 +18,7 @@ from simjury.problems.indentation.estimate.indents import OTHER_LOAD, Indent, ge
 from simjury.problems.indentation.estimate.repeats import leave_out
 
 if TYPE_CHECKING:
-    from simjury.engine.inverse.model import InverseModel
+    from simjury.engine.models.inverse.model import InverseModel
 
 # h* = 40.5 b (alpha tan(theta) G / H0)^2, with a Burgers vector b of 0.25 nm, alpha = 0.5 and theta = 19.7 degrees.
 _LENGTH_UM = 40.5 * 0.25e-3 * (0.5 * math.tan(math.radians(19.7))) ** 2

@@ -14,11 +14,11 @@ from simjury.problems.indentation.estimate.modulus import HANDBOOK_ERROR
 from simjury.problems.indentation.estimate.rigid import model_modulus, rigid_features
 from simjury.problems.indentation.hardening import FLOW
 from simjury.problems.indentation.references import Reference
-from simjury.problems.indentation.stress_strain import doubts
+from simjury.problems.indentation.stress_strain import uncertainty_modes
 from simjury.problems.indentation.tensile import Described, read_tensile
 
 if TYPE_CHECKING:
-    from simjury.engine.inverse.model import InverseModel
+    from simjury.engine.models.inverse.model import InverseModel
 
 _ELASTIC_SLOPE_ERROR = 0.2  # relative, of a modulus that is a tensile curve's own slope
 
@@ -45,7 +45,7 @@ def as_specimen(
     names = model.targets.names
     values = {"E_GPa": model_modulus(indents, tensile.E_GPa), **tensile.flow_MPa}
     measured = {"E_GPa": modulus_given} | {key: strain <= tensile.measured_to for key, strain in FLOW.items()}
-    modes = doubts(tensile.measured_to, HANDBOOK_ERROR if modulus_given else _ELASTIC_SLOPE_ERROR)
+    modes = uncertainty_modes(tensile.measured_to, HANDBOOK_ERROR if modulus_given else _ELASTIC_SLOPE_ERROR)
     return Specimen(
         name,
         rigid_features(model, indents),

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.numerals import to_number
+from simjury.engine.tables.numerals import to_number
 from simjury.problems.indentation.scan.height_map import require_size
 
 if TYPE_CHECKING:
@@ -231,7 +231,8 @@ def _fault(body: bytes, separator: str | None, first_line: int, *, cells: bool) 
         if not line.strip():
             continue
         count = line.count(separator) + 1 if separator else len(line.split())
-        if count != (width := width or count) and (width > WIDEST_TABLE or count > width):
+        width = width or count
+        if count != width and (width > WIDEST_TABLE or count > width):
             return f"line {number} has {count} values, and those above have {width}; export one whole channel"
         for cell in split_cells(line, separator) if cells else ():
             if not _is_height(cell):

@@ -7,30 +7,34 @@ import numpy as np
 from scipy import ndimage
 
 from simjury.problems.indentation.features import REACH, Imprint
-from simjury.problems.indentation.indenter import SHAPES
 from simjury.problems.indentation.scan.levelling import Background
 from simjury.problems.indentation.scan.locating import IMPRINT_SLOPES, Hollow
 from simjury.problems.indentation.scan.patch import Patch, Pixels
 from simjury.problems.indentation.scan.pyramid import Pose
+from simjury.problems.indentation.solver.indenter import SHAPES
 
 _SIDES = {3: "three", 4: "four"}
 _INDENTERS = {faces: (name.title(), 90 - angle) for name, (faces, angle) in SHAPES.items()}
-_FEWEST_PIXELS, _FEWEST_TO_COUNT = 7, 4.5  # in the rim's radius, to measure it and to count its faces
+_FEWEST_PIXELS = 7
+_FEWEST_TO_COUNT = 4.5  # in the rim's radius, to measure it and to count its faces
 _SPRING_BACK = 0.55, 1.12  # the flank's slope, over the indenter's
 _ZONES = {"flanks": (0.25, 0.75), "rim": (0.9, 1.1), "pile-up": (1.1, 2.5), "far field": (2.5, REACH)}
 _BRIGHTER = "clean the specimen, and scan it with a higher aperture or more light"
 _MOST_DOUBT = 0.1  # about the feature `volume`
 _NEAREST = 2.9  # between centres, over the sum of the radii
-_ROUGHEST, _MOST_UNEVEN = 0.08, 0.012  # over the depth: at a point, and as the mean of a square radius
+_ROUGHEST = 0.08
+_MOST_UNEVEN = 0.012  # over the depth: at a point, and as the mean of a square radius
 
 
 def no_imprint(overview: Patch, pixels: Pixels) -> str:
-    if (missing := 1 - overview.share.mean()) > 0.5:
+    missing = 1 - overview.share.mean()
+    if missing > 0.5:
         return f"no imprint was found, and too many pixels are missing: {missing:.0%}; {_BRIGHTER}"
     gaps, count = ndimage.label(ndimage.binary_opening(overview.share < 0.3, iterations=3))
     sizes = np.bincount(gaps.ravel(), minlength=count + 1) * overview.dx * overview.dy
     sizes[np.r_[0, gaps[[0, -1]].ravel(), gaps[:, [0, -1]].ravel()]] = 0
-    if (width := math.sqrt(sizes.max())) > 2 * _FEWEST_PIXELS * pixels.pixel:
+    width = math.sqrt(sizes.max())
+    if width > 2 * _FEWEST_PIXELS * pixels.pixel:
         return (
             f"the scan has no imprint, unless a gap {width:.3g} um wide is one in which too many pixels are missing; "
             f"if so, {_BRIGHTER}"
@@ -96,7 +100,8 @@ def wrong_slope(pose: Pose) -> str | None:
 
 def _zone(pose: Pose, start: float, stop: float) -> tuple[np.ndarray, np.ndarray]:
     """Points spread over it: (faces, distances, places)."""
-    distances, places = np.linspace(start, stop, 21)[1::2], np.linspace(-1, 1, 49)[1::2]
+    distances = np.linspace(start, stop, 21)[1::2]
+    places = np.linspace(-1, 1, 49)[1::2]
     return pose.position(*np.meshgrid(np.arange(pose.faces), distances, places, indexing="ij"))
 
 
@@ -144,7 +149,8 @@ def lopsided(by_face: Sequence[Imprint], diagonals: Sequence[float]) -> str | No
     if len(by_face) != 4:
         return None
     widths = [by_face[0].radius + by_face[2].radius, by_face[1].radius + by_face[3].radius]
-    if (ratio := max(max(pair) / min(pair) for pair in (widths, diagonals))) < 1.12:
+    ratio = max(max(pair) / min(pair) for pair in (widths, diagonals))
+    if ratio < 1.12:
         return None
     return (
         f"the imprint is {ratio - 1:.0%} longer than it is wide; check the scan's width and height, and that the "
@@ -161,7 +167,8 @@ def bad_surroundings(pose: Pose, background: Background) -> str | None:
             "polish it, or scan a wider field in one tile"
         )
     curvature = background.curvature
-    if (greatest := abs(curvature.bowl) + curvature.saddle) > 0.06:
+    greatest = abs(curvature.bowl) + curvature.saddle
+    if greatest > 0.06:
         return (
             f"the surface is too curved (its radius is {pose.radius**2 / (2 * greatest * pose.depth):.3g} um) to "
             "deform like a flat one; grind a flat, or use a smaller load"

@@ -14,8 +14,10 @@ from scipy import ndimage
 from simjury.problems.indentation.features import measure
 from simjury.problems.indentation.surface import Surface
 
-_FINE_PIXEL, _FINE_REACH = 0.0125, 2.2  # of the map on which a local defect acts; it changes little further out
-_WIDE_PIXEL, _WIDE_REACH = 0.1, 4.5  # of the map on which a defect of the whole field acts
+_FINE_PIXEL = 0.0125
+_FINE_REACH = 2.2  # of the map on which a local defect acts; it changes little further out
+_WIDE_PIXEL = 0.1
+_WIDE_REACH = 4.5  # of the map on which a defect of the whole field acts
 
 
 class Ideal:

@@ -26,7 +26,8 @@ class HeightMap:
     def __post_init__(self) -> None:
         try:
             heights: np.ndarray = np.ma.asarray(self.heights, float).filled(np.nan)
-            dx, dy = float(self.dx), float(self.dy)
+            dx = float(self.dx)
+            dy = float(self.dy)
         except (TypeError, ValueError) as error:
             raise SimjuryError(f"a scan's heights and pixel sizes must be numbers: {error}") from error
         if heights.ndim != 2 or not heights.size:
@@ -34,7 +35,8 @@ class HeightMap:
         if not (0 < dx < math.inf and 0 < dy < math.inf):
             raise SimjuryError(f"a scan's pixels must have a positive size, not {dx:g} by {dy:g} um")
         require_size(heights.size)
-        if (infinite := np.isinf(heights)).any():
+        infinite = np.isinf(heights)
+        if infinite.any():
             heights = np.where(infinite, np.nan, heights)
         for name, value in (("heights", np.asarray(heights)), ("dx", dx), ("dy", dy)):
             object.__setattr__(self, name, value)

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.units import LENGTH, Dimension, parse_amount, split_amount
+from simjury.engine.tables.units import LENGTH, Dimension, parse_amount, split_amount
 
 _LENGTH = Dimension(
     "length", {"pm": 1e-12, "Å": 1e-10, "angstrom": 1e-10, **LENGTH.scales, "in": 0.0254, "inch": 0.0254}
@@ -32,7 +32,8 @@ class Stated:
 
     def height_scale(self, in_file: float | None) -> float:
         """`--unit` serves for the heights too, unless something else states theirs."""
-        if scale := self.height_unit or in_file or self.unit:
+        scale = self.height_unit or in_file or self.unit
+        if scale:
             return scale
         raise SimjuryError("the unit of its heights is missing; give it, as in --height-unit nm")
 

@@ -23,9 +23,14 @@ _POWERS = np.array([3, 5, 7])  # of FAR / r, in the tail
 _TAIL_MEAN = np.array([0.037, -0.025, 0.007])
 _TAIL_ROOT = np.array([[0.026, 0, 0], [-0.051, 0.024, 0], [0.021, -0.02, 0.006]])
 _UNEQUAL_TAIL = 0.005  # how far an anisotropic metal's may be from round
-_PLANE, _SADDLE, _BOWL, _TAIL, _OTHERS = slice(0, 3), slice(3, 5), 5, slice(6, 9), 11
+_PLANE = slice(0, 3)
+_SADDLE = slice(3, 5)
+_BOWL = 5
+_TAIL = slice(6, 9)
+_OTHERS = 11
 _BLOCK = 0.6  # roughness is taken to be independent from one block of this size to the next
-_LEAST_NOISE, _LEAST_ROUGHNESS = 1e-4, 1e-3
+_LEAST_NOISE = 1e-4
+_LEAST_ROUGHNESS = 1e-3
 _TAIL_AS_BOWL = 2.5e-5  # what the error in the form of the tail may pass for
 _COSTLY = 1e-4  # a doubt about the bowl that would outweigh the noise of a polished surface
 _MOST_OUTSIDE = 6
@@ -57,7 +62,9 @@ class Background:
 
     def __init__(self, patch: Patch, z: np.ndarray, pose: Pose) -> None:
         """`z` is the patch's heights, roughly levelled."""
-        self._patch, self._pose, self._z = patch, pose, z / pose.depth
+        self._patch = patch
+        self._pose = pose
+        self._z = z / pose.depth
         self._u, self._v = pose.offsets(patch.x, patch.y)
         self._r = np.hypot(self._u, self._v)
         # A triangle's corners reach further than a square's.
@@ -76,7 +83,8 @@ class Background:
             if not set(seams) & set(self.seams):
                 break
         for _ in range(_MOST_OUTSIDE):
-            if not (found := self._find_outside()):
+            found = self._find_outside()
+            if not found:
                 break
             self.neighbours.append(found)
             self._fit()
@@ -119,7 +127,8 @@ class Background:
 
     def _radial(self, r: np.ndarray) -> np.ndarray:
         inverse = FAR / np.maximum(r, FAR)
-        square, (third, fifth, seventh) = inverse * inverse, self._terms[_TAIL]
+        square = inverse * inverse
+        (third, fifth, seventh) = self._terms[_TAIL]
         tail = inverse * square * (third + square * (fifth + square * seventh))
         tail[r < FAR] = np.interp(r[r < FAR], *self._near)
         return tail
@@ -128,7 +137,8 @@ class Background:
         return sum(((seam.across(x, y) > 0) << bit for bit, seam in enumerate(self.seams)), np.zeros(x.shape, int))
 
     def _other_columns(self, x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
-        tile, offsets = self._tile(x, y), self._pose.offsets(x, y)
+        tile = self._tile(x, y)
+        offsets = self._pose.offsets(x, y)
         return [
             *(neighbour.heights(*offsets, self._radial) for neighbour in self.neighbours),
             *(tile == one for one in self._tiles),
@@ -137,7 +147,9 @@ class Background:
     def _drop_idle(self, seams: list[Seam]) -> None:
         """A step is kept only if the far field is flatter for it. Scan lines and scratches offer many that fail."""
         for seam in sorted(seams, key=lambda seam: seam.height):
-            before, noise, limit = self.seams, self.noise, 5 * max(self.roughness, _LEAST_ROUGHNESS)
+            before = self.seams
+            noise = self.noise
+            limit = 5 * max(self.roughness, _LEAST_ROUGHNESS)
             outliers = (np.abs(self._left) > limit).mean()
             self._fit([other for other in before if other != seam])
             if self.noise > 1.08 * noise or (np.abs(self._left) > limit).mean() > outliers + 0.01:
@@ -148,20 +160,26 @@ class Background:
         if seams is not None:
             self.seams = seams
             self._tiles = np.unique(self._tile(self._patch.x, self._patch.y))[1:]
-        patch, self._far = self._patch, self._usable(FAR)
+        patch = self._patch
+        self._far = self._usable(FAR)
         u, v, r, z = (values[self._far] for values in (self._u, self._v, self._r, self._z))
-        saddle, tail = np.array([u * u - v * v, 2 * u * v]), (FAR / r) ** _POWERS[:, None]
+        saddle = np.array([u * u - v * v, 2 * u * v])
+        tail = (FAR / r) ** _POWERS[:, None]
         others = self._other_columns(patch.x[self._far], patch.y[self._far])
         self._columns = columns = np.array([r**0, u, v, *saddle, r * r, *tail, *(saddle * tail[0] / r**2), *others])
-        mean, widths = np.zeros(len(columns)), np.full(len(columns), 10.0)
-        mean[_TAIL], widths[_TAIL.stop : _OTHERS] = _TAIL_MEAN, _UNEQUAL_TAIL
+        mean = np.zeros(len(columns))
+        widths = np.full(len(columns), 10.0)
+        mean[_TAIL] = _TAIL_MEAN
+        widths[_TAIL.stop : _OTHERS] = _UNEQUAL_TAIL
         for index, neighbour in enumerate(self.neighbours, _OTHERS):
-            mean[index], widths[index] = 1, 0.2 if neighbour.seen else 0.5
+            mean[index] = 1
+            widths[index] = 0.2 if neighbour.seen else 0.5
         prior = np.diag(widths**-2.0)
         prior[_TAIL, _TAIL] = np.linalg.inv(_TAIL_ROOT @ _TAIL_ROOT.T)
         area = patch.share[self._far] * (patch.dx * patch.dy / self._pose.radius**2)
         self._blocks = _blocks(u, v, _BLOCK)
-        self._weights, self.noise = area, 1e-3
+        self._weights = area
+        self.noise = 1e-3
         for _ in range(5):
             weighted = columns * (self._weights / self.noise**2)
             self._covariance = np.linalg.inv(weighted @ columns.T + prior)
@@ -172,7 +190,8 @@ class Background:
             self.noise = self._noise(self._blocks)
         near = np.isfinite(self._z) & (self._r < FAR)
         own = self._z[near] - self.heights(patch.x[near], patch.y[near]) / self._pose.depth
-        count = np.bincount(ring := (self._r[near] / 0.125).astype(int))
+        ring = (self._r[near] / 0.125).astype(int)
+        count = np.bincount(ring)
         radii, heights = (np.bincount(ring, values)[count > 0] / count[count > 0] for values in (self._r[near], own))
         self._near = np.r_[radii, FAR], np.r_[heights, self._terms[_TAIL].sum()]
 
@@ -184,13 +203,15 @@ class Background:
     def _find_outside(self) -> Neighbour | None:
         """The place at which one more neighbour would explain most of what is left, if that is beyond doubt."""
         area = np.bincount(self._blocks, self._weights)
-        if not (places := places_outside(self._patch, self._pose)) or not area.any():
+        places = places_outside(self._patch, self._pose)
+        if not places or not area.any():
             return None
 
         def by_block(values: np.ndarray) -> np.ndarray:
             return np.bincount(self._blocks, self._weights * values)[area > 0] / area[area > 0]
 
-        columns, weights = np.array([by_block(column) for column in self._columns]), area[area > 0] / self.noise**2
+        columns = np.array([by_block(column) for column in self._columns])
+        weights = area[area > 0] / self.noise**2
         u, v = np.transpose([(place.u, place.v) for place in places])[:, :, None]
         trials = self._radial(np.hypot(columns[1] - u, columns[2] - v))
         overlap = trials * weights @ columns.T
@@ -203,11 +224,13 @@ class Background:
 
     def _settle_curvature(self) -> Curvature:
         """A bowl biases the features, and fitting one adds noise, so it is kept only as far as the scan shows it."""
-        covariance, bowl = self._covariance, self._terms[_BOWL]
+        covariance = self._covariance
+        bowl = self._terms[_BOWL]
         # Long waves add up over large blocks, as roughness does not. They say little of the part under the imprint.
         waviness = max(self._noise(_blocks(self._u[self._far], self._v[self._far], 3 * _BLOCK)) / self.noise / 1.1, 1)
         covariance = covariance * waviness**6
-        doubt, saddle = math.sqrt(covariance[_BOWL, _BOWL] + _TAIL_AS_BOWL**2), self._terms[_SADDLE]
+        doubt = math.sqrt(covariance[_BOWL, _BOWL] + _TAIL_AS_BOWL**2)
+        saddle = self._terms[_SADDLE]
         size = math.hypot(*saddle) if saddle @ np.linalg.solve(covariance[_SADDLE, _SADDLE], saddle) > 16 else 0.0
         simple = math.copysign(size, bowl) if abs(bowl) > size / 2 else 0.0
         kept = float(np.clip(abs(bowl - simple) / doubt - 2, 0, 1))

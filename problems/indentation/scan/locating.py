@@ -41,7 +41,8 @@ class Hollow:
 
 def locate(pixels: Pixels, overview: Patch) -> Hollow | None:
     """Of several imprints of like size, the one nearest the middle. Failing any, one that stands up, or is round."""
-    if (known := np.isfinite(overview.z)).sum() < _FEWEST_CELLS:
+    known = np.isfinite(overview.z)
+    if known.sum() < _FEWEST_CELLS:
         return None
     z = filled(_flattened(overview, known))
     others: list[Hollow] = []
@@ -53,7 +54,8 @@ def locate(pixels: Pixels, overview: Patch) -> Hollow | None:
             found += filter(None, [_examine(pixels, *place, sign=sign)])
         deepest = max((hollow.pose.depth for hollow in found), default=0)
         found = [hollow for hollow in found if hollow.pose.depth > 0.3 * deepest]
-        if faceted := [hollow for hollow in found if hollow.faceted]:
+        faceted = [hollow for hollow in found if hollow.faceted]
+        if faceted:
             middle = pixels.width / 2, pixels.height / 2
             nearest = min(faceted, key=lambda hollow: math.dist((hollow.pose.x, hollow.pose.y), middle))
             if sign > 0 or not others or nearest.pose.depth > others[0].pose.depth:
@@ -64,12 +66,16 @@ def locate(pixels: Pixels, overview: Patch) -> Hollow | None:
 
 def _candidates(overview: Patch, z: np.ndarray) -> Iterator[tuple[float, float, float, float]]:
     """Strength against the first, x, y and radius of the places that curve up in all directions, as no step does."""
-    dx, dy, peaks = overview.dx, overview.dy, []
-    left, top = overview.bounds[0] + dx / 2, overview.bounds[2] + dy / 2
+    dx = overview.dx
+    dy = overview.dy
+    peaks = []
+    left = overview.bounds[0] + dx / 2
+    top = overview.bounds[2] + dy / 2
     while min(z.shape) >= 5:
         for width in max(dx, dy) * np.array([1.3, 1.85]):
             smooth = ndimage.gaussian_filter(z, (width / dy, width / dx), mode="nearest", truncate=3)
-            xx, yy = np.diff(smooth[1:-1], 2, 1) / dx**2, np.diff(smooth[:, 1:-1], 2, 0) / dy**2
+            xx = np.diff(smooth[1:-1], 2, 1) / dx**2
+            yy = np.diff(smooth[:, 1:-1], 2, 0) / dy**2
             xy = (smooth[2:, 2:] + smooth[:-2, :-2] - smooth[2:, :-2] - smooth[:-2, 2:]) / (4 * dx * dy)
             # A power of 2 would rank by depth alone. This prefers a steep hollow to a wide wave.
             strength = width**1.7 * (xx + yy - np.sqrt((xx - yy) ** 2 + 4 * xy**2))
@@ -77,7 +83,9 @@ def _candidates(overview: Patch, z: np.ndarray) -> Iterator[tuple[float, float, 
                 row, column = np.unravel_index(strength.argmax(), strength.shape)
                 peaks.append((strength[row, column], left + (column + 1) * dx, top + (row + 1) * dy, 2.5 * width))
                 strength[max(row - 4, 0) : row + 5, max(column - 4, 0) : column + 5] = 0
-        z, dx, dy = smooth[::2, ::2], 2 * dx, 2 * dy
+        z = smooth[::2, ::2]
+        dx = 2 * dx
+        dy = 2 * dy
     peaks = sorted((peak for peak in peaks if peak[0] > 0), reverse=True)
     tried: list[tuple[float, float, float]] = []
     for strength, x, y, radius in peaks:
@@ -91,7 +99,8 @@ def _candidates(overview: Patch, z: np.ndarray) -> Iterator[tuple[float, float, 
 def _flattened(patch: Patch, known: np.ndarray) -> np.ndarray:
     """Less the quadric that fits it best."""
     u, v = ((values - values.mean()) / (np.ptp(values) + patch.cell) for values in (patch.x, patch.y))
-    columns, step = np.array([u**0, u, v, u * u, u * v, v * v]), 1 + known.sum() // 3000
+    columns = np.array([u**0, u, v, u * u, u * v, v * v])
+    step = 1 + known.sum() // 3000
     some = np.flatnonzero(known)[::step]
     return patch.z - np.tensordot(fit_robustly(columns.reshape(6, -1)[:, some], patch.z.ravel()[some]), columns, 1)
 
@@ -108,19 +117,25 @@ def fit_plane(patch: Patch, where: np.ndarray) -> np.ndarray:
 def _examine(pixels: Pixels, x: float, y: float, radius: float, *, sign: int) -> Hollow | None:
     for _ in range(3):
         patch = pixels.patch(x, y, 3 * radius, max(radius / 14, pixels.pixel))
-        known, away = np.isfinite(patch.z), np.hypot(patch.x - x, patch.y - y) / radius
+        known = np.isfinite(patch.z)
+        away = np.hypot(patch.x - x, patch.y - y) / radius
         if known.sum() < 2 * _FEWEST_CELLS:
             return None
         around = known & (away >= min(2, np.quantile(away[known], 0.7)))
-        z = sign * patch.above(plane := fit_plane(patch, around))
-        smooth = ndimage.uniform_filter(whole := filled(z), 3)
+        plane = fit_plane(patch, around)
+        z = sign * patch.above(plane)
+        whole = filled(z)
+        smooth = ndimage.uniform_filter(whole, 3)
         apex = np.unravel_index(np.where(away < 0.8, smooth, np.inf).argmin(), z.shape)
-        if not (depth := -min(smooth[apex], whole[apex])) > 0 or smooth[apex] >= -_CUT * depth:
+        depth = -min(smooth[apex], whole[apex])
+        if not depth > 0 or smooth[apex] >= -_CUT * depth:
             return None
         regions = ndimage.label(smooth < -_CUT * depth)[0]
         flanks = regions == regions[apex]
-        before, radius = radius, math.sqrt(flanks.sum() * patch.dx * patch.dy / 4) / (1 - _CUT)
-        x, y = float(patch.x[flanks].mean()), float(patch.y[flanks].mean())
+        before = radius
+        radius = math.sqrt(flanks.sum() * patch.dx * patch.dy / 4) / (1 - _CUT)
+        x = float(patch.x[flanks].mean())
+        y = float(patch.y[flanks].mean())
         if 0.8 < radius / before < 1.25:
             break
     else:
@@ -141,9 +156,11 @@ def _roughness(z: np.ndarray, lag: int) -> float:
 
 def _identify(patch: Patch, z: np.ndarray, flanks: np.ndarray, rough: Hollow) -> Hollow | None:
     """Fit a cone and each pyramid. None if it is but a dip in a wavy surface, or has a flat floor."""
-    start, known = rough.pose, np.isfinite(z)
+    start = rough.pose
+    known = np.isfinite(z)
     offsets = patch.x[flanks] - start.x + 1j * (patch.y[flanks] - start.y)
-    points, fits = [values[flanks & known] for values in (patch.x, patch.y, z)], []
+    points = [values[flanks & known] for values in (patch.x, patch.y, z)]
+    fits = []
     for faces in (0, 3, 4):
         rotation = float(np.angle((offsets**faces).sum()) + math.pi) / faces if faces else 0.0
         fits.append(fit_pyramid(replace(start, faces=faces, rotation=rotation), *points, levelled=False))

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from simjury.engine.errors import SimjuryError
-from simjury.engine.points.numerals import to_number
+from simjury.engine.tables.numerals import to_number
 from simjury.problems.indentation.scan.block import Block
 from simjury.problems.indentation.scan.height_map import HeightMap
 from simjury.problems.indentation.scan.lengths import Stated, micrometres
@@ -25,7 +25,8 @@ def from_matrix(block: Block, stated: Stated) -> HeightMap:
         dx, dy = stated.pixel
     elif width and height and (stated.unit or (micrometres(width[1]) and micrometres(height[1]))):
         dx, dy = (size * (stated.unit or micrometres(unit) or 0) for size, unit in (width, height))
-        dx, dy = dx / columns, dy / rows
+        dx = dx / columns
+        dy = dy / rows
     elif width and height:
         raise SimjuryError("the unit of its width and height is missing; give it, as in --unit um")
     else:

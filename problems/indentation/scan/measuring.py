@@ -22,8 +22,10 @@ if TYPE_CHECKING:
     from simjury.problems.indentation.scan.misfit import Misfit
 
 _FIELD = 6.5  # radii of the rim, out to which the surface is levelled
-_COARSE, _FINE = 11, 48  # cells in a radius, to level and to measure
-_OVERVIEW, _PICTURE = 360, 300  # cells across the map on which an imprint is sought, and the one that shows it
+_COARSE = 11
+_FINE = 48  # cells in a radius, to level and to measure
+_OVERVIEW = 360
+_PICTURE = 300  # cells across the map on which an imprint is sought, and the one that shows it
 _FEWEST = 20  # pixels along a side
 
 
@@ -45,7 +47,7 @@ class Reading:
     view: View
     noise: float  # the standard deviation of the mean height of a square radius of the far field, over the depth
     pose: Pose
-    sheets: Sheets  # the surface of each face, in the radii and depths of `pose`
+    simulations: Sheets  # the surface of each face, in the radii and depths of `pose`
     misfit: "Misfit | None" = None  # once it has been compared with simulated Vickers imprints
 
 
@@ -58,7 +60,8 @@ def measure_scan(scan: HeightMap, faces: int = 4) -> Reading:
         raise ScanRefused(f"the scan has too few pixels: {columns} by {rows}; a map of 100 by 100 or more is needed")
     pixels = Pixels(scan)
     overview = pixels.patch(0, 0, math.inf, math.sqrt(pixels.width * pixels.height) / _OVERVIEW)
-    if not (hollow := locate(pixels, overview)) or checks.is_flaw(hollow, pixels):
+    hollow = locate(pixels, overview)
+    if not hollow or checks.is_flaw(hollow, pixels):
         known = np.isfinite(overview.z)
         view = View(overview.above(fit_plane(overview, known)), overview.bounds) if known.any() else None
         raise ScanRefused(checks.no_imprint(overview, pixels), view)
@@ -74,7 +77,9 @@ class _Survey:
     """What is known of the imprint so far, which a refusal shows."""
 
     def __init__(self, pixels: Pixels, hollow: Hollow) -> None:
-        self._pixels, self._hollow, self._pose = pixels, hollow, hollow.pose
+        self._pixels = pixels
+        self._hollow = hollow
+        self._pose = hollow.pose
         self._background: Background | None = None
         self._rim: np.ndarray | None = None  # (faces, PLACES), in radii
 
@@ -87,15 +92,16 @@ class _Survey:
         self.refuse(checks.too_coarse(self._pose, self._pixels) or checks.bad_surroundings(self._pose, background))
         self.refuse(checks.wrong_slope(self._pose) or checks.cut_off(self._pose, self._patch(_FIELD, _COARSE)))
         fine = self._patch(DISTANCES[-1] / math.cos(math.pi / self._pose.faces), _FINE)
-        z, pose = self._settle(fine, move=True), self._pose
-        sheets, used, missing = self._fit(fine, z, background)
+        z = self._settle(fine, move=True)
+        pose = self._pose
+        simulations, used, missing = self._fit(fine, z, background)
         self.refuse(checks.too_many_missing(pose, fine, used))
 
-        heights = pose.depth * sheets.profiles()
+        heights = pose.depth * simulations.profiles()
         profile, *profiles = (Profile(pose.radius * DISTANCES, row) for row in (heights.mean(0), *heights))
         imprint, *by_face = (measure_profile(one, pose.faces) for one in (profile, *profiles))
-        self._rim = _rim(sheets.heights.swapaxes(1, 2))
-        corners = np.transpose(pose.position(np.arange(pose.faces), _rim(sheets.edges()), np.ones(1)))
+        self._rim = _rim(simulations.heights.swapaxes(1, 2))
+        corners = np.transpose(pose.position(np.arange(pose.faces), _rim(simulations.edges()), np.ones(1)))
         lengths = np.hypot(*(corners - np.roll(corners, pose.faces // 2, axis=0)).T)
         diagonals = tuple(map(float, lengths[: 2 if pose.faces == 4 else 3]))
         self.refuse(checks.lopsided(by_face, diagonals))
@@ -118,11 +124,12 @@ class _Survey:
             self.view(),
             background.noise,
             pose,
-            sheets,
+            simulations,
         )
 
     def view(self) -> View:
-        pose, pixels = self._pose, self._pixels
+        pose = self._pose
+        pixels = self._pixels
         width = min(2 * _FIELD * pose.radius, max(pixels.width, pixels.height))
         patch = pixels.patch(pose.x, pose.y, _FIELD * pose.radius, width / _PICTURE)
         outline = None
@@ -137,7 +144,8 @@ class _Survey:
         """The far field is known once the imprint is, and the imprint once steps and curvature are gone."""
         self._settle(self._patch(2.5, 16), move=False)
         for _ in range(3):
-            before, coarse = self._pose, self._patch(_FIELD, _COARSE)
+            before = self._pose
+            coarse = self._patch(_FIELD, _COARSE)
             if checks.cut_off(replace(before, radius=0.8 * before.radius), coarse):  # whatever the radius proves to be
                 self.refuse(checks.cut_off(before, coarse))
             if (coarse.share > 0)[np.hypot(*before.offsets(coarse.x, coarse.y)) > 1.2 * FAR].mean() < 0.05:
@@ -161,13 +169,16 @@ class _Survey:
 
     def _settle(self, patch: Patch, *, move: bool) -> np.ndarray:
         """Bring the pose's radius and depth to those of the rim. Returns the heights that are fit to use."""
-        z, pose = self._levelled(patch), self._pose
+        z = self._levelled(patch)
+        pose = self._pose
         if self._background:
             self.refuse(checks.crowded(pose, self._background))
             z[self._background.spoilt(patch.x, patch.y, patch.cell)] = np.nan
         u, v = pose.offsets(patch.x, patch.y)
         near = np.isfinite(z) & (u * u + v * v < 9)
-        x, y, heights = patch.x[near], patch.y[near], z[near]
+        x = patch.x[near]
+        y = patch.y[near]
+        heights = z[near]
         if move and (flanks := np.abs(pose.strips(x, y)[1] - 0.47) < 0.33).sum() > 20:
             pose = fit_pyramid(pose, x[flanks], y[flanks], heights[flanks], levelled=True)[0]
         turned = (x - pose.x + 1j * (y - pose.y)) * np.exp(-1j * pose.rotation)
@@ -185,9 +196,9 @@ class _Survey:
         x, y = pose.position(np.zeros(1, int), DISTANCES[:, None], PLACES)
         tail = np.where(np.hypot(*pose.offsets(x, y)) > FAR, background.tail(x, y) / pose.depth, np.nan)
         points = tuple(values[used] for values in strips)
-        sheets = fit_sheets(pose.faces, points, z[used] / pose.depth, patch.share[used], tail)
-        used[used] = sheets.kept
-        return sheets, used, float(1 - (patch.share * used)[strips[1] < REACH].mean())
+        simulations = fit_sheets(pose.faces, points, z[used] / pose.depth, patch.share[used], tail)
+        used[used] = simulations.kept
+        return simulations, used, float(1 - (patch.share * used)[strips[1] < REACH].mean())
 
 
 def _completed(profile: Profile, pose: Pose) -> Profile:
@@ -201,7 +212,8 @@ def _completed(profile: Profile, pose: Pose) -> Profile:
 
 def measure_profile(profile: Profile, faces: int) -> Imprint:
     """As `features.measure`. The profile is extended, since one face's rim may lie further out than the mean."""
-    distance, height = profile.distance, profile.height
+    distance = profile.distance
+    height = profile.height
     return measure(Profile(np.r_[distance, 3 * distance[-1]], np.r_[height, height[-3:].mean()]), faces)
 
 

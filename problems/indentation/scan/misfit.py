@@ -65,8 +65,8 @@ class Misfit:
 
 def find_misfit(reading: Reading) -> Misfit:
     """Compare a Vickers imprint with the shipped shapes."""
-    sheets = reading.pose.depth * reading.sheets.heights
-    halves = np.concatenate([sheets, sheets[:, :, ::-1]])[:, :, strips.PLACES >= 0]
+    simulations = reading.pose.depth * reading.simulations.heights
+    halves = np.concatenate([simulations, simulations[:, :, ::-1]])[:, :, strips.PLACES >= 0]
     halves = shapes.shape_of(reading.imprint, reading.pose.radius * strips.DISTANCES, halves)
     shape = halves.mean(axis=0)
 
@@ -198,7 +198,8 @@ def _errors_of_distortion(reading: Reading, moment: np.ndarray) -> np.ndarray:
     """What the main modes of a distortion of the profile do to its features, by central differences."""
     variances, directions = np.linalg.eigh(moment)
     sizes = shapes.height_unit(reading.imprint) * np.sqrt(np.maximum(variances, 0))
-    distance, height = reading.profile.distance, reading.profile.height
+    distance = reading.profile.distance
+    height = reading.profile.height
     step = 0.25
     errors = []
     for mode in (directions * sizes).T[-_MODES:]:

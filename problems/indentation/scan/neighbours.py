@@ -43,7 +43,8 @@ def find_pits(patch: Patch, z: np.ndarray, pose: Pose) -> list[Neighbour]:
     pits = []
     for apex in ndimage.maximum_position(below, regions, range(1, count + 1)):
         region = regions == regions[apex]
-        area, depth = region.sum() * patch.dx * patch.dy / pose.radius**2, float(below[apex])
+        area = region.sum() * patch.dx * patch.dy / pose.radius**2
+        depth = float(below[apex])
         # A pore or a scratch has not the area of an imprint of its depth.
         if np.hypot(u, v)[region].min() < 0.5 or not 0.1 < area / (4 * (depth - _SHALLOWEST / 2) ** 2) < 3:
             continue

@@ -53,12 +53,14 @@ class Pixels:
     """A scan without its spikes."""
 
     def __init__(self, scan: HeightMap) -> None:
-        self.dx, self.dy = scan.dx, scan.dy
+        self.dx = scan.dx
+        self.dy = scan.dy
         self.pixel = max(scan.dx, scan.dy)
         self.width, self.height = scan.size
         step = max(1, len(scan.heights) // _SAMPLE)
         sample = scan.heights[::step]
-        datum = np.median(known) if (known := sample[np.isfinite(sample)]).size else 0.0
+        known = sample[np.isfinite(sample)]
+        datum = np.median(known) if known.size else 0.0
         with np.errstate(over="ignore", invalid="ignore"):  # some instruments mark a gap with a huge number
             self._z = z = (scan.heights - datum).astype(np.float32)
             z[np.abs(z) > 1e15] = np.nan
@@ -86,11 +88,13 @@ class Pixels:
 
         per_column = down(known)
         count = across(per_column)
-        in_x, in_y = np.arange(wide) - (wide - 1) / 2, np.arange(tall, dtype=np.float32) - (tall - 1) / 2
+        in_x = np.arange(wide) - (wide - 1) / 2
+        in_y = np.arange(tall, dtype=np.float32) - (tall - 1) / 2
         shift_x = per_column.reshape(*shape, wide) @ in_x
         shift_y = across(down(known * np.tile(in_y, shape[0])[:, None]))
         some = np.maximum(count, 1)
-        left, top = (columns.start - 0.5) * self.dx, (rows.start - 0.5) * self.dy
+        left = (columns.start - 0.5) * self.dx
+        top = (rows.start - 0.5) * self.dy
         return Patch(
             left + ((np.arange(shape[1]) + 0.5) * wide + shift_x / some) * self.dx,
             top + ((np.arange(shape[0])[:, None] + 0.5) * tall + shift_y / some) * self.dy,
@@ -104,7 +108,8 @@ class Pixels:
 
 def filled(z: np.ndarray) -> np.ndarray:
     """With its gaps bridged smoothly. It serves to find things, never to measure them."""
-    if (known := np.isfinite(z)).all() or not known.any():
+    known = np.isfinite(z)
+    if known.all() or not known.any():
         return np.nan_to_num(z)
     even = np.pad(z, [(0, size % 2) for size in z.shape], constant_values=np.nan)
     quarters = np.array([even[row::2, column::2] for row in (0, 1) for column in (0, 1)])
@@ -118,11 +123,13 @@ def filled(z: np.ndarray) -> np.ndarray:
 
 def _markers(z: np.ndarray) -> list[float]:
     """A value that many pixels share, and that lies far outside all others, marks gaps: -9999, say, or 0."""
-    if not (z := z[np.isfinite(z)]).size:
+    z = z[np.isfinite(z)]
+    if not z.size:
         return []
     markers = []
     for extreme in (z.min(), z.max()):
-        if 1 < len(others := z[z != extreme]) <= len(z) - 5:
+        others = z[z != extreme]
+        if 1 < len(others) <= len(z) - 5:
             low, high = np.quantile(others, [0.001, 0.999])
             markers += [extreme] * bool(0 < high - low < 2 * max(low - extreme, extreme - high))
     return markers

@@ -29,7 +29,8 @@ class Pose:
         """Each point's face, its strip's distance in radii, and its place from one edge (-1) to the next (1)."""
         u, v = self.offsets(x, y)
         face = np.rint((np.arctan2(v, u) - self.rotation) * (self.faces / (2 * math.pi))).astype(int) % self.faces
-        cos, sin = np.cos(self.normals())[face], np.sin(self.normals())[face]
+        cos = np.cos(self.normals())[face]
+        sin = np.sin(self.normals())[face]
         distance = u * cos + v * sin
         return face, distance, (v * cos - u * sin) / (np.maximum(distance, 1e-12) * math.tan(math.pi / self.faces))
 
@@ -54,7 +55,8 @@ def fit_robustly(columns: np.ndarray, values: np.ndarray) -> np.ndarray:
     weights = np.ones(len(values))
     for _ in range(4):
         solution = _least_squares(columns, values, weights)
-        weights = robust_weights(residuals := values - solution @ columns, spread(residuals) + 1e-30)
+        residuals = values - solution @ columns
+        weights = robust_weights(residuals, spread(residuals) + 1e-30)
     return solution
 
 
@@ -71,10 +73,13 @@ def fit_pyramid(pose: Pose, x: np.ndarray, y: np.ndarray, z: np.ndarray, *, leve
             face, distance, place = pose.strips(x, y)
             normal = pose.normals()[face]
         else:
-            distance, place, normal = np.hypot(u, v), np.zeros_like(u), np.arctan2(v, u)
+            distance = np.hypot(u, v)
+            place = np.zeros_like(u)
+            normal = np.arctan2(v, u)
         shape = [np.ones_like(u), distance, distance**2]
         shape += [distance**3, distance * place**2, (distance * place) ** 2] if levelled else [u, v]
-        cos, sin = np.cos(normal), np.sin(normal)
+        cos = np.cos(normal)
+        sin = np.sin(normal)
         columns = np.array([*shape, -cos, -sin, (v * cos - u * sin) * bool(pose.faces)])
         solution = _least_squares(columns, z, weights)
         residuals = z - solution @ columns

@@ -37,7 +37,8 @@ def read_scan(
 def _read(path: Path, stated: Stated) -> HeightMap:
     if path.stat().st_size > _MOST_BYTES:
         raise SimjuryError("it is larger than 4 GiB; crop the scan or bin it")
-    if not (content := path.read_bytes()) or content.isspace():
+    content = path.read_bytes()
+    if not content or content.isspace():
         raise SimjuryError("it is empty")
     try:
         if b"\0" not in content and (block := read_block(content)):

@@ -38,11 +38,15 @@ def find_seams(patch: Patch, z: np.ndarray, centre: tuple[float, float]) -> list
         return []
     x = patch.bounds[0] + (columns + 1) * patch.dx - centre[0]
     y = patch.bounds[2] + (rows + 1) * patch.dy - centre[1]
-    places, slopes = (x + 1j * y) / cell, slope_x[rows, columns] + 1j * slope_y[rows, columns]
+    places = (x + 1j * y) / cell
+    slopes = slope_x[rows, columns] + 1j * slope_y[rows, columns]
     noise = max(spread(np.r_[slopes.real, slopes.imag]), _LEAST / 6)
     votes = slopes / np.maximum(noise, abs(slopes) / 3)  # bounded, so that a speck of dust is no line
     reach = int(abs(places).max()) + 2
-    totals, trend, usual, seams = _radon(places, votes, reach), None, None, []
+    totals = _radon(places, votes, reach)
+    trend = None
+    usual = None
+    seams = []
     for _ in range(_MOST_TRIED):
         sums, counts = totals
         if trend is None:  # the slope that a line shares with those beside it
@@ -56,11 +60,14 @@ def find_seams(patch: Patch, z: np.ndarray, centre: tuple[float, float]) -> list
             break
         normal, offset = _refine(places, slopes, np.exp(1j * _ANGLES[angle]), offset + 1 - reach)
         line = Seam(np.angle(normal), offset * cell + centre[0] * normal.real + centre[1] * normal.imag, 0)
-        if (height := _height(line, patch, z, centre)) > _LEAST:
+        height = _height(line, patch, z, centre)
+        if height > _LEAST:
             seams.append(Seam(line.angle, line.offset, height))
         used = np.abs((places / normal).real - offset) < 2.5
         totals -= _radon(places[used], votes[used], reach)
-        places, slopes, votes = places[~used], slopes[~used], votes[~used]
+        places = places[~used]
+        slopes = slopes[~used]
+        votes = votes[~used]
     return seams
 
 
@@ -78,13 +85,15 @@ def _refine(places: np.ndarray, slopes: np.ndarray, normal: complex, offset: flo
     """The line through the middle of the steep cells."""
     for width in (2.5, 1.5, 1.5):
         turned = places / normal - offset
-        if (near := np.abs(turned.real) < width).sum() < 3:
+        near = np.abs(turned.real) < width
+        if near.sum() < 3:
             break
         steep = np.abs((slopes[near] / normal).real)
         weights = np.minimum(steep, np.quantile(steep, 0.95)) ** 2
         design = np.c_[np.ones(near.sum()), turned.imag[near]]
         shift, turn = np.linalg.lstsq(design.T * weights @ design, design.T * weights @ turned.real[near])[0]
-        normal, offset = normal * np.exp(-1j * turn), offset + shift
+        normal = normal * np.exp(-1j * turn)
+        offset = offset + shift
     return normal, offset
 
 
@@ -97,7 +106,8 @@ def _height(line: Seam, patch: Patch, z: np.ndarray, centre: tuple[float, float]
         bands = [z[side & np.isfinite(z) & (np.abs(across - middle) < 1)] for middle in (-4, -1.7, 1.7, 4)]
         if min(map(len, bands)) >= 5:
             far_left, left, right, far_right = map(np.median, bands)
-            near, far = right - left, far_right - far_left
+            near = right - left
+            far = far_right - far_left
             if near and 0.4 < far / near < 1.8:
                 heights.append(float(abs(near - (far - near) * 1.7 / (4 - 1.7))))
         elif min(map(len, bands[1:3])) >= 5:  # beside the border

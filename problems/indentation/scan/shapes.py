@@ -14,9 +14,9 @@ from importlib.resources import files
 import numpy as np
 
 from simjury.problems.indentation.features import Imprint, PileUp, Profile, measure
-from simjury.problems.indentation.indenter import SHAPES
 from simjury.problems.indentation.scan import strips
 from simjury.problems.indentation.scan.defects import DEFECTS, Ideal
+from simjury.problems.indentation.solver.indenter import SHAPES
 from simjury.problems.indentation.surface import Surface
 
 FILE = "inverse/imprint-shapes.npy"  # among the bundled configs; scripts/models.py makes it

@@ -54,16 +54,19 @@ def fit_sheets(
 
     def equations(which: np.ndarray | slice, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The normal equations of each face: the lower bands of their matrix, and their right side."""
-        bands, load = np.zeros((2 * _WIDE + 1, faces * _KNOTS)), np.zeros(faces * _KNOTS)
+        bands = np.zeros((2 * _WIDE + 1, faces * _KNOTS))
+        load = np.zeros(faces * _KNOTS)
         for index, (corner, hat) in enumerate(zip(_CORNERS, hats, strict=True)):
-            knot, weighted = first[which] + corner, hat[which] * weights
+            knot = first[which] + corner
+            weighted = hat[which] * weights
             load += np.bincount(knot, weighted * z[which], len(load))
             for other, its_hat in zip(_CORNERS[index:], hats[index:], strict=True):
                 bands[other - corner] += np.bincount(knot, weighted * its_hat[which], len(load))
         return bands.reshape(-1, faces, _KNOTS).swapaxes(0, 1), load.reshape(faces, _KNOTS)
 
     bands, load = whole = equations(slice(None), share)
-    noise, kept = 0.01, np.ones(len(z), bool)
+    noise = 0.01
+    kept = np.ones(len(z), bool)
     for attempt in range(4):
         symmetric, heights = _solve(bands / noise**2, load / noise**2, tail)
         if attempt == 3:
@@ -88,8 +91,10 @@ def _cell(values: np.ndarray, knots: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 def _solve(bands: np.ndarray, load: np.ndarray, tail: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The symmetric surface, and each face's."""
-    pooled, total = bands.sum(0), load.sum(0).reshape(_SHAPE)
-    pooled, total = (pooled + _mirrored(pooled)) / 2, ((total + total[:, ::-1]) / 2).ravel()
+    pooled = bands.sum(0)
+    total = load.sum(0).reshape(_SHAPE)
+    pooled = (pooled + _mirrored(pooled)) / 2
+    total = ((total + total[:, ::-1]) / 2).ravel()
     lacking = _lacking(pooled[0]) * np.isfinite(tail.ravel())
     pooled[0] += lacking + 1e-6
     total += lacking * np.nan_to_num(tail.ravel())
@@ -117,10 +122,12 @@ def _times(bands: np.ndarray, vector: np.ndarray) -> np.ndarray:
 
 def _mirrored(bands: np.ndarray) -> np.ndarray:
     """The matrix of the same points, reflected in the middle of their face."""
-    mirror, result = np.arange(_KNOTS).reshape(_SHAPE)[:, ::-1].ravel(), np.zeros_like(bands)
+    mirror = np.arange(_KNOTS).reshape(_SHAPE)[:, ::-1].ravel()
+    result = np.zeros_like(bands)
     for offset in (0, 1, _WIDE - 1, _WIDE, _WIDE + 1):
         knots = np.flatnonzero(bands[offset, : _KNOTS - offset])
-        one, other = mirror[knots], mirror[knots + offset]
+        one = mirror[knots]
+        other = mirror[knots + offset]
         result[np.abs(one - other), np.minimum(one, other)] = bands[offset, knots]
     return result
 
@@ -134,7 +141,8 @@ def _penalty(along: np.ndarray, across: np.ndarray, size: np.ndarray) -> np.ndar
         (DISTANCES[:, None], _WIDE, knots[:-2], along[1:-1, None]),
         (PLACES[:, None], 1, knots.T[:-2], across),
     ):
-        before, after = np.diff(grid, axis=0)[:-1], np.diff(grid, axis=0)[1:]
+        before = np.diff(grid, axis=0)[:-1]
+        after = np.diff(grid, axis=0)[1:]
         stencil = np.array([1 / before, -1 / before - 1 / after, 1 / after]) * 2 / (before + after)
         for one in range(3):
             for other in range(one, 3):

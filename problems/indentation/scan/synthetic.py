@@ -37,8 +37,10 @@ def rasterise(
     radius = measure(surface.profile(), surface.faces).radius
     pixel = 2 * reach * radius / pixels
     along = (np.arange(pixels) - (pixels - 1) / 2) * pixel
-    x, y = along[None, :] - offset[0] * radius, along[:, None] - offset[1] * radius
-    cos, sin = math.cos(math.radians(rotation_deg)), math.sin(math.radians(rotation_deg))
+    x = along[None, :] - offset[0] * radius
+    y = along[:, None] - offset[1] * radius
+    cos = math.cos(math.radians(rotation_deg))
+    sin = math.sin(math.radians(rotation_deg))
     heights = surface.heights_at(cos * x + sin * y, cos * y - sin * x) + tilt[0] * x + tilt[1] * y
     if roughness:
         heights += roughness * _rough(random, pixels, correlation * radius / pixel)

@@ -26,7 +26,8 @@ def from_vendor(path: Path, stated: Stated) -> HeightMap:
             reader = open_topography(str(path.resolve()))
             maps = [channel for channel in (reader.default_channel, *reader.channels) if channel.dim == 2]
             # A channel of volts or degrees has a pair of units.
-            if not (channel := next((one for one in maps if not isinstance(one.unit, tuple)), None)):
+            channel = next((one for one in maps if not isinstance(one.unit, tuple)), None)
+            if not channel:
                 raise SimjuryError("it holds no map of heights, only line scans or other channels")
             require_size(math.prod(channel.nb_grid_pts))
             sized = channel.physical_sizes is not None

@@ -21,8 +21,11 @@ def from_points(block: Block, stated: Stated) -> HeightMap:
             raise SimjuryError(block.text[column])
     points = block.values[:, chosen]
     x, y, z = np.ascontiguousarray(points.T)
-    if not (placed := np.isfinite(x) & np.isfinite(y)).all():
-        x, y, z = x[placed], y[placed], z[placed]
+    placed = np.isfinite(x) & np.isfinite(y)
+    if not placed.all():
+        x = x[placed]
+        y = y[placed]
+        z = z[placed]
     if len(x) < 4 or not np.ptp(x) or not np.ptp(y):
         raise SimjuryError("its points lie along a line; a map of heights over x and y is needed")
     units = _units(block)
@@ -31,7 +34,8 @@ def from_points(block: Block, stated: Stated) -> HeightMap:
         also = "" if "z" in units or stated.height_unit else ", and --height-unit if that of z differs"
         raise SimjuryError(f"the unit of x and y is missing; give it, as in --unit um{also}")
     z = z * stated.height_scale(units.get("z"))
-    if (columns := _grid(x)) and (rows := _grid(y)) and (columns[0].max() + 1) * (rows[0].max() + 1) < 4 * len(z):
+    columns = _grid(x)
+    if columns and (rows := _grid(y)) and (columns[0].max() + 1) * (rows[0].max() + 1) < 4 * len(z):
         dx, dy = stated.pixel or (columns[1] * (scale_x or 0), rows[1] * (scale_y or 0))
         return HeightMap(_gather(rows[0], columns[0], z), dx, dy)
     if stated.pixel or not (scale_x and scale_y):
@@ -108,9 +112,11 @@ def _grid(values: np.ndarray) -> tuple[np.ndarray, float] | None:
 
 def _gather(rows: np.ndarray, columns: np.ndarray, z: np.ndarray) -> np.ndarray:
     """The mean of the heights in each pixel."""
-    tall, wide = int(rows.max()) + 1, int(columns.max()) + 1
+    tall = int(rows.max()) + 1
+    wide = int(columns.max()) + 1
     require_size(tall * wide)
-    pixel = (rows * wide + columns)[known := np.isfinite(z)]
+    known = np.isfinite(z)
+    pixel = (rows * wide + columns)[known]
     with np.errstate(invalid="ignore"):
         return (np.bincount(pixel, z[known], tall * wide) / np.bincount(pixel, None, tall * wide)).reshape(tall, wide)
 
@@ -121,7 +127,8 @@ def _resample(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> HeightMap:
 
     step = math.sqrt(2 * np.ptp(x) * np.ptp(y) / len(z))
     x, y = ((values - values.min()) / step for values in (x, y))
-    rows, columns = y.astype(np.int64), x.astype(np.int64)
+    rows = y.astype(np.int64)
+    columns = x.astype(np.int64)
     u, v, z = (_gather(rows, columns, np.where(np.isnan(z), np.nan, values)) for values in (x, y, z))
     known = np.isfinite(z)
 
@@ -131,5 +138,6 @@ def _resample(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> HeightMap:
     count = np.maximum(uniform_filter(known * 1.0, 3, mode="constant"), 1e-9)
     uu, uv, vv, uz, vz = (mean(a * b) - mean(a) * mean(b) for a, b in ((u, u), (u, v), (v, v), (u, z), (v, z)))
     determinant = np.where(uu * vv - uv**2 > 0.01, uu * vv - uv**2, np.nan)
-    shift_u, shift_v = np.arange(z.shape[1]) + 0.5 - u, np.arange(len(z))[:, None] + 0.5 - v
+    shift_u = np.arange(z.shape[1]) + 0.5 - u
+    shift_v = np.arange(len(z))[:, None] + 0.5 - v
     return HeightMap(z + (shift_u * (uz * vv - vz * uv) + shift_v * (vz * uu - uz * uv)) / determinant, step, step)

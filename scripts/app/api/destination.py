@@ -28,7 +28,8 @@ def choose_destination(source: Path, output: PathLike | None, ending: str) -> Pa
             raise SimjuryError(f"cannot write to {output}: there is no such folder; make it first")
         if not path.parent.is_dir():
             raise SimjuryError(f"cannot write {path}: there is no folder {path.parent}; make it first")
-        if store := _store_around(path.resolve().parent):
+        store = _store_around(path.resolve().parent)
+        if store:
             raise SimjuryError(f"{path} lies inside the store {store}; give -o a place outside it")
         if path.exists() and source.exists() and path.samefile(source):
             raise SimjuryError(f"{path} is the model itself; give -o another name")

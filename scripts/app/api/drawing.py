@@ -7,10 +7,10 @@ from typing import Any
 from simjury.api import PathLike
 from simjury.api.destination import write_atomically
 from simjury.api.pictures import check_file, check_plot, write_picture
-from simjury.engine.campaign.settings import Config
+from simjury.engine.config.settings import Config
 from simjury.engine.errors import SimjuryError
+from simjury.engine.execute.sandbox import Sandbox
 from simjury.engine.problem import Point, Result
-from simjury.engine.solver.sandbox import Sandbox
 
 _MOST_IN_LABEL = 4
 
@@ -19,12 +19,14 @@ def plot_writer(config: Config, output: PathLike) -> Callable[[Sequence[Point], 
     """Rows that failed are left out of the picture."""
     kind = _offering(config, "plot")
     check_plot(output)
-    if missing := [name for name in kind.plotted if name not in config.outputs]:
+    missing = [name for name in kind.plotted if name not in config.outputs]
+    if missing:
         raise SimjuryError(f"--plot draws {' and '.join(missing)}, which [outputs] does not list; add that")
 
     def write(points: Sequence[Point], results: Sequence[Result]) -> None:
         rows = enumerate(zip(points, results, strict=True), start=1)
-        if solved := [(_label(row, point), result.outputs) for row, (point, result) in rows if not result.failure]:
+        solved = [(_label(row, point), result.outputs) for row, (point, result) in rows if not result.failure]
+        if solved:
             write_picture(output, (10, 4), lambda figure: kind.plot(figure, solved))
 
     return write
@@ -32,7 +34,8 @@ def plot_writer(config: Config, output: PathLike) -> Callable[[Sequence[Point], 
 
 def vtu_writer(config: Config, output: PathLike, rows: int) -> Callable[[int, Sandbox], None]:
     _offering(config, "vtu")
-    check_file("vtu", path := Path(output), (".vtu",))
+    path = Path(output)
+    check_file("vtu", path, (".vtu",))
 
     def write(row: int, sandbox: Sandbox) -> None:
         write_atomically(path.with_stem(f"{path.stem}-{row + 1}") if rows > 1 else path, sandbox.vtu())
@@ -41,7 +44,8 @@ def vtu_writer(config: Config, output: PathLike, rows: int) -> Callable[[int, Sa
 
 
 def _offering(config: Config, member: str) -> Any:
-    if not hasattr(kind := config.problem.find(), member):
+    kind = config.problem.find()
+    if not hasattr(kind, member):
         raise SimjuryError(f"the {config.problem.name} problem does not offer --{member}; leave that out")
     return kind
 

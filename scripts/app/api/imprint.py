@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simjury.api import PathLike
+from simjury.api.load import load_inverse
 from simjury.api.pictures import check_plot, write_picture
-from simjury.api.reading import load_inverse
 from simjury.engine.errors import SimjuryError
 from simjury.problems.indentation.estimate.result import Interval as Interval
 from simjury.problems.indentation.estimate.result import TensileEstimate
 
 if TYPE_CHECKING:
-    from simjury.engine.inverse.model import InverseModel
+    from simjury.engine.models.inverse.model import InverseModel
     from simjury.problems.indentation.estimate.indents import Indent
 
 MODEL = "imprint"
@@ -90,7 +90,8 @@ def imprint_example(folder: PathLike) -> Path:
     """Write synthetic scans of three metals, their tensile curves, and a table of references, into a new folder."""
     from simjury.problems.indentation.example import write_example
 
-    if (path := Path(folder)).exists() and (not path.is_dir() or any(path.iterdir())):
+    path = Path(folder)
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise SimjuryError(f"{folder} already exists; choose another folder")
     path.mkdir(parents=True, exist_ok=True)
     write_example(Path(str(files("simjury.configs"))) / "examples" / "imprint", path)
@@ -113,12 +114,15 @@ def _measure(
     from simjury.problems.indentation.loads import parse_hardness, parse_load
     from simjury.problems.indentation.scan.view import ScanRefused
 
-    if not (loads := _for_each("load", load, parse_load, len(scans))):
+    loads = _for_each("load", load, parse_load, len(scans))
+    if not loads:
         raise SimjuryError('give the test load, such as --load "9.81 N" or --load HV1')
-    expected, indents = _for_each("hardness", hardness, parse_hardness, len(scans)), []
+    expected = _for_each("hardness", hardness, parse_hardness, len(scans))
+    indents = []
     for number, (label, scan) in enumerate(scans.items()):
         try:
-            indents.append(indent := measure_indent(model, scan, loads[number], label, units))
+            indent = measure_indent(model, scan, loads[number], label, units)
+            indents.append(indent)
         except ScanRefused as refusal:
             if plot is not None and refusal.view:
                 from simjury.pages.imprint_plot import SIZE_OF_ONE, draw_refused

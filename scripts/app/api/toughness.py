@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simjury.api import PathLike
+from simjury.api.load import load_surrogate
 from simjury.api.pictures import check_plot, write_picture
-from simjury.api.reading import read_surrogate
 from simjury.engine.bundled import bundled_models
 from simjury.engine.errors import SimjuryError
 from simjury.problems.cantilever.beam import Root
@@ -19,7 +19,7 @@ from simjury.problems.cantilever.beam import Root
 if TYPE_CHECKING:
     import pandas as pd
 
-    from simjury.engine.points.measurements import Measurements
+    from simjury.engine.tables.measurements import Measurements
 
 MOST_SOLVES = 2000  # at 0.2 to 3 s each, about an hour of one core
 
@@ -56,7 +56,7 @@ def toughness(
     """
     import pandas as pd
 
-    from simjury.engine.points.numerals import to_number
+    from simjury.engine.tables.numerals import to_number
 
     check_plot(plot)
     defaults = {"shape": shape, "theta": theta, "nu": nu, "tilt": tilt, "yield_stress": yield_stress}
@@ -64,7 +64,8 @@ def toughness(
     table = batch.given.table.set_axis(pd.Index(batch.headings, dtype=object), axis="columns")
     for position in batch.given.positions.values() if batch.given.from_file else ():
         cells = table.iloc[:, position]
-        if ((numbers := cells.map(to_number)).notna() | (cells == "")).all():
+        numbers = cells.map(to_number)
+        if (numbers.notna() | (cells == "")).all():
             table.isetitem(position, numbers)
     table = pd.concat([table, batch.results.set_axis(table.index)], axis="columns")
     table.attrs["summary"] = batch.summary
@@ -97,10 +98,10 @@ def evaluate_batch(
     max_solves: int,
     announce: Callable[[str], None] | None = None,
 ) -> Batch:
+    from simjury.engine.execute.frozen_problem import FrozenProblem
+    from simjury.engine.execute.local import LocalExecutor, simulate_all
+    from simjury.engine.execute.workers import count_workers
     from simjury.engine.problem import ProblemSpec, RunSettings
-    from simjury.engine.solver.parallel import count_workers, simulate_all
-    from simjury.engine.solver.sandbox import Sandbox
-    from simjury.engine.solver.setup import Setup
     from simjury.pages.toughness_summary import summarise
     from simjury.problems.cantilever.shape_factor import MODELS, Solving
     from simjury.problems.cantilever.specimen_table import read_specimens
@@ -109,15 +110,16 @@ def evaluate_batch(
     if root not in MODELS:
         raise SimjuryError(f"root = {root!r:.40}: it must be 'elastic' or 'rigid'")
     count = count_workers(RunSettings(), workers)
-    model = read_surrogate(bundled_models()[MODELS[root]])
-    setup = Setup(ProblemSpec("cantilever", {"root": root}), model.inputs, model.outputs)
+    model = load_surrogate(bundled_models()[MODELS[root]])
+    setup = FrozenProblem(ProblemSpec("cantilever", {"root": root}), model.inputs, model.outputs)
     solving = Solving(
-        root, lambda points: simulate_all(Sandbox(setup), setup, points, count), max_solves, count, announce
+        root, lambda points: simulate_all(setup, points, LocalExecutor(count)), max_solves, count, announce
     )
     given, specimens = read_specimens(source, defaults, tolerances)
     results = fracture_toughness(specimens, model, solving)
     headings = list(given.table.columns)
-    if clashes := [heading for heading in headings if heading in results.columns]:
+    clashes = [heading for heading in headings if heading in results.columns]
+    if clashes:
         message = f"results take the names {', '.join(clashes)}, so your columns of those names now end in _old"
         warnings.warn(message, RuntimeWarning, stacklevel=3)
         for heading in clashes:

@@ -6,11 +6,12 @@ from typing import Any
 
 import typer
 
-from simjury.cli.analysing import analyse
+from simjury.cli.analyse import analyse
 from simjury.cli.campaigns import new, run, status
 from simjury.cli.imprints import calibrate, imprint
+from simjury.cli.messages import with_options
 from simjury.cli.models import export, predict, report
-from simjury.cli.solving import simulate
+from simjury.cli.simulate import simulate
 from simjury.cli.streams import guard_streams
 from simjury.cli.toughness import toughness
 from simjury.engine.errors import SimjuryError
@@ -28,7 +29,7 @@ app.add_typer(analyse, name="analyse")
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    typer.echo(f"warning: {message}", err=True)
+    typer.echo(f"warning: {with_options(str(message))}", err=True)
 
 
 def main() -> None:
@@ -46,5 +47,5 @@ def main() -> None:
 
 
 def _fail(message: str) -> None:
-    typer.echo(f"error: {message}", err=True)
+    typer.echo(f"error: {with_options(message)}", err=True)
     sys.exit(2)

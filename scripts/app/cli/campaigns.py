@@ -8,18 +8,20 @@ from typing import Annotated
 
 import typer
 
-from simjury.api import reading, running, scaffolding
+import simjury
+from simjury.api.new import KINDS
 from simjury.cli.interruption import resumable
+from simjury.cli.messages import with_options
 from simjury.cli.options import Address, Config, Overrides, Workers
 from simjury.progress import describe, show_progress
 
 
 def new(
     name: Annotated[Path, typer.Argument(metavar="NAME", help="The folder to make.")],
-    kind: Annotated[str, typer.Option(metavar="|".join(scaffolding.KINDS))] = "python",
+    kind: Annotated[str, typer.Option(metavar="|".join(KINDS))] = "python",
 ) -> None:
     """Write a working problem to start from."""
-    config = scaffolding.new(name, kind)
+    config = simjury.new(name, kind)
     typer.echo(config)
     typer.echo(f"next: {shlex.join(['simjury', 'run', str(config), '--store', str(name / 'store')])}", err=True)
 
@@ -38,7 +40,7 @@ def run(
     """Run a campaign. The same command again resumes it."""
     options = {"set": overrides or (), "workers": workers, "address": address, "import_": existing, "reuse": reuse}
     with resumable(), show_progress() as progress:
-        final = running.run(config, store, progress=progress, **options)  # type: ignore[arg-type]
+        final = simjury.run(config, store, progress=progress, **options)  # type: ignore[arg-type]
     remedy = "" if final.succeeded else "; to carry on, repeat the command with a larger --set campaign.budget=N"
     typer.echo(f"{final.state}: {describe(final)}{remedy}", err=True)
     raise typer.Exit(0 if final.succeeded else 1)
@@ -49,7 +51,8 @@ def status(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Show where a campaign stands. Errors are fractions."""
-    fields = asdict(reading.status(store))
+    fields = asdict(simjury.status(store))
+    fields["message"] = with_options(fields["message"])
     counts = ", ".join(f"{name} ({count} simulations)" for name, count in fields["fidelities"].items())
     shown = fields | {"fidelities": counts}
     lines = (f"{name:<14} {'none' if value is None else value}" for name, value in shown.items() if value != "")

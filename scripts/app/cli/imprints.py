@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from simjury.api import calibrating
+import simjury
 from simjury.api import imprint as api
 from simjury.cli.interruption import resumable
 from simjury.cli.options import Address
@@ -84,6 +84,6 @@ def calibrate(
     """
     units = {"unit": unit, "height_unit": height_unit, "pixel": pixel}
     with resumable(), show_progress() as progress:
-        ranking = calibrating.calibrate(references, store, model=model, address=address, progress=progress, **units)
+        ranking = simjury.calibrate(references, store, model=model, address=address, progress=progress, **units)
     typer.echo(ranking.to_csv(index=False, float_format="%.3g"), nl=False)
     typer.echo(f"next: simjury imprint SCAN --model {store}", err=True)

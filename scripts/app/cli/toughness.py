@@ -61,7 +61,7 @@ def toughness(
     if template is not None:
         typer.echo("\n".join(map(str, toughness_template(template))))
         return
-    from simjury.engine.points.writing import significant, write_csv
+    from simjury.engine.tables.writing import significant, write_csv
 
     for entry in tolerance or ():
         if "=" not in entry:
@@ -75,7 +75,8 @@ def toughness(
         (name, significant(cells.to_numpy(), _DIGITS) if cells.dtype.kind == "f" else cells.tolist())
         for name, cells in batch.results.items()
     ]
-    write_csv(text := io.StringIO(), columns)
+    text = io.StringIO()
+    write_csv(text, columns)
     typer.echo(text.getvalue().encode(errors="surrogateescape"), nl=False)
     typer.echo(batch.summary, err=True)
     write_plot(batch, plot)

@@ -5,22 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from simjury.engine.surrogate.datasheet import (
+from simjury.engine.models.export.datasheet import (
     caveat_sentences,
     claim_sentence,
     claimed_interval,
     metadata,
 )
-from simjury.engine.surrogate.formulas import ACTIVATIONS, Link, warp
-from simjury.engine.surrogate.javascript import features_to_javascript, to_javascript
-from simjury.engine.surrogate.model import Surrogate
-from simjury.engine.surrogate.region import REACH
-from simjury.engine.variables import Box
+from simjury.engine.models.export.javascript import features_to_javascript, to_javascript
+from simjury.engine.models.formulas import ACTIVATIONS, Link, warp
+from simjury.engine.models.region import REACH
+from simjury.engine.models.surrogate import Surrogate
+from simjury.engine.space.variables import Box
 from simjury.pages.rendering import render
 
 
 def render_calculator(model: Surrogate, name: str) -> bytes:
-    levels, region = model.levels, model.excluded
+    levels = model.levels
+    region = model.excluded
     numbers = {
         **metadata(model),
         "accepted": np.transpose(Box(model.inputs.values()).accepted).tolist(),

@@ -14,7 +14,12 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-BLUE, ORANGE, GREY, GREEN, RED, PURPLE = "#1f66ad", "#d9730d", "#97a3b0", "#1d7044", "#b3261e", "#8b6bb8"
+BLUE = "#1f66ad"
+ORANGE = "#d9730d"
+GREY = "#97a3b0"
+GREEN = "#1d7044"
+RED = "#b3261e"
+PURPLE = "#8b6bb8"
 
 _STYLE = {
     "text.parse_math": False,  # a `$` in a user's unit is a dollar
@@ -56,7 +61,8 @@ def image(size: tuple[float, float], draw: Callable[[Figure], None], format: str
         figure = Figure(size, layout="constrained")
         draw(figure)
         metadata = {"Date": None, "Creator": None} if format == "svg" else None
-        figure.savefig(file := io.BytesIO(), format=format, dpi=160, metadata=metadata)
+        file = io.BytesIO()
+        figure.savefig(file, format=format, dpi=160, metadata=metadata)
     return file.getvalue()
 
 

@@ -4,18 +4,20 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from simjury.engine.campaign.checkpoint import Round
 from simjury.engine.percent import percent
+from simjury.engine.study.checkpoint import Round
 from simjury.pages.charts import BLUE, GREEN, ORANGE, Chart, add_legend, chart, make_logarithmic
 
 
 def draw_convergence(history: Sequence[Round], tolerance: float | None) -> Chart:
     def draw(figure: Figure) -> None:
-        axes, numbers = figure.subplots(), [entry.number for entry in history]
+        axes = figure.subplots()
+        numbers = [entry.number for entry in history]
         axes.plot(numbers, [e.claimed_error for e in history], "o-", color=BLUE, ms=4, label="claimed error")
         observed = [e.observed_error or float("nan") for e in history]
         axes.plot(numbers, observed, "D-", color=ORANGE, ms=3.5, label="worst error at the checks")
-        if full := [(e.number, e.claimed_error) for e in history if e.fully_checked]:
+        full = [(e.number, e.claimed_error) for e in history if e.fully_checked]
+        if full:
             axes.plot(*zip(*full, strict=True), "o", mec=BLUE, mfc="none", ms=9, label="fully checked")
         if tolerance:
             axes.axhline(tolerance, color=GREEN, linestyle="--", label="tolerance")

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.figure import Figure
 
+from simjury.engine.space.variables import Input
 from simjury.engine.store.table import RowStatus
-from simjury.engine.variables import Input
 from simjury.pages import charts
-from simjury.pages.snapshot import Columns
+from simjury.pages.snapshot import ScalarTable
 
 _NUMBER = re.compile(r"[-+]?\d+\.?\d*(?:[eE][-+]?\d+)?")
 _MOST_DOTS = 2000
@@ -20,7 +20,7 @@ _FAILED = RowStatus.FAILED, RowStatus.TIMEOUT
 
 @dataclass(frozen=True)
 class Cause:
-    """Columns whose messages differ only in their numbers. The message, point and log are the first one's."""
+    """Rows whose messages differ only in their numbers. The message, point and log are the first one's."""
 
     rows: list[int]
     message: str
@@ -28,7 +28,7 @@ class Cause:
     log: str
 
 
-def group_causes(table: Columns, inputs: Mapping[str, Input]) -> list[Cause]:
+def group_causes(table: ScalarTable, inputs: Mapping[str, Input]) -> list[Cause]:
     """The commonest comes first."""
     groups = defaultdict(list)
     for row in table.having(*_FAILED).tolist():
@@ -39,7 +39,7 @@ def group_causes(table: Columns, inputs: Mapping[str, Input]) -> list[Cause]:
     ]
 
 
-def telling_inputs(table: Columns, inputs: Mapping[str, Input]) -> list[str]:
+def telling_inputs(table: ScalarTable, inputs: Mapping[str, Input]) -> list[str]:
     """The inputs, by how far failures and successes differ along each: the Kolmogorov-Smirnov distance."""
     groups = table.having(RowStatus.OK), table.having(*_FAILED)
 
@@ -51,7 +51,7 @@ def telling_inputs(table: Columns, inputs: Mapping[str, Input]) -> list[str]:
     return sorted(inputs, key=distance, reverse=True)
 
 
-def draw_failures(table: Columns, inputs: Mapping[str, Input]) -> charts.Chart:
+def draw_failures(table: ScalarTable, inputs: Mapping[str, Input]) -> charts.Chart:
     """On the two most telling inputs. A single input is drawn against the row."""
     names = telling_inputs(table, inputs)[:2]
     styles = {

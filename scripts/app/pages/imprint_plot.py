@@ -15,7 +15,8 @@ from simjury.problems.indentation.features import REACH
 from simjury.problems.indentation.scan.measuring import Reading
 from simjury.problems.indentation.scan.view import View
 
-SIZE, SIZE_OF_ONE = (11.0, 3.4), (4.8, 3.8)  # inches, with three panels and with one
+SIZE = (11.0, 3.4)
+SIZE_OF_ONE = (4.8, 3.8)  # inches, with three panels and with one
 
 _COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, "black")
 
@@ -50,7 +51,8 @@ def _draw_map(axes: Axes, name: str, view: View) -> None:
     """Heights above the level have a scale of their own, or the pile-up would not show beside the hollow."""
     low, high = np.nanquantile(view.heights, [0.0002, 0.999])
     least = max(high - low, 1e-9) / 50
-    low, high = min(low, -least), max(high, least)
+    low = min(low, -least)
+    high = max(high, least)
     left, right, top, bottom = view.bounds
     placed: dict[str, Any] = {"extent": (left, right, bottom, top), "interpolation": "nearest"}
     colours = colormaps["RdBu_r"].with_extremes(bad="#59626c")
@@ -71,9 +73,11 @@ def _draw_map(axes: Axes, name: str, view: View) -> None:
 
 def _draw_profiles(axes: Axes, readings: Sequence[tuple[str, Reading]]) -> None:
     """The flank is cut short, so that the pile-up shows."""
-    alone, lines = len(readings) == 1, []
+    alone = len(readings) == 1
+    lines = []
     for index, (_, reading) in enumerate(readings):
-        colour, level = _COLOURS[index % len(_COLOURS)], reading.imprint.level
+        colour = _COLOURS[index % len(_COLOURS)]
+        level = reading.imprint.level
         for face in reading.face_profiles:
             [of_face] = axes.plot(face.distance, face.height - level, color=(GREY, 1) if alone else (colour, 0.3))
             of_face.set_linewidth(0.6)

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
+from simjury.engine.models.surrogate import Surrogate
 from simjury.engine.percent import percent
+from simjury.engine.space.variables import floors, relative_error
 from simjury.engine.store.table import RowStatus
-from simjury.engine.surrogate.model import Surrogate
-from simjury.engine.variables import floors, relative_error
 from simjury.pages import charts
 from simjury.pages.snapshot import Snapshot
 
@@ -67,7 +67,9 @@ class Breach:
 
 def compare(snapshot: Snapshot, model: Surrogate) -> dict[Role, Comparison]:
     """Roles with no rows are left out."""
-    checked, trained, simulations = np.array(snapshot.checkpoint.checked, int), snapshot.trained, snapshot.simulations
+    checked = np.array(snapshot.checkpoint.checked, int)
+    trained = snapshot.trained
+    simulations = snapshot.simulations
     groups = {
         Role.IMPORTED: (snapshot.imported, snapshot.imported.having(RowStatus.OK)),
         Role.TRAINED: (simulations, trained),
@@ -76,8 +78,10 @@ def compare(snapshot: Snapshot, model: Surrogate) -> dict[Role, Comparison]:
     }
     found = {}
     for role, (table, available) in groups.items():
-        if len(rows := available if role == Role.CHECK else charts.thin(available, _MOST_ROWS)):
-            x, simulated = table.matrix(model.inputs, rows), table.matrix(model.outputs, rows)
+        rows = available if role == Role.CHECK else charts.thin(available, _MOST_ROWS)
+        if len(rows):
+            x = table.matrix(model.inputs, rows)
+            simulated = table.matrix(model.outputs, rows)
             predicted = model.evaluate(x)
             with np.errstate(divide="ignore", invalid="ignore"):  # a late row may be zero, and have no floor
                 errors = relative_error(predicted, simulated, floors(model.outputs))
@@ -106,19 +110,22 @@ def find_breach(comparisons: dict[Role, Comparison], claimed_error: float) -> Br
 
 def draw_parity(model: Surrogate, comparisons: dict[Role, Comparison], name: str) -> charts.Chart:
     """A good model's parity plot is a bare diagonal, so the errors are drawn beside it."""
-    column, title = list(model.outputs).index(name), charts.label(name, model.outputs[name].unit)
+    column = list(model.outputs).index(name)
+    title = charts.label(name, model.outputs[name].unit)
 
     def draw(figure: Figure) -> None:
         parity, error = figure.subplots(1, 2, width_ratios=(2, 3))
         for role, comparison in comparisons.items():
-            simulated, predicted = comparison.simulated[:, column], comparison.predicted[:, column]
+            simulated = comparison.simulated[:, column]
+            predicted = comparison.predicted[:, column]
             signed = np.copysign(comparison.errors[:, column], predicted - simulated)
             charts.dots(parity, simulated, predicted, label=role.value, **_STYLES[role])
             charts.dots(error, simulated, signed, **_STYLES[role])
         values = np.concatenate([np.r_[c.simulated[:, column], c.predicted[:, column]] for c in comparisons.values()])
         ends = np.nanmin(values), np.nanmax(values)
         parity.plot(ends, ends, color="black", linewidth=0.6, zorder=1)
-        if bound := model.claimed_error:
+        bound = model.claimed_error
+        if bound:
             error.axhline(bound, color=charts.BLUE, linestyle="--", linewidth=1, label="claimed error")
             error.axhline(-bound, color=charts.BLUE, linestyle="--", linewidth=1)
         parity.set(xlabel=f"simulated {title}", ylabel="predicted")

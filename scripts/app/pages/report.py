@@ -1,16 +1,20 @@
-"""Put a campaign's report together."""
+"""Put the report on a study of any kind together."""
 
 import json
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
 
-from simjury.engine.campaign.shelves import FIDELITIES
-from simjury.engine.surrogate.datasheet import caveat_sentences, claim_sentence
-from simjury.engine.surrogate.model import Surrogate
-from simjury.engine.surrogate.region import REACH
+from simjury.engine.models.export.datasheet import caveat_sentences, claim_sentence
+from simjury.engine.models.region import REACH
+from simjury.engine.models.surrogate import Surrogate
+from simjury.engine.study.names import Kind, prefixed
+from simjury.engine.study.record import Record
 from simjury.pages.charts import Chart
 from simjury.pages.convergence import draw_convergence
 from simjury.pages.failures import draw_failures, group_causes
+from simjury.pages.levels import summarise_levels, timed_runs
 from simjury.pages.parity import Breach, Comparison, Role, Score, compare, draw_parity, find_breach, score
 from simjury.pages.rendering import render
 from simjury.pages.response import Response, study_response
@@ -34,14 +38,20 @@ class Findings:
 
 
 def render_report(snapshot: Snapshot, name: str) -> bytes:
-    table, model, history = snapshot.simulations, snapshot.model, snapshot.checkpoint.history
-    causes, timeline = group_causes(table, snapshot.inputs), build_timeline(table)
+    table = snapshot.simulations
+    model = snapshot.model
+    history = snapshot.checkpoint.history
+    causes = group_causes(table, snapshot.inputs)
+    timeline = build_timeline(timed_runs(snapshot))
     return render(
         "report.html",
         name=name,
         snapshot=snapshot,
         status=snapshot.status,
+        is_campaign=snapshot.status.kind == Kind.CAMPAIGN,
         model=model,
+        inverse=None if model else snapshot.delivered,
+        levels=summarise_levels(snapshot),
         history=history,
         findings=model and _examine(snapshot, model),
         roles=Role,
@@ -54,7 +64,7 @@ def render_report(snapshot: Snapshot, name: str) -> bytes:
         timeline=timeline,
         timeline_chart=timeline and draw_timeline(timeline),
         pause=PAUSE,
-        settings=_settings(snapshot),
+        settings=snapshot.record and _settings(snapshot.record),
     )
 
 
@@ -75,17 +85,23 @@ def _examine(snapshot: Snapshot, model: Surrogate) -> Findings:
     )
 
 
-def _settings(snapshot: Snapshot) -> dict[str, str]:
-    """The config's keys as its file has them, but for its own inputs and outputs, which are shown elsewhere."""
-    tables = {name: values for name, values in snapshot.config.items() if name not in ("inputs", "outputs")}
-    levels = {"": tables} | {
-        f"{FIDELITIES}.{name}.": {**record["config"], "features": record["features"], "files": record["files"]}
-        for name, record in snapshot.record.get(FIDELITIES, {}).items()
-    }
+def _settings(record: Record) -> dict[str, str]:
+    """The settings under the keys that a config gives them. The scope has the inputs and outputs of its own problem."""
+    tables: dict[str, Mapping[str, Any]] = {}
+    for name, level in record.levels.items():
+        own: dict[str, Mapping[str, Any]] = {"problem": level.physics.problem}
+        if level.config:
+            own["problem"] = {**level.config.problem, **level.config.run}
+        if level.config and name:
+            own |= {"inputs": level.config.inputs, "outputs": level.config.outputs, "features": level.features}
+        if level.config and record.kind == Kind.CAMPAIGN:
+            own |= {"campaign": level.config.campaign, "committee": level.config.committee}
+        prefix = f"fidelities.{name}" if name and record.kind == Kind.CAMPAIGN else name
+        tables |= {prefixed(prefix, table): values for table, values in own.items()}
+    tables |= record.recipe.get("method", {})
     return {
-        f"{prefix}{'problem' if table == 'run' else table}.{key}": json.dumps(value, ensure_ascii=False)
-        for prefix, level in levels.items()
-        for table, values in level.items()
+        f"{table}.{key}": json.dumps(value, ensure_ascii=False, default=asdict)
+        for table, values in tables.items()
         for key, value in values.items()
         if value not in (None, "", [])
     }

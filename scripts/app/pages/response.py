@@ -8,14 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from simjury.engine.analysis.sobol import Importance, total_indices
-from simjury.engine.surrogate.datasheet import claimed_interval
-from simjury.engine.surrogate.model import Surrogate
-from simjury.engine.variables import Box
+from simjury.engine.models.export.datasheet import claimed_interval
+from simjury.engine.models.surrogate import Surrogate
+from simjury.engine.space.variables import Box
 from simjury.pages import charts
 
 _WORK = 4e9  # multiplications that the importance may take, roughly
 _STEPS = np.linspace(0, 1, 101)
-_MOST_PANELS, _PANELS_ACROSS = 32, 4
+_MOST_PANELS = 32
+_PANELS_ACROSS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,9 @@ class Response:
 
 def study_response(model: Surrogate, names: list[str]) -> Response:
     """Each output in `names` is sliced along as many of its most important inputs as there is room for."""
-    region, inputs, samples = model.excluded, len(model.inputs), _affordable_samples(model)
+    region = model.excluded
+    inputs = len(model.inputs)
+    samples = _affordable_samples(model)
     importance = total_indices(model.evaluate_unit, inputs, region.contains if region else None, samples)
     anchor = centre = np.full(inputs, 0.5)
     if region and region.contains(centre[None])[0]:

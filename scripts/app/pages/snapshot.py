@@ -3,23 +3,24 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from simjury.engine.campaign.checkpoint import Checkpoint
-from simjury.engine.campaign.status import CAMPAIGN, DELIVERED, IMPORTED, TABLE, State, Status, read_status
-from simjury.engine.errors import SimjuryError
-from simjury.engine.store.marker import Marker, read_marker
-from simjury.engine.store.models import read_model
-from simjury.engine.store.reader import read_table
+from simjury.engine.models.model import Model
+from simjury.engine.models.surrogate import Surrogate
+from simjury.engine.space.variables import Input, Output
+from simjury.engine.store.models import read_stored_model
 from simjury.engine.store.table import RowStatus
-from simjury.engine.surrogate.model import Surrogate
-from simjury.engine.variables import Input, Output
+from simjury.engine.study.checkpoint import Checkpoint
+from simjury.engine.study.names import IMPORTED, SIMULATIONS
+from simjury.engine.study.physics import StoredConfig
+from simjury.engine.study.record import Record
+from simjury.engine.study.status import State, Status, read_status
+from simjury.engine.study.store import StudyStore
 
 
 @dataclass(frozen=True, eq=False)
-class Columns:
+class ScalarTable:
     """A table's scalar columns. A row's id is its position. A table that does not exist yet has no columns."""
 
     columns: Mapping[str, np.ndarray] = field(default_factory=dict)
@@ -28,6 +29,7 @@ class Columns:
         return self.columns[name] if self.columns else np.empty(0)
 
     def having(self, *statuses: RowStatus) -> np.ndarray:
+        """The rows that have one of these statuses."""
         return np.flatnonzero(np.isin(self["status"], statuses))
 
     def matrix(self, names: Iterable[str], rows: np.ndarray) -> np.ndarray:
@@ -36,66 +38,73 @@ class Columns:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
+    """`config`, `checkpoint`, `simulations` and `imported` are those of the config's own problem, if it has one."""
+
     commit: int
     status: Status
-    record: Mapping[str, Any]  # the marker's; empty before the first proposals
-    checkpoint: Checkpoint
-    simulations: Columns
-    imported: Columns
-    model: Surrogate | None
+    record: Record | None  # a store has none before its first proposals
+    tables: Mapping[str, ScalarTable]  # the simulations of each level
+    imported: ScalarTable
+    delivered: Model | None
 
     @property
-    def inputs(self) -> dict[str, Input]:
-        return {name: Input(**fields) for name, fields in self.config.get("inputs", {}).items()}
+    def simulations(self) -> ScalarTable:
+        return self.tables.get("", ScalarTable())
+
+    @property
+    def model(self) -> Surrogate | None:
+        """The delivered model, if it is a forward surrogate."""
+        return self.delivered if isinstance(self.delivered, Surrogate) else None
+
+    @property
+    def config(self) -> StoredConfig | None:
+        level = self.record.levels.get("") if self.record else None
+        return level.config if level else None
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        level = self.record.levels.get("") if self.record else None
+        return level.checkpoint if level else Checkpoint()
+
+    @property
+    def inputs(self) -> Mapping[str, Input]:
+        return self.config.inputs if self.config else {}
 
     @property
     def outputs(self) -> dict[str, Output]:
-        """With the floors that the model's claim was made under, should the config's have changed since."""
-        listed = self.config.get("outputs", {})
-        outputs = {name: Output(v["floor"], v["unit"], tuple(v["shape"])) for name, v in listed.items()}
-        return outputs | dict(self.model.outputs if self.model else {})
-
-    @property
-    def config(self) -> Mapping[str, Any]:
-        return self.record.get("config", {})
+        """The outputs, with the floors that the model's claim was made under, should the config's have changed."""
+        outputs = dict(self.config.outputs) if self.config else {}
+        if self.model:
+            outputs |= self.model.outputs
+        return outputs
 
     @property
     def trained(self) -> np.ndarray:
-        """The simulations that the model learnt from."""
+        """The rows of `simulations` that the model learnt from."""
         ok = self.simulations.having(RowStatus.OK)
         return ok[self.checkpoint.trained.mask(len(self.simulations["status"]))[ok]]
 
 
 def take_snapshot(root: Path) -> Snapshot:
-    marker, model = _marker_and_model(root)
-    status = Status(**marker.record.get("status", {}))
-    if status.kind != CAMPAIGN:
-        raise SimjuryError(f"{root} has no report, since it holds an inverse model; `simjury status` gives its errors")
-    state = State(status.state)
-    if state == State.RUNNING and read_status(root).state == State.INTERRUPTED:
-        state = State.INTERRUPTED
-    return Snapshot(
-        marker.commit,
-        replace(status, state=state),
-        marker.record,
-        Checkpoint.from_json(marker.record["checkpoint"]) if marker.record else Checkpoint(),
-        _read_columns(root, marker, TABLE),
-        _read_columns(root, marker, IMPORTED),
-        model and replace(model, state=state.value, tolerance=status.tolerance),
-    )
+    store, model = _store_and_model(root)
+    status = replace(store.record.status, kind=store.record.kind) if store.record else Status()
+    if status.state == State.RUNNING and read_status(root).state == State.INTERRUPTED:
+        status = replace(status, state=State.INTERRUPTED)
+    if isinstance(model, Surrogate):
+        model = replace(model, state=status.state.value, tolerance=status.tolerance)
+    levels = {name: store.read_tables(name, arrays=False) for name in store.level_names}
+    simulations = {name: ScalarTable(tables.get(SIMULATIONS, {})) for name, tables in levels.items()}
+    imported = ScalarTable(levels.get("", {}).get(IMPORTED, {}))
+    return Snapshot(store.marker.commit, status, store.record, simulations, imported, model)
 
 
-def _marker_and_model(root: Path) -> tuple[Marker, Surrogate | None]:
+def _store_and_model(root: Path) -> tuple[StudyStore, Model | None]:
     """Results stay in the store, but a model's file goes when the next is delivered. Then both are read again."""
     while True:
-        marker = read_marker(root)
-        if DELIVERED not in marker.models:
-            return marker, None
-        model = read_model(root, marker, DELIVERED)
-        if read_marker(root).models.get(DELIVERED) == marker.models[DELIVERED]:
-            return marker, model
-
-
-def _read_columns(root: Path, marker: Marker, table: str) -> Columns:
-    columns = read_table(root, marker, table, arrays=False) if table in marker.tables else {}
-    return Columns({name: column.values for name, column in columns.items()})
+        store = StudyStore.existing(root)
+        name = store.record.kind.delivered_model if store.record else ""
+        if name not in store.marker.models:
+            return store, None
+        model = read_stored_model(root, store.marker, name)
+        if StudyStore(root).marker.models.get(name) == store.marker.models[name]:
+            return store, model

@@ -9,7 +9,8 @@ from matplotlib.ticker import MaxNLocator
 from simjury.pages.charts import BLUE, GREEN, GREY, ORANGE, add_legend, dots, thin
 
 _KINDS = {"valid": (GREEN, "o"), "conditional": (ORANGE, "^"), "unchecked": (BLUE, "s")}
-_MOST_BARS, _MOST_DOTS = 150, 5000
+_MOST_BARS = 150
+_MOST_DOTS = 5000
 
 
 def draw_batch(figure: Figure, results: pd.DataFrame) -> None:
@@ -17,7 +18,8 @@ def draw_batch(figure: Figure, results: pd.DataFrame) -> None:
     is_counted = results["in_summary"] == "yes"
     toughness = results["K_IC_MPa_sqrt_m"].where(is_counted)
     drawn = is_counted if is_counted.any() else results["K_IC_MPa_sqrt_m"].notna()
-    mean, deviation = toughness.mean(), toughness.std()
+    mean = toughness.mean()
+    deviation = toughness.std()
     shown = results.iloc[thin(np.flatnonzero(drawn), _MOST_DOTS)]
     by_row, by_depth = figure.subplots(1, 2, sharey=True, width_ratios=(3, 2))
     for axes, x in ((by_row, shown.index.to_series() + 1), (by_depth, shown["a_used_um"] / shown["b_used_um"])):
@@ -42,7 +44,8 @@ def draw_batch(figure: Figure, results: pd.DataFrame) -> None:
 
 def _specimens(axes: Axes, x: pd.Series, shown: pd.DataFrame) -> None:
     """A bar joins the uncertainty and the model's errors. A hollow mark was solved directly."""
-    y, few = shown["K_IC_MPa_sqrt_m"], len(shown) <= _MOST_BARS
+    y = shown["K_IC_MPa_sqrt_m"]
+    few = len(shown) <= _MOST_BARS
     if few:
         model_error = shown["model_error"] + shown["assumed_nu_error"]
         bars = np.hypot(shown["K_IC_uncertainty_MPa_sqrt_m"].fillna(0), model_error * y)

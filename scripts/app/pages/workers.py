@@ -9,10 +9,12 @@ from matplotlib.figure import Figure
 from simjury.engine.store.table import RowStatus
 from simjury.pages import charts
 from simjury.pages.rendering import time_unit
-from simjury.pages.snapshot import Columns
+from simjury.pages.snapshot import ScalarTable
 
 PAUSE = 300.0  # seconds in which nothing ran, beyond which the gap is cut out
-_BINS, _MOST_LANES, _MOST_MARKS = 800, 128, 200
+_BINS = 800
+_MOST_LANES = 128
+_MOST_MARKS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,17 +57,15 @@ class Timeline:
         return np.diff(elapsed_since(start) - elapsed_since(start + self.seconds[chosen])) / np.diff(edges)
 
 
-def build_timeline(table: Columns) -> Timeline | None:
+def build_timeline(table: ScalarTable) -> Timeline | None:
     """None until a simulation has taken some time."""
     ran = np.flatnonzero((table["worker"] >= 0) & np.isfinite(table["started"]) & (table["seconds"] > 0))
     if not len(ran):
         return None
     rows = ran[np.argsort(table["started"][ran])]
-    start, seconds, worker = (
-        table["started"][rows] - table["started"][rows[0]],
-        table["seconds"][rows],
-        table["worker"][rows],
-    )
+    start = table["started"][rows] - table["started"][rows[0]]
+    seconds = table["seconds"][rows]
+    worker = table["worker"][rows]
     gap = np.r_[0, start[1:] - np.maximum.accumulate(start + seconds)[:-1]]
     pause = np.where(gap > PAUSE, gap, 0)
     start = start - np.cumsum(pause)
@@ -80,8 +80,10 @@ def build_timeline(table: Columns) -> Timeline | None:
 def draw_timeline(timeline: Timeline) -> charts.Chart:
     """Time is binned, and a large pool's workers share lanes, so the chart's size is bounded."""
     unit, length = time_unit(timeline.span)
-    edges, every = np.linspace(0, timeline.span, _BINS + 1), -(-timeline.slots // _MOST_LANES)
-    lane, sizes = timeline.worker // every, np.bincount(np.arange(timeline.slots) // every)
+    edges = np.linspace(0, timeline.span, _BINS + 1)
+    every = -(-timeline.slots // _MOST_LANES)
+    lane = timeline.worker // every
+    sizes = np.bincount(np.arange(timeline.slots) // every)
     good, bad = (
         np.array([timeline.occupancy(outcome & (lane == number), edges) for number in range(len(sizes))])
         for outcome in (timeline.ok, ~timeline.ok)
@@ -93,14 +95,17 @@ def draw_timeline(timeline: Timeline) -> charts.Chart:
 
     def draw(figure: Figure) -> None:
         total, lanes = figure.subplots(2, 1, sharex=True)
-        times, below, style = edges / length, good.sum(axis=0), {"fill": True, "linewidth": 0}
+        times = edges / length
+        below = good.sum(axis=0)
+        style = {"fill": True, "linewidth": 0}
         total.stairs(below, times, color=charts.BLUE, label="succeeded", **style)
         if not timeline.ok.all():
             above = below + bad.sum(axis=0)
             total.stairs(above, times, baseline=below, color=charts.RED, label="failed or timed out", **style)
         extent = (0, times[-1], -0.5, len(sizes) * every - 0.5)
         lanes.imshow(np.clip(1 - ink, 0, 1), aspect="auto", origin="lower", extent=extent, interpolation="nearest")
-        if len(cuts := charts.thin(timeline.cuts, _MOST_MARKS) / length):
+        cuts = charts.thin(timeline.cuts, _MOST_MARKS) / length
+        if len(cuts):
             for axes in (total, lanes):
                 marks = {"colors": charts.ORANGE, "linestyles": "--", "transform": axes.get_xaxis_transform()}
                 axes.vlines(cuts, 0, 1, label="pause, cut out", **marks)

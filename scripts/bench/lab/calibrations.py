@@ -1,16 +1,13 @@
 """Calibrate in this process: the stages of `simjury calibrate`, without starting Ray for each."""
 
 import simjury
-from simjury.engine.campaign.fitting import run_regression
+from simjury.engine.execute.local import LocalExecutor
 from simjury.engine.inverse.calibration import Calibration
-from simjury.engine.inverse.course import Course, fingerprint
-from simjury.engine.store.marker import count_commits
+from simjury.engine.study.drive import run_in_store, run_to_end
 
 
 def calibrated(model, specimens, folder, notes=None):
-    plan = Calibration(model, specimens, notes or {})
-    store = folder / fingerprint(plan)[:16]
-    if not (count_commits(store) and simjury.status(store).succeeded):
-        with Course(store, plan) as course:
-            course.finish(run_regression)
+    calibration = Calibration(model, specimens, notes)
+    store = folder / calibration.fingerprint[:16]
+    run_to_end(calibration, store, lambda sequence, root, _: run_in_store(sequence, root, LocalExecutor()))
     return simjury.load(store)

@@ -8,19 +8,20 @@ import numpy as np
 import pandas as pd
 from scipy.stats import qmc
 
-from simjury.engine.analysis.archive import Archive
-from simjury.engine.config import load_config
-from simjury.engine.variables import Box, Input
+from simjury.engine.analysis.stored_solver import StoredSolver
+from simjury.engine.config.loading import load_config
+from simjury.engine.space.variables import Box, Input
 from simjury.problems.indentation.diamond import left_by_diamond
-from simjury.problems.indentation.indenter import SHAPES, Indenter
 from simjury.problems.indentation.materials import flow_curve
+from simjury.problems.indentation.solver.indenter import SHAPES, Indenter
 from simjury.problems.indentation.surface import Surface
 from simjury.problems.indentation.tensile import Described, TensileCurve, read_tensile
 
 CONDITIONS = {"problem.nu": 0.34, "problem.friction": 0.1, "problem.tip_radius": 0.4}
 _FINE = CONDITIONS | {"problem.mesh": 1.5}
 MEASURED = {"Al6061T6": 69.0, "SS304L": 195.0, "CuSn12": 100.0}  # with handbook moduli, in GPa
-_E, _SY = Input(45, 220, "log"), Input(120, 1100, "log")
+_E = Input(45, 220, "log")
+_SY = Input(120, 1100, "log")
 _RANGES = {  # of engineering metals. The shipped model has seen neither Swift's law nor Voce's.
     "hollomon": {"E_GPa": _E, "sy_MPa": _SY, "n": Input(0.03, 0.35)},
     "ludwik": {"E_GPa": _E, "sy_MPa": _SY, "n": Input(0.2, 0.8), "K_MPa": Input(150, 1400, "log")},
@@ -135,7 +136,7 @@ def _draw(law: str, count: int, seed: int) -> np.ndarray:
 
 
 def _simulate(store: Path, settings: dict, points: np.ndarray, workers: int | None) -> list[tuple]:
-    with Archive(load_config("vickers", settings), store, workers=workers) as archive:
+    with StoredSolver(load_config("vickers", settings), store, workers=workers) as archive:
         archive.results(points)
         table = archive.table
     results = []

@@ -7,14 +7,14 @@ import numpy as np
 
 import simjury
 from simjury.api.destination import write_atomically
-from simjury.engine.campaign.fitting import run_regression
-from simjury.engine.config import load_with
+from simjury.engine.config.loading import load_with
 from simjury.engine.inverse.config import build_inverse
-from simjury.engine.inverse.lessons import Lessons
-from simjury.engine.inverse.model import Jury
-from simjury.engine.inverse.rows import gather
+from simjury.engine.inverse.examples import gather
+from simjury.engine.inverse.trainer import InverseTrainer
 from simjury.engine.inverse.training import score
-from simjury.engine.surrogate.model import Surrogate
+from simjury.engine.models.fitting import run_fit
+from simjury.engine.models.inverse.model import Jury
+from simjury.engine.models.loading import read_model
 from simjury.problems.indentation.hardening import FLOW
 
 CURVE = [name for name, strain in FLOW.items() if 0.02 <= strain <= 0.2]
@@ -26,30 +26,32 @@ class Fits:
 
     def __init__(self, folder, model=None):
         folder.mkdir(parents=True, exist_ok=True)
-        self.folder, self.model = folder, model or simjury.load("imprint")
-        self.paper = load_with(build_inverse, "imprint-paper").method
-        own = self.model.method
+        self.folder = folder
+        self.model = model or simjury.load("imprint")
+        self.paper = load_with(build_inverse, "imprint-paper").spec
+        own = self.model.spec
         self.default = replace(own, committee=replace(own.committee, members=2))
 
     def __call__(self, name, stage):
         numbers = b"".join(np.float32(part).tobytes() for part in (stage.x, stage.y, stage.weight))
         key = hashlib.sha256(repr((stage.committee, stage.seed, bool(stage.stack))).encode() + numbers).hexdigest()
-        if not (path := self.folder / f"{name}-{key[:16]}.npz").exists():
-            write_atomically(path, run_regression(stage).to_bytes())
-        return Surrogate.read(path)
+        path = self.folder / f"{name}-{key[:16]}.npz"
+        if not path.exists():
+            write_atomically(path, run_fit(stage).model.to_bytes())
+        return read_model(path)
 
-    def lessons(self, method, noise, family=""):
+    def trainer(self, spec, noise, family=""):
         """`noise` is that of a scan, with no bias of a laboratory. Volume has the noise of its parts."""
         modes = {
             label: {**mode, "volume": sum(size for name, size in mode.items() if name.startswith("volume_"))}
             for label, mode in self.default.noise.items()
         }
-        method = replace(method, noise=modes if noise else {}, scatter={}, bias={})
-        sheets = {name: sheet for name, sheet in self.model.sheets.items() if name.endswith(family)}
-        return Lessons(method, *gather(method, sheets), {})
+        spec = replace(spec, noise=modes if noise else {}, scatter={}, bias={})
+        simulations = {name: sheet for name, sheet in self.model.simulations.items() if name.endswith(family)}
+        return InverseTrainer(spec, *gather(spec, simulations), {})
 
 
-def errors(lessons, member, rows):
+def errors(trainer, member, rows):
     """Each target's MAPE, and that of the curve: the mean over plastic strains from 0.02 to 0.2."""
-    found = score(Jury(lessons.method, (member,)), lessons.noisy("test", rows, lessons.errors, 4096))
+    found = score(Jury(trainer.spec, (member,)), trainer.noisy("test", rows, trainer.errors, 4096))
     return found | {"curve": np.mean([found.get(name, np.nan) for name in CURVE])}

@@ -11,34 +11,41 @@ import numpy as np
 from matplotlib.ticker import PercentFormatter
 
 from chen2023.fits import CURVE
-from simjury.engine.fidelity.boosting import Specimen, boost
-from simjury.engine.inverse.lessons import Lessons
+from simjury.engine.inverse.boosting import Specimen, boost
+from simjury.engine.inverse.trainer import InverseTrainer
 from simjury.pages.charts import BLUE, GREEN, ORANGE
 from simjury.problems.indentation.hardening import FLOW
 from simjury.problems.indentation.stress_strain import STRAINS, stresses
 
-PAIR, REPEATS, TESTED = (0.34, 0.08), (1, 2, 4, 8), 20
+PAIR = (0.34, 0.08)
+REPEATS = (1, 2, 4, 8)
+TESTED = 20
 _LABEL = {"loc": "right", "fontsize": 8, "style": "italic"}
 
 
 class Laboratory:
     def __init__(self, fits):
-        self.fits, self.model = fits, replace(fits.model, jury=replace(fits.model.jury, method=fits.default))
-        lessons, method, random = Lessons.of(self.model), fits.default, np.random.default_rng(2023)
-        lessons.variants = np.vstack([lessons.variants, PAIR])
-        rows = lessons.moved(lessons.dear[lessons.dear.held_out], len(lessons.variants) - 1)
-        targets = lessons.targets.decode(rows.targets)
+        self.fits = fits
+        self.model = replace(fits.model, jury=replace(fits.model.jury, spec=fits.default))
+        trainer = InverseTrainer.of(self.model)
+        spec = fits.default
+        random = np.random.default_rng(2023)
+        trainer.variants = np.vstack([trainer.variants, PAIR])
+        rows = trainer.moved(trainer.dear[trainer.dear.held_out], len(trainer.variants) - 1)
+        targets = trainer.targets.decode(rows.targets)
         metals = random.permutation(np.flatnonzero(targets[:, 1] < 12 * targets[:, 0]))[: 3 + TESTED]  # MPa and GPa
 
         def draw(table, *shape):
-            return random.standard_normal((*shape, len(table))) @ lessons.features.modes(table)
+            return random.standard_normal((*shape, len(table))) @ trainer.features.modes(table)
 
-        errors = draw(method.bias) + draw(method.scatter, len(metals), 1) + draw(method.noise, len(metals), REPEATS[-1])
-        self.targets, self.features = targets[metals], lessons.features.decode(rows.features[metals, None] + errors)
+        errors = draw(spec.bias) + draw(spec.scatter, len(metals), 1) + draw(spec.noise, len(metals), REPEATS[-1])
+        self.targets = targets[metals]
+        self.features = trainer.features.decode(rows.features[metals, None] + errors)
         self.calibrated = self.calibrate(2, 4)
 
     def calibrate(self, materials, repeats):
-        known, sure = np.ones(self.targets.shape[1], bool), np.zeros((0, self.targets.shape[1]))
+        known = np.ones(self.targets.shape[1], bool)
+        sure = np.zeros((0, self.targets.shape[1]))
         specimens = [
             Specimen(str(n), self.features[n, :repeats], self.targets[n], known, sure) for n in range(materials)
         ]
@@ -50,7 +57,8 @@ class Laboratory:
         return np.mean([np.abs(model.evaluate(repeats).value / true - 1)[:, columns] for repeats, true in pairs])
 
     def repeats(self, axes):
-        quoted = {"6C: not calibrated": (before := self.error(self.model))}
+        before = self.error(self.model)
+        quoted = {"6C: not calibrated": before}
         axes.axhline(before, color="black", linestyle="--", linewidth=0.9, label="not calibrated")
         for materials, colour in zip((1, 2, 3), (ORANGE, GREEN, BLUE), strict=True):
             errors = [self.error(self.calibrate(materials, count)) for count in REPEATS]

@@ -7,13 +7,15 @@ import pandas as pd
 from matplotlib.ticker import NullFormatter, PercentFormatter, ScalarFormatter
 
 from chen2023.fits import PARAMETERS, errors
-from simjury.engine.committee import adam
-from simjury.engine.inverse.lessons import LIFT, Y1, Lessons
-from simjury.engine.inverse.model import Jury
+from simjury.engine.inverse.trainer import LIFT, Y1, InverseTrainer
+from simjury.engine.models.inverse.model import Jury
+from simjury.engine.models.mlp import adam
 from simjury.pages.charts import BLUE, GREEN, GREY, ORANGE, PURPLE
 from simjury.problems.indentation import hardening
 
-CHEAP_COUNTS, DEAR_COUNTS, QUOTED = (100, 400, 1600), (12, 25, 50, 100), 50
+CHEAP_COUNTS = (100, 400, 1600)
+DEAR_COUNTS = (12, 25, 50, 100)
+QUOTED = 50
 WAYS = {"3D alone": ORANGE, "with Y1": GREEN, "with Y1 and the lift": BLUE}
 
 
@@ -36,12 +38,13 @@ def _log_axes(axes, counts, **labels):
 def parameters(axes, fits):
     """Fig. 4D, on Ludwik metals alone."""
     quoted = {}
-    for label, method, style in (("paper's network", fits.paper, "--"), ("default", _for_parameters(fits), "-")):
+    for label, spec, style in (("paper's network", fits.paper, "--"), ("default", _for_parameters(fits), "-")):
         for noise, counts in ((False, CHEAP_COUNTS), (True, CHEAP_COUNTS[-1:])):
-            lessons = fits.lessons(method, noise, "ludwik")
-            rows, test = lessons.cheap[~lessons.cheap.held_out], lessons.cheap[lessons.cheap.held_out]
-            noisy = (lessons.noisy(Y1, rows[np.arange(count)], lessons.errors) for count in counts)
-            table = pd.DataFrame(errors(lessons, lessons.invert(fits, Y1, each), test) for each in noisy)
+            trainer = fits.trainer(spec, noise, "ludwik")
+            rows = trainer.cheap[~trainer.cheap.held_out]
+            test = trainer.cheap[trainer.cheap.held_out]
+            noisy = (trainer.noisy(Y1, rows[np.arange(count)], trainer.errors) for count in counts)
+            table = pd.DataFrame(errors(trainer, trainer.invert(fits, Y1, each), test) for each in noisy)
             for name, colour in zip(PARAMETERS, (BLUE, ORANGE, GREEN, PURPLE), strict=True):
                 quoted[f"4D: {name}, {label}{', with noise' * noise}"] = table[name].iloc[-1]
                 if not noise:
@@ -56,21 +59,24 @@ def parameters(axes, fits):
 
 def stacking(parity, convergence, fits, seeds):
     """Figs. 6A and 6B. A seed chooses the 3D rows and starts the networks. All is at the first pair of nu and mu."""
-    rows, quoted = [], {}
+    rows = []
+    quoted = {}
     for noise, counts in ((False, DEAR_COUNTS), (True, (QUOTED,))):
-        base = fits.lessons(_for_parameters(fits), noise)
+        base = fits.trainer(_for_parameters(fits), noise)
         base.train_y1(fits)
         dear = base.dear[base.dear.variant == 0]
         test = dear[dear.held_out]
         for seed in range(seeds):
-            method = replace(base.method, inverse=replace(base.method.inverse, seed=seed))
+            spec = replace(base.spec, inverse=replace(base.spec.inverse, seed=seed))
             order = np.random.default_rng(seed).permutation(np.flatnonzero(~dear.held_out))
             for count, way in ((count, way) for count in counts for way in WAYS):
-                lessons = Lessons(method, base.cheap, dear[order[:count]], {} if way == "3D alone" else base.aids)
+                trainer = InverseTrainer(
+                    spec, base.cheap, dear[order[:count]], {} if way == "3D alone" else base.auxiliary_models
+                )
                 if way.endswith(LIFT):
-                    lessons.train_lift(fits)
-                member = lessons.train_y2(fits, 0)
-                rows.append({"noise": noise, "way": way, "count": count} | errors(lessons, member, test))
+                    trainer.train_lift(fits)
+                member = trainer.train_y2(fits, 0)
+                rows.append({"noise": noise, "way": way, "count": count} | errors(trainer, member, test))
                 if (noise, seed, count, way) == (True, 0, QUOTED, "with Y1 and the lift"):
                     _parity(parity, base, member, test)
     table = pd.DataFrame(rows)
@@ -88,16 +94,19 @@ def stacking(parity, convergence, fits, seeds):
     return quoted
 
 
-def _parity(axes, lessons, member, test):
+def _parity(axes, trainer, member, test):
     """The paper shows Ludwik's n, which noise hides. This is how much a metal of any law hardens."""
-    ends = [lessons.targets.names.index(name) for name in ("flow20_MPa", "flow200_MPa")]
+    ends = [trainer.targets.names.index(name) for name in ("flow20_MPa", "flow200_MPa")]
 
     def exponent(targets):
         return np.diff(targets[:, ends])[:, 0] / np.log(10)
 
     axes.plot([0, 0.6], [0, 0.6], color=GREY, linewidth=0.8)
-    for label, network, colour in (("Y1", lessons.aids[Y1], GREEN), (f"Y2, {QUOTED} 3D runs", member, BLUE)):
-        predicted = Jury(lessons.method, (network,))(test.features)
+    for label, network, colour in (
+        ("Y1", trainer.auxiliary_models[Y1], GREEN),
+        (f"Y2, {QUOTED} 3D runs", member, BLUE),
+    ):
+        predicted = Jury(trainer.spec, (network,))(test.features)
         axes.plot(exponent(test.targets), exponent(predicted), ".", color=colour, label=label)
     axes.set(xlabel="Hardening exponent, from 2 to 20% of strain", ylabel="Predicted from 3D features")
     axes.legend()
@@ -115,14 +124,17 @@ def point_stress_law(axes):
 
 def epochs(axes, fits):
     """Fig. 7B: the paper's network on all three laws in 2D. Its error is the mean over the modulus and the curve."""
-    counts, found = (20, 200, 2000), {"training": [], "test": []}
+    counts = (20, 200, 2000)
+    found = {"training": [], "test": []}
     targets = {name: column for name, column in fits.paper.targets.items() if not column.family}
     for count in counts:
         committee = replace(fits.paper.committee, steps=adam.STEPS * count // counts[-1])
-        lessons = fits.lessons(replace(fits.paper, targets=targets, committee=committee), noise=False)
-        lessons.train_y1(fits)
-        for label, rows in zip(found, (~lessons.cheap.held_out, lessons.cheap.held_out), strict=True):
-            found[label].append(pd.Series(errors(lessons, lessons.aids[Y1], lessons.cheap[rows]))[list(targets)].mean())
+        trainer = fits.trainer(replace(fits.paper, targets=targets, committee=committee), noise=False)
+        trainer.train_y1(fits)
+        for label, rows in zip(found, (~trainer.cheap.held_out, trainer.cheap.held_out), strict=True):
+            found[label].append(
+                pd.Series(errors(trainer, trainer.auxiliary_models[Y1], trainer.cheap[rows]))[list(targets)].mean()
+            )
     for (label, values), style in zip(found.items(), ({"color": BLUE}, {"color": ORANGE, "ls": "--"}), strict=True):
         axes.plot(counts, values, marker=".", label=label, **style)
     _log_axes(axes, counts, xlabel="Epochs of the paper's network", ylabel="Mean error of all targets")

@@ -10,16 +10,17 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 import simjury
-from simjury.engine.analysis.archive import Archive
 from simjury.engine.analysis.siblings import distinguishing_ratio
-from simjury.engine.config import load_config
-from simjury.engine.variables import floors, relative_error
+from simjury.engine.analysis.stored_solver import StoredSolver
+from simjury.engine.config.loading import load_config
+from simjury.engine.space.variables import floors, relative_error
 from simjury.pages.charts import BLUE, GREEN, GREY, ORANGE
 from simjury.pages.siblings_plot import draw_non_unique
 from simjury.problems.indentation.hardening import FLOW
 
 NAME = "cone-ludwik"
-FORCE, HARDNESS = ["C_GPa", "S_GPa", "hr_hm"], ["hardness_GPa"]
+FORCE = ["C_GPa", "S_GPa", "hr_hm"]
+HARDNESS = ["hardness_GPa"]
 PILE_UP = ["slope", "peak", "volume"] + [
     f"{kind}_{part}" for kind in ("volume", "centre") for part in ("inner", "middle", "outer")
 ]
@@ -29,7 +30,8 @@ SETS = {
     "9 pile-up + hardness": PILE_UP + HARDNESS,
     "9 pile-up + 3 force": PILE_UP + FORCE,
 }
-FRESH, CONFIRMED = 100, 4  # random metals, and pairs of each set
+FRESH = 100
+CONFIRMED = 4  # random metals, and pairs of each set
 RATIOS = 0.01, 0.02, 0.06
 _TWINS = 0.005  # the distinguishing ratio below which two load curves look the same
 
@@ -42,8 +44,9 @@ def panels(axes: Mapping[str, Axes], folder: Path, workers: int | None = None) -
     The features that change sign take a floor of a tenth of their largest value among the fresh simulations, since the
     paper's ratios have no floor at all. Figures under the config's own, wider floors say so.
     """
-    model, store = simjury.load(NAME), folder / "uniqueness"
-    archive = partial(Archive, load_config(NAME), store, workers=workers, say=say)
+    model = simjury.load(NAME)
+    store = folder / "uniqueness"
+    archive = partial(StoredSolver, load_config(NAME), store, workers=workers, say=say)
     with archive() as solver:
         x = solver.box.from_unit(np.random.default_rng(2023).random((FRESH, len(model.inputs))))
         true = pd.DataFrame(solver.results(x), columns=list(model.outputs))
@@ -53,7 +56,8 @@ def panels(axes: Mapping[str, Axes], folder: Path, workers: int | None = None) -
     found = simjury.analyse_siblings(
         NAME, NAME, store, outputs=SETS, floors=tight, confirm=CONFIRMED, workers=workers, progress=say
     )
-    draw_non_unique(axes["C"], pairs := found.pairs)
+    pairs = found.pairs
+    draw_non_unique(axes["C"], pairs)
     for name, ratio, share in found.non_unique(RATIOS).to_numpy():
         quoted[f"4C: non-unique at {ratio:.0%}, {name}"] = share
     for name, table in pairs.groupby("set", sort=False):
@@ -74,7 +78,8 @@ def forward(axes, model, x, true, tight):
     predicted = pd.DataFrame(model.evaluate(x), columns=true.columns)
     usual = floors(model.outputs)
     errors = relative_error(predicted, true, np.array([tight.get(name, 0) for name in true]))
-    low, span = true.min(), true.max() - true.min()
+    low = true.min()
+    span = true.max() - true.min()
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
     for label, names, colour in (("pile-up", PILE_UP, BLUE), ("force", FORCE, ORANGE), ("hardness", HARDNESS, GREEN)):
         scaled = (((each - low) / span)[names].to_numpy().ravel() for each in (true, predicted))
@@ -105,7 +110,8 @@ def flow_gap(pairs):
 def twins(load, profile, pairs, solver, tight):
     """Figs. 4B1 and 4B2. Of the pairs with the same load curve, it takes the one whose flow stresses differ most."""
     gaps = flow_gap(pairs[pairs["ratio"] <= _TWINS])
-    pair, inputs = pairs.loc[gaps.idxmax()], solver.config.inputs
+    pair = pairs.loc[gaps.idxmax()]
+    inputs = solver.config.inputs
     x = np.array([[pair[f"{kind}_{name}"] for name in inputs] for kind in ("at", "sibling")])
     y = pd.DataFrame(solver.results(x), columns=list(solver.config.learnt))
     for metal, style in zip(x, ({"color": BLUE}, {"color": ORANGE, "linestyle": "--"}), strict=True):

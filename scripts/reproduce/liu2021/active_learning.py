@@ -4,38 +4,43 @@ import numpy as np
 import pandas as pd
 
 from simjury.api.destination import write_atomically
-from simjury.engine.campaign.fitting import run_fit
-from simjury.engine.campaign.ledger import Ledger
-from simjury.engine.campaign.stages import Fit
+from simjury.engine.active.multi_fidelity import MultiFidelityCampaign
+from simjury.engine.models.fit import Fit
+from simjury.engine.models.fitting import run_fit
+from simjury.engine.models.loading import read_model
 from simjury.engine.problem import Result
-from simjury.engine.surrogate.model import Surrogate
-from simjury.engine.variables import Box
+from simjury.engine.space.variables import Box
+from simjury.engine.study.store import StudyStore
 
 
-def run_campaign(folder, config, setup, simulate, say):
+def run_campaign(folder, config, problem, simulate, say):
     """Run or resume it in `folder`, with the results that `simulate` gives."""
-    with Ledger(folder / "store", config, setup) as ledger:
-        campaign = ledger.campaign
+    sequence = MultiFidelityCampaign(config, [problem])
+    with StudyStore.writing(folder / "store", sequence) as commit:
+        campaign = sequence.highest
         work = campaign.ask()
         while work:
-            if isinstance(stage := work.pop(), Fit):
+            stage = work.pop()
+            if isinstance(stage, Fit):
                 say(f"training {config.committee.members} members; {campaign.status.progress}")
-                verdict = run_fit(stage)
-                write_atomically(_committee(folder, campaign.checkpoint.round + 1), verdict.model.to_bytes())
-                campaign.tell(verdict)
+                result = run_fit(stage)
+                write_atomically(_committee(folder, campaign.checkpoint.round + 1), result.model.to_bytes())
+                campaign.tell(result)
             else:
                 y = simulate(np.array([list(point.values()) for point in stage.points.values()]))[:, 0]
                 campaign.tell({row: Result({"y": value}) for row, value in zip(stage.points, y, strict=True)})
             work += campaign.ask()
-            ledger.commit()
+            commit("")
     return campaign
 
 
 def tabulate(folder, campaign, truth):
     """A row for each round (Fig. 3A), and one for each query with its Eqs. 3b and 3a (Fig. 3B)."""
-    table, history = campaign.table, campaign.checkpoint.history
-    committees = [Surrogate.read(_committee(folder, each.number)).ensemble for each in history]
-    unit, queries = Box(table.inputs.values()).to_unit(table.matrix(table.inputs)), []
+    table = campaign.table
+    history = campaign.checkpoint.history
+    committees = [read_model(_committee(folder, each.number)).ensemble for each in history]
+    unit = Box(table.inputs.values()).to_unit(table.matrix(table.inputs))
+    queries = []
     for each, committee in zip(history, committees, strict=True):
         own = table.columns["round"] == each.number
         members = committee.members(unit[own])[:, 0]

@@ -7,8 +7,9 @@ import pandas as pd
 
 from simjury.api.destination import write_atomically
 from simjury.engine.analysis.networks import train_separately
-from simjury.engine.surrogate.model import Surrogate
-from simjury.engine.variables import Box, floors
+from simjury.engine.models.loading import read_model
+from simjury.engine.models.surrogate import Surrogate
+from simjury.engine.space.variables import Box, floors
 
 
 class Truth:
@@ -18,9 +19,12 @@ class Truth:
     """
 
     def __init__(self, grids, inputs, simulate, stand_in, simulated):
-        self.grids, self.unit, self._simulate = grids, grids.points(), simulate
+        self.grids = grids
+        self.unit = grids.points()
+        self._simulate = simulate
         self.points = Box(inputs.values()).from_unit(self.unit)
-        self.y, self.solved = stand_in(self.points)[:, 0], np.zeros(len(self.unit), bool)
+        self.y = stand_in(self.points)[:, 0]
+        self.solved = np.zeros(len(self.unit), bool)
         self._solve(grids.rows(simulated - 1))
 
     def worst_errors(self, ensembles):
@@ -38,7 +42,8 @@ class Truth:
         return np.hstack([[chunk.min(axis=0), chunk.max(axis=0)] for chunk in chunks])
 
     def _solve(self, rows):
-        self.y[rows], self.solved[rows] = self._simulate(self.points[rows])[:, 0], True
+        self.y[rows] = self._simulate(self.points[rows])[:, 0]
+        self.solved[rows] = True
 
 
 def assess_networks(folder, config, truth, widths, count):
@@ -52,7 +57,7 @@ def assess_networks(folder, config, truth, widths, count):
             data = truth.unit[coarsest], truth.y[coarsest, None], floors(config.learnt)
             for path, network in zip(paths, train_separately(*data, settings, config.campaign.seed)[0], strict=True):
                 write_atomically(path, Surrogate(config.inputs, config.learnt, network).to_bytes())
-        errors = truth.worst_errors([Surrogate.read(path).ensemble for path in paths])
+        errors = truth.worst_errors([read_model(path).ensemble for path in paths])
         shape = f"{len(config.inputs)}/{width}/{width}/1"
         rows += [
             (shape, number, level, len(truth.grids.rows(level)), error)

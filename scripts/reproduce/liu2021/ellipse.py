@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ellipe
 
-from simjury.engine.fidelity.power_mean import power_mean
+from simjury.engine.analysis.power_mean import power_mean
 
-TUNNEL, CIRCLE = 1.0, 2 / np.pi
+TUNNEL = 1.0
+CIRCLE = 2 / np.pi
 
 
 def exact(b_a):

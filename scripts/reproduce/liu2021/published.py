@@ -2,7 +2,8 @@
 
 IMPORTANCES = {"a_b": 63.0, "w_b": 52.3, "L0_b": 19.7, "L1_b": 37.2}
 BEST_NETWORKS = {"4/16/16/1": 4.16, "4/32/32/1": 3.78}
-EXPONENT, ALPHA = -1.0, 0.5452  # not in percent
+EXPONENT = -1.0
+ALPHA = 0.5452  # not in percent
 
 # By keel angle, at the 16 corners, with the last input varying fastest.
 TABLE_1 = {

@@ -6,7 +6,7 @@ import pytest
 from browser import in_browser, needs_browser
 from surrogates import INPUTS, MARKUP, points_in, random_surrogate, stacked_surrogate, with_region
 
-from simjury.engine.variables import Input, floors, relative_error
+from simjury.engine.space.variables import Input, floors, relative_error
 from simjury.pages.calculator import render_calculator
 
 pytestmark = [needs_browser, pytest.mark.filterwarnings("ignore:.*where the solver fails")]

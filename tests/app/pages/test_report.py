@@ -12,9 +12,9 @@ from browser import in_browser, needs_browser
 from snapshots import CHECKS, LATER, made_up_rows, snapshot_of
 from surrogates import MARKUP, random_surrogate, with_region
 
-from simjury.engine.campaign.status import State
-from simjury.engine.surrogate.region import FailingRegion
-from simjury.engine.variables import Input, Output
+from simjury.engine.models.region import FailingRegion
+from simjury.engine.space.variables import Input, Output
+from simjury.engine.study.status import State
 from simjury.pages.parity import Role, compare, find_breach
 from simjury.pages.report import render_report
 from simjury.pages.response import study_response

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from simjury.pages.snapshot import Columns
+from simjury.pages.snapshot import ScalarTable
 from simjury.pages.workers import build_timeline
 
 
@@ -9,7 +9,7 @@ def timeline_of(*runs):
     started, seconds, worker = np.array(runs).T
     status = np.full(len(runs), "ok", object)
     return build_timeline(
-        Columns({"started": 1.7e9 + started, "seconds": seconds, "worker": worker.astype(int), "status": status})
+        ScalarTable({"started": 1.7e9 + started, "seconds": seconds, "worker": worker.astype(int), "status": status})
     )
 
 

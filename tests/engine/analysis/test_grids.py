@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from simjury.engine.analysis.grids import Grids
-from simjury.engine.campaign.design import grid
 from simjury.engine.errors import SimjuryError
+from simjury.engine.space.design import grid
 
 
 def test_the_papers_levels_have_its_sizes_and_lie_in_the_finest():

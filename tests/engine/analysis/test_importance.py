@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simjury.engine.analysis.importance import Neighbours, feature_importance
-from simjury.engine.campaign.design import grid
+from simjury.engine.space.design import grid
 
 
 def test_a_power_law_has_the_ratio_of_its_ends():

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simjury.engine.analysis.siblings import find_siblings, non_unique_ratio, spread_sample
-from simjury.engine.campaign.design import grid
+from simjury.engine.space.design import grid
 
 FINE = grid([400, 400])
 

@@ -6,7 +6,7 @@ from inverses import configured
 
 from simjury import SimjuryError
 from simjury.engine.bundled import bundled_inverse_configs
-from simjury.engine.config import load_config, load_with
+from simjury.engine.config.loading import load_config, load_with
 from simjury.engine.inverse.config import build_inverse
 from simjury.engine.inverse.sampling import design
 

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from inverses import Lab, configured, simulated, train, trained
 
 import simjury
-from simjury.engine.committee.settings import CommitteeSettings
-from simjury.engine.inverse.estimate import Known
-from simjury.engine.inverse.lessons import Lessons
-from simjury.engine.inverse.model import Jury
-from simjury.engine.inverse.rows import gather
+from simjury.engine.inverse.examples import gather
+from simjury.engine.inverse.trainer import InverseTrainer
 from simjury.engine.inverse.training import score
+from simjury.engine.models.inverse.estimate import Known
+from simjury.engine.models.inverse.model import Jury
+from simjury.engine.models.settings import CommitteeSettings
 
 
 def test_the_band_covers_nine_in_ten_measurements_from_laboratories_like_the_configs():
@@ -36,12 +36,12 @@ def test_proportional_targets_follow_the_proportional_feature_exactly(factor):
 
 def test_held_out_rows_are_never_trained_on():
     config, seen = configured(), []
-    lessons = Lessons(config.method, *gather(config.method, simulated(config)), {})
-    lessons.errors = lessons.errors[:0]
-    lessons.train_y1(lambda name, stage: seen.append(stage.y[:, 1] - stage.y[:, 0]))
-    held = np.diff(lessons.dear[lessons.dear.held_out].targets).ravel()
+    trainer = InverseTrainer(config.spec, *gather(config.spec, simulated(config)), {})
+    trainer.errors = trainer.errors[:0]
+    trainer.train_y1(lambda name, stage: seen.append(stage.y[:, 1] - stage.y[:, 0]))
+    held = np.diff(trainer.dear[trainer.dear.held_out].targets).ravel()
     assert len(held) > 25
-    for ratios in (seen[0], np.diff(Lessons.of(trained()).simulated().targets).ravel()):
+    for ratios in (seen[0], np.diff(InverseTrainer.of(trained()).simulated().targets).ravel()):
         assert np.abs(ratios[:, None] - held).min() > 1e-9
 
 
@@ -95,10 +95,10 @@ def test_a_model_file_predicts_the_same_and_refuses_what_was_never_simulated(tmp
 
 def test_the_papers_network_learns_and_a_target_of_one_family_ignores_the_others():
     config = configured(lambda document: document["targets"].update(idle={"family": "narrow"}))
-    method = replace(config.method, committee=CommitteeSettings("adam", members=2, steps=4000))
-    lessons = Lessons(method, *gather(method, simulated(config)), {})
-    member = lessons.invert(train, "y1", lessons.cheap[~lessons.cheap.held_out])
+    spec = replace(config.spec, committee=CommitteeSettings("adam", members=2, steps=4000))
+    trainer = InverseTrainer(spec, *gather(spec, simulated(config)), {})
+    member = trainer.invert(train, "y1", trainer.cheap[~trainer.cheap.held_out])
     assert [kernel.shape[1] for kernel in member.ensemble.kernels] == [32] * 6 + [3]
-    errors = score(Jury(method, (member,)), lessons.cheap[lessons.cheap.held_out])
+    errors = score(Jury(spec, (member,)), trainer.cheap[trainer.cheap.held_out])
     assert errors["first"] < 0.02
     assert 0.15 < errors["idle"] < 0.35  # it leaves no trace, and guessing its middle is 0.25 off

@@ -13,10 +13,10 @@ import xarray as xr
 import simjury
 from simjury import SimjuryError
 from simjury.engine.problem import Result
+from simjury.engine.space.variables import Input, Output
 from simjury.engine.store.lease import Lease, is_being_written
 from simjury.engine.store.table import Origin, Table
 from simjury.engine.store.writer import StoreWriter
-from simjury.engine.variables import Input, Output
 
 
 def make_table(rows, settled, value=1.0, origin=Origin.DESIGN):

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import simjury
-from simjury.api.scaffolding import new
+from simjury.api.new import new
 
 pytestmark = pytest.mark.skipif(not shutil.which("ccx"), reason="needs CalculiX: apt install calculix-ccx")
 

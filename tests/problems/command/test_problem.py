@@ -9,7 +9,7 @@ import pytest
 
 import simjury
 from simjury.engine.errors import SimjuryError, SolverFailure
-from simjury.engine.variables import Input, Output
+from simjury.engine.space.variables import Input, Output
 from simjury.problems.command.problem import CommandProblem
 
 CONFIG = r"""

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from simjury.problems.indentation.curve import LoadCurve
 from simjury.problems.indentation.features import NoImprint, Profile, measure
+from simjury.problems.indentation.solver.curve import LoadCurve
 
 X = np.linspace(0, 4, 2001)
 

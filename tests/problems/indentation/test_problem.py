@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from commands import simjury
 
-from simjury.engine.config import load_config
+from simjury.engine.config.loading import load_config
 from simjury.engine.errors import SimjuryError
-from simjury.engine.solver.runner import run_simulation
+from simjury.engine.execute.runner import run_simulation
 from simjury.problems.indentation.problem import IndentationProblem
 
 STEEL = {"E_GPa": 205.0, "sy_MPa": 520.0, "n": 0.14}

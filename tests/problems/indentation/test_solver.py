@@ -10,8 +10,8 @@ from simjury.problems.fem import newton
 from simjury.problems.fem.plasticity import Plasticity
 from simjury.problems.indentation.features import measure
 from simjury.problems.indentation.hardening import hollomon, swift
-from simjury.problems.indentation.indenter import SHAPES, Indenter
-from simjury.problems.indentation.solver import indent
+from simjury.problems.indentation.solver.indent import indent
+from simjury.problems.indentation.solver.indenter import SHAPES, Indenter
 from simjury.problems.indentation.surface import average_strips
 
 

@@ -16,7 +16,7 @@ from scans import DEPTH, Trial
 from scipy import ndimage
 
 import simjury
-from simjury.problems.indentation.estimate.from_scans import doubts, measure_indent
+from simjury.problems.indentation.estimate.from_scans import measure_indent, uncertainty_modes
 from simjury.problems.indentation.example import METALS, SURFACES
 from simjury.problems.indentation.scan import shapes
 from simjury.problems.indentation.scan.defects import DEFECTS
@@ -116,7 +116,7 @@ def test_repeats_average_out_roughness_but_not_a_defect():
     rough = replace(rough, reading=replace(rough.reading, misfit=None))
     probed = measure_indent(model, spoiling.stylus(UNKNOWN.trial(), 0.45), UNKNOWN.load_N, "", {})
     for indent, share in ((rough, 0.5), (probed, 1)):
-        one, four = (np.linalg.norm(doubts(model, [indent] * count)[:, 0]) for count in (1, 4))
+        one, four = (np.linalg.norm(uncertainty_modes(model, [indent] * count)[:, 0]) for count in (1, 4))
         assert one > 0.005
         assert four == pytest.approx(share * one, rel=0.05)
 

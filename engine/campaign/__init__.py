@@ -1,1 +1,0 @@
-"""The ask/tell loop and its parts: design, query and assessment."""

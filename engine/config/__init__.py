@@ -1,0 +1,1 @@
+"""A config file, and the checked values that it becomes."""

@@ -1,1 +1,0 @@
-"""Carry what a cheap problem knows over to a dear one."""

@@ -1,0 +1,1 @@
+"""Models in forms that need no simjury."""

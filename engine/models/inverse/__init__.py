@@ -1,0 +1,1 @@
+"""The model that an inverse campaign or a calibration delivers."""

@@ -1,0 +1,85 @@
+"""Automatic scaling of the training data."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from simjury.engine.models.formulas import Array, Link
+from simjury.engine.space.variables import relative_error
+
+_SHIFTS = (0.0, 0.3, 3.0)  # in units of an output's range: from a logarithm to nearly a straight line
+_LINEAR = 1e5
+_PENALTIES = np.logspace(-4, 3, 8)
+
+
+class Data(NamedTuple):
+    """Points on the last axis. weight x (prediction - target) is the relative error, to first order."""
+
+    x: Array
+    target: Array
+    weight: Array
+
+    def padded(self, rows: int) -> "Data":
+        """Rows of zero weight are added, so that similar sizes share one compiled program."""
+        return Data(*(np.pad(part, ((0, 0), (0, rows - part.shape[1]))) for part in self))
+
+
+def scale_data(
+    unit: np.ndarray, y: np.ndarray, floor: np.ndarray, linear: bool, trend: bool = False
+) -> tuple[Data, Link]:
+    """Standardise log(y + shift), with each output's shift chosen from the data unless it is to be `linear`.
+
+    `trend` says that `remove_trend` follows, so that what is a plane under a shift costs nothing.
+    """
+    sign = np.where(y.max(axis=0) + y.min(axis=0) < 0, -1.0, 1.0)
+    positive = sign * y
+    extent = np.maximum(np.ptp(y, axis=0), 1e-9 * np.maximum(np.abs(y).max(axis=0), floor))
+    least = floor + 3 * np.maximum(0, -positive.min(axis=0))
+    if linear:
+        shift = least + _LINEAR * extent
+    else:
+        options = (*_SHIFTS, _LINEAR) if trend else _SHIFTS
+        shift = _smoothest_shift(unit, positive, floor, least + np.outer(options, extent), trend)
+    logarithm = np.log(positive + shift)
+    gain = np.exp(logarithm.mean(axis=0))
+    rate = np.maximum(logarithm.std(axis=0), 1e-3 * extent / gain)
+    target = (logarithm - np.log(gain)) / rate
+    weight = rate * (positive + shift) / np.maximum(np.abs(y), floor)
+    link = Link((sign * (gain - shift))[:, None], (sign * gain)[:, None], rate[:, None])
+    return Data(2 * unit.T - 1, target.T, weight.T), link
+
+
+def remove_trend(data: Data) -> tuple[Data, np.ndarray]:
+    """Leave the networks only what a plane misses. Returns that, and the plane's slopes (outputs, inputs).
+
+    A good cheap fidelity makes the target nearly a plane in its features, which a network would learn only roughly.
+    Features are often many and alike, so this is ridge regression. Leaving rows out chooses each output's penalty.
+    """
+    x = data.x - data.x.mean(axis=1, keepdims=True)
+    u, s, vt = np.linalg.svd(x.T, full_matrices=False)
+    kept = s**2 / (s**2 + _PENALTIES[:, None])
+    leverage = 1 / x.shape[1] + kept @ (u**2).T
+    projected = data.target @ u
+    misses = (data.target - (projected * kept[:, None]) @ u.T) / np.maximum(1 - leverage[:, None], 1e-12)
+    penalty = _PENALTIES[np.sum((data.weight * misses) ** 2, axis=2).argmin(axis=0), None]
+    slopes = (projected * s / (s**2 + penalty)) @ vt
+    return data._replace(target=data.target - slopes @ data.x), slopes
+
+
+def _smoothest_shift(unit: np.ndarray, y: np.ndarray, floor: np.ndarray, shifts: np.ndarray, trend: bool) -> np.ndarray:
+    """Of `shifts` (options, outputs), those under which a Gaussian kernel best predicts left-out rows.
+
+    A product of powers is simplest as a logarithm, a sum of terms as it stands.
+    """
+    unit = unit[:400]
+    y = y[:400]
+    distance = cdist(unit, unit, "sqeuclidean") / unit.shape[1]
+    logarithm = np.log(y + shifts[:, None])
+    errors = []
+    planes = 100 * unit @ unit.T if trend else 0
+    for length in (0.1, 0.2, 0.4, 0.8, 1.6):
+        inverse = np.linalg.inv(np.exp(-0.5 * distance / length**2) + planes + 1e-8 * np.eye(len(unit)))
+        miss = inverse @ (logarithm - logarithm.mean(axis=1, keepdims=True)) / np.diag(inverse)[:, None]
+        errors.append(np.mean(relative_error(y + miss * (y + shifts[:, None]), y, floor) ** 2, axis=1))
+    return np.take_along_axis(shifts, np.min(errors, axis=0).argmin(axis=0)[None], axis=0)[0]

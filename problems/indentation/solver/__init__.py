@@ -1,0 +1,1 @@
+"""The finite-element simulation of an indent."""
