@@ -3,6 +3,9 @@
     python scripts/bench/campaign.py FOLDER [--seeds FIRST STOP]
 
 FOLDER keeps the stores and the fresh set, so the script resumes. A resumed campaign's time is not shown.
+
+The fresh set includes the faces and corners of the box. The aim is a claim of 0.5%, a tenth of the error of Liu et al.,
+within 300 simulations. They reached 5% with 848.
 """
 
 import argparse

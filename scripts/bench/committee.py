@@ -11,6 +11,18 @@ It needs only a checkout, JAX, Flax and optax; simjury need not be installed.
 
 Times are CPU seconds on one core, and otherwise by the clock. The data are synthetic: these timings do not depend on
 the values.
+
+Results beyond docs/benchmarks.md: `pool` takes 1.0 GB on the CPU. The GPU's `step` is a mean of 300 steps with their
+set-up. There, plain vmap may round its products to 10 bits where ours may not, so `round` times it at both precisions.
+Holding XLA to one thread is twice as fast on such small products.
+
+                                            GFLOP/s                 of the core's matrix-product rate
+    the paper's trainer                     50                      54%
+    Levenberg-Marquardt, 128 and 320 rows   12 and 17, in float64   29% and 40%
+    SOAP                                    21 to 24                22 to 25%
+
+The paper's products are small: they take 61% of the time, at 69 GFLOP/s. SOAP has some 240 small operations a step, and
+spends a third of its time on element-wise ones.
 """
 
 import argparse

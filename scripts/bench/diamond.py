@@ -4,6 +4,14 @@
 
 A frictionless cone is pressed into one metal twice, on the same mesh: a rigid cone, and a diamond one. Each takes about
 a minute. Then simjury's rigid cone shows what the reduced modulus would predict for that change.
+
+For a metal like tungsten, the reduced modulus predicts the change of the load curve, but not that of the imprint:
+
+                                        C       stiffness   slope   peak    volume
+    CalculiX, with a diamond            -4.5%   -31%        -1.1%   -2.3%   -0.4%
+    rigid, at the reduced modulus       -5.7%   -30%        -0.4%   -13%    -7.0%
+
+So `imprint` corrects only a scan's slope, here by 0.7%. The size of that correction was set partly from this run.
 """
 
 import argparse

@@ -5,6 +5,18 @@
 FOLDER keeps each run's curve, so the script resumes, and pentagon's fresh points (see campaign.py). The target is
 each problem's tolerance. A count is interpolated between the last model above it and the first below; a method that
 has not got there by 600 simulations is counted as 600. All methods share the first design and the scaling.
+
+The benchmark runs seeds 0 to 2, and the aim is half of kriging's simulations. The cap of 600 favours kriging on
+`column`.
+
+Results beyond docs/benchmarks.md: with the simulations that are still running, simjury's counts are 106 for `borehole`,
+124 for `bump`, 113 for `spike`, 81 for `crease`, 203 for `crossing`, 100 for `resonance`, 151 for `column` and 123 for
+`pentagon`. `--problems resonance borehole --methods simjury sobol members4 members256` shows that the choice of points
+matters, and the committee's size does not:
+
+                 32 members   on Sobol points   4 members   256 members
+    resonance    84           227               82          88
+    borehole     90           111               91          84
 """
 
 import argparse

@@ -4,6 +4,8 @@
 
 After each fault the store must hold all that it held before. In the end no stored point has been simulated again or
 stored twice, none has failed, no solver process is left, and points and model equal those of an undisturbed run.
+
+The kills go to workers, solvers, the committee, the orchestrator, a node and the driver: 16 or 17 of 100 to each.
 """
 
 import argparse

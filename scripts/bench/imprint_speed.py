@@ -1,6 +1,13 @@
 """The time that `imprint` and `calibrate` take, beside a process that only reads the scan with NumPy.
 
-python scripts/bench/imprint_speed.py
+    python scripts/bench/imprint_speed.py
+
+The scans are Gwyddion text. The aim is about 2 s for a million pixels, and a proportional time beyond. The results are:
+
+    pixels          imprint   with --plot   in Python, once imported   only numpy.loadtxt
+    200 by 200      0.8 s     1.7 s         0.2 s                      0.1 s
+    a million       1.2 s     2.0 s         0.45 s                     0.3 s
+    ten million     3.3 s     4.3 s         2.7 s                      2.2 s
 """
 
 import subprocess

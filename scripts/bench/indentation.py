@@ -6,6 +6,29 @@
     python scripts/bench/indentation.py profile cone|vickers|berkovich
 
 Errors and noise are relative, with the floors of the bundled config.
+
+The benchmark is `convergence cone --count 4`, and `--levels 1 1.5 2` for a pyramid, and extrapolates the limit from the
+three meshes. Its Hollomon metals are an aluminium alloy (70 GPa, 280 MPa, n = 0.08), a titanium alloy (110, 1000, 0.05)
+and a stainless steel (195, 220, 0.35). The aims are 0.5% in 2D (1% in volume) and 2% in 3D.
+
+`failures` draws metals across the four laws, with nu from 0.2 to 0.4 and friction from 0 to 0.25; under 1% should fail.
+`noise` sweeps n and the yield stress, with 21 points for the cone and 9 for a pyramid, and estimates the noise from
+fourth differences; the aims are 0.3% in 2D and 0.6% in 3D.
+
+Results beyond docs/benchmarks.md:
+
+                 slowest   noise in C and hardness   in volume   memory
+    cone         1.0 s     0.05%                     0.05%       260 MB
+    vickers      5.3 s     0.09%                     0.17%       350 MB
+    berkovich    8.1 s     0.13%                     0.17%       370 MB
+
+The pyramids' worst `volume` is the stainless steel's, which is small. The cone's hardest corner, a yield strain of
+1/6000 with no hardening or friction, is off by 0.1% in C, 0.5% in hardness, 1.3% in `volume` and up to 4% in its parts.
+With a rounded tip, a steel's `Wp_Wt` is 0.3% too low. A pyramid at `mesh = 1.5` takes up to half a minute. That time
+and the memory were measured with a pyramid solver 1.6 times slower.
+
+`profile vickers` gives assembly 28%, 120 partial factorisations 26%, the return map 13%, and strains and forces 11%.
+Factorising runs at half the core's matrix-product rate.
 """
 
 import argparse

@@ -5,6 +5,15 @@
 The deck shares no code with simjury's solver. Its mesh is a graded grid, swept in sectors for a pyramid, with
 node-to-face penalty contact and CalculiX's own choice of increments. Only the measuring of the surface is common.
 Times are CPU seconds on one core.
+
+The benchmark's steel has 205 GPa, 520 MPa and n = 0.14. It runs `cone`, `vickers --elements 8 --sectors 3`, the finer
+`vickers --elements 11 --sectors 4`, and `berkovich --elements 8 --sectors 4`. These meshes are coarser than ours near
+the rim, so the ratios of time are lower bounds for like accuracy; the aim is 10. CalculiX's penalty springs are soft,
+and its load is corrected for their give.
+
+Results beyond docs/benchmarks.md: without and with friction, CalculiX takes 32 and 36 s for the cone, 132 and 175 s for
+Vickers, and 244 and 326 s for Berkovich. The finer Vickers mesh takes 341 s, and falls 3% in load and 12% in volume
+below CalculiX's own cone. We suspect its incompatible-mode bricks, but have not shown it.
 """
 
 import argparse

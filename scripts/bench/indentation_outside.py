@@ -4,6 +4,24 @@
 
 FOLDER holds lu2020/FEM_70deg.csv and Berkovich.csv (Lu et al., PNAS 117, 2020), and abapy/axi_surface.csv and
 berk_surface.csv (the nodes of lcharleux/abapy's examples, with the columns state, x, y and height).
+
+Sneddon neglects the surface's radial movement, which grows as the cone sharpens: our load is 1.3% above his at 88
+degrees. The aim is 2% for a blunt cone.
+
+Lu et al.'s set-up is inferred to be the `swift` law with no friction and nu = 0.3. The least, median and greatest
+differences are:
+
+                  C                   dP/dh               Wp/Wt
+    50 cones      +0.6, +2.1, +3.4%   -0.2, +2.3, +5.7%   -0.5, 0.0, +1.1%
+    6 Berkovich   +0.3, +4.1, +5.5%   +4.7, +6.9, +9.0%   -0.2, +0.9, +1.4%
+
+abapy's metal has a yield strain of 0.01, and no hardening or friction. Its cone has eight nodes in contact, about 0.3 h
+apart, and the flank rises by 0.1 h from one to the next, so near the rim its heights are uncertain by up to 0.05 h.
+Heights over h are:
+
+                           worst difference   lowest: ours, theirs   highest: ours, theirs
+    cone, 14 nodes         0.016              -0.875, -0.861         0.130, 0.122
+    Berkovich, 141 nodes   0.033              -0.878, -0.876         0.211, 0.222
 """
 
 import argparse

@@ -6,6 +6,17 @@
 Stores and the models named by their size are synthetic. "12x50" is 12 inputs and 50 outputs. The peer of a table is a
 pandas read and write of the table that is given, and that of a store is xarray loading it. A twin runs in this
 process, and takes a DataFrame. Where a run takes under a second, the best of two counts.
+
+Times are CPU seconds on one thread of a busy machine. The stores are 12x50. The synthetic models have the largest
+default committee. The prediction kernel was tuned on `pentagon`, `cantilever` and 2x1.
+
+Results beyond docs/benchmarks.md: `open_store` takes 1.1 to 1.2 times xarray's load, and `run` on a finished store 1.7
+to 1.9 times. The ratios of `predict` to its peer are below. 2x50 writes 52 columns where its peer writes 2.
+
+                     one row   a million
+    cantilever       1.6       0.7
+    12x1 and 12x50   1.7       1.0 and 1.9
+    2x1 and 2x50     1.7       3.0 and 6.3
 """
 
 import argparse

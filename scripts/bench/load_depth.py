@@ -6,6 +6,20 @@ Each table is answered without a calibration, calibrated on the other alloys, an
 metals; each of those without and with its modulus. An error is the mean relative error of the stresses that a table
 lists. Two tables from other laboratories follow: TiAlTa, and fused silica. OUT keeps the calibrations, of which six
 take about a minute each.
+
+The S tables list only yield. The titanium's C is about 1.8 times what its tensile strength explains. The aluminium
+indents are 8 to 10 um deep, and a calibration on either metal is refused for the other, as is one on both. The like
+references are the other aluminium alloy, or the same titanium alloy printed differently. The limit of 1 um and the
+allowance for the size effect were chosen with these tables in view, but not fitted to them.
+
+Results beyond docs/benchmarks.md, with the modulus given and the band's half-width in brackets:
+
+                   Al6061       Al7075       B3067        B3090        S3067        S3090
+    uncalibrated   9.9% (35%)   11% (34%)    refused      refused      refused      refused
+    calibrated     9.2% (24%)   4.8% (24%)   7.1% (70%)   5.4% (72%)   5.4% (96%)   18% (77%)
+
+Fused silica is refused as no metal. TiAlTa, 0.23 um deep, is refused uncalibrated. Calibrated on the titanium, all of
+its 24 indents are pooled, under a band of 78%.
 """
 
 import argparse

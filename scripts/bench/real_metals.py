@@ -4,6 +4,10 @@
 
 Each metal is a Hollomon law with round handbook values, indented 20 um deep. OUT keeps the simulations, which take
 about two minutes. An error is the mean relative error of the stress at true strains from 0.02 to 0.2.
+
+Results beyond docs/benchmarks.md: with the modulus, the error is 1.2% from scans and 6.0% from tables. A load that is a
+thousand times off is always refused. The wrong loads that pass turn one real metal into another, within the wide
+interval of the modulus, and their curves are ten times off.
 """
 
 import argparse

@@ -1,6 +1,32 @@
 """Reading and measuring scans: real files, errors on synthetic scans with and without defects, and timings.
 
-python scripts/bench/scans.py DATA/indentation [--only real errors defects tail timings] [--pictures FOLDER]
+    python scripts/bench/scans.py DATA/indentation [--only real errors defects tail timings] [--pictures FOLDER]
+
+The synthetic scans are of five simulated metals, 400 pixels and 9 R wide, where R is the rim's radius. They have random
+tilt and rotation, roughness of 0.5% of the depth and 2% dropouts. The thresholds were tuned with these defects and
+seeds, on other metals, and on the real files. Errors are against the simulated surface, times 1,000. Over 100 scans
+they are:
+
+                         ln area  slope  peak  volume  inner  middle  outer  centres       ln diagonal
+    bias                 0.6      -0.3   0.1   0.5     0.2    0.0     0.4    0.01          -1.0
+    standard deviation   2.8      1.8    1.2   5.3     1.4    2.2     3.2    0.07 to 0.11  4.4
+    the same, by faces   2.8      1.7    1.2   5.1     1.3    1.9     3.4    0.07 to 0.13
+
+These are RMS errors over 10 scans of 300 pixels with each defect, and the worst case where a row has several:
+
+                                                             ln area  slope  peak  volume
+    none                                                     1.7      1.2    1.1   7
+    100 pixels; 1% spikes; dust; 60% of the flanks missing   4.8      2.3    1.8   7
+    a field 6 or 5.4 R wide; a border at 1.9 R               3.7      2.7    1.5   10
+    a sphere (radius 50 to 8,000 R), cylinder or saddle      2.8      2.7    1.7   10
+    a sphere of 3,000 R in a field 6 R wide: not seen        2.9      2.9    3.5   42
+    steps of 2 to 20% of the depth; four tiles               2.9      2.7    1.5   9
+    a step of 0.5%: seldom seen                              2.3      2.3    1.6   14
+    a neighbour that is not refused                          3.5      2.8    1.9   10
+
+Of the real files, three Berkovich imprints in glasses are levelled and centred with `faces=3`, and refused as
+three-sided with `faces=4`. A Zygo and a Digital Surf file load at their stated scale, and are refused for having no
+imprint.
 """
 
 import argparse

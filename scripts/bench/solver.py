@@ -5,6 +5,25 @@
 
 Times are CPU seconds. Errors are against mesh level 2. With `--reference`, the files converged_indenter.csv,
 converged_strip.csv and elastic_root.csv in FOLDER are compared too.
+
+On a rigid root the shapes are the centre and four corners of the `pentagon` box. On an elastic root they are a usual
+beam and four corners with the notch beside the root; the default mesh was tuned at other corners. The aim is `y` within
+0.3% and `y_mid` within 1%. The tests also compare with the handbook's edge crack under pure bending, to 0.3%. CalculiX
+has quarter-point C3D20R elements on a graded mesh, whose bulk reaches 12 b. Its time is for one solve, though its `y`
+takes two.
+
+Results beyond docs/benchmarks.md, on a rigid root: simjury has 20,000 unknowns and takes about 250 MB. CalculiX with
+3,982, 9,926, 17,604 and 31,248 unknowns is off by 0.25, 0.19, 0.13 and 0.07%, in 0.20, 0.88, 1.5 and 3.5 s. Only the
+last was timed in one run with simjury. Factorising and substituting take 60% of our time, merging fronts 18% and
+element matrices 16%. The fronts are small, so the solver reaches 19 of the core's 44 GFLOP/s.
+
+On an elastic root, timed while the other core was busy: simjury takes about 290 MB. CalculiX with 5,972, 10,786, 20,078
+and 36,401 unknowns is off by 1.09, 0.39, 0.22 and 0.06%, in 0.54, 1.35, 3.6 and 8.8 s. Half of our time goes on
+condensing the bulk, whose dense front holds the whole root. Quadratic elements there save 30% of the time but are 2%
+off, and quartic ones take 1.7 times as long.
+
+Under `strip`, at the worst corner, the reference has 7.804 and we have 7.913. CalculiX goes from 7.774 to 7.902 as its
+elements at the strip's singular edge shrink from 0.4 to 0.002 of the strip.
 """
 
 import argparse

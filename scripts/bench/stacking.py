@@ -3,6 +3,13 @@
     python scripts/bench/stacking.py FOLDER [--seeds FIRST STOP]
 
 It needs `smt`, and shares FOLDER with campaign.py. `pentagon` also runs with the stacked config's `lag = 0`.
+
+The benchmark runs seeds 0 to 4, and judges the models on the 2,000 fresh simulations of campaign.py. The kriging is
+fitted to the stacked model's training rows. It takes one low-fidelity value, and so gets the harmonic mean of the two
+features. It was 4 to 10 times further off in each seed.
+
+Two things limit the saving. Of each count, 32 simulations are the final checks. And a 2D model knows nothing of how K
+varies along the front, so `y_mid` decides when the campaign ends.
 """
 
 import argparse

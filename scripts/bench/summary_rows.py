@@ -4,6 +4,12 @@
 
 All tables are synthetic. A batch has 3 to 20 specimens with six measured columns, which scatter by 2 to 20% and are
 written with 2 to 4 digits. Its summary row has from one digit fewer to three more, and no label that gives it away.
+
+The reader's thresholds were set on another seed of the same generator. The sound tables are batches, factorial designs
+with their centre, even sweeps with their middle last, random points and tensile curves.
+
+Results beyond docs/benchmarks.md, for `--seed 1 --tables 2000`: where the other rows have names and the summary row has
+none, 99.9% of medians are found, and 100.0% of means, totals and standard deviations.
 """
 
 import argparse

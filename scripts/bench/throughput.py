@@ -6,6 +6,22 @@
     python scripts/bench/throughput.py scale      how many workers one campaign can feed, from the rates of its parts
 
 Times run from the start of the first simulation to the end of the last, so they leave out the start of Ray.
+
+In `overhead`, Ray Tune reuses its actors, and the aim is half of libEnsemble's time. `busy` has 2,000 tasks with sigma
+= 0.5, and the default committee.
+
+`scale` measures each part on one core, and extrapolates how many workers it could keep 90% busy, with runs of equal
+length in repeatable order. The pool has at most 1,024 workers.
+
+                                         measured                         workers at 1 s   at 100 s
+    the committee, with lag = 256        29 s a round, on 20,000 rows     10               220
+    with 1,000, the default's most       28 s                             38               870
+    with 10,000, the limit               56 s                             190              7,100
+    messages                             0.71 ms a result                 1,600            160,000
+    and commits, of 1 or 50 outputs      13 or 72 CPU-ms each             1,400 or 550     160,000
+
+At 1 s the committee gives way first. At 100 s the limit on workers does, once `lag` is about 1,200. A slow disk lowers
+the last row.
 """
 
 import argparse

@@ -6,6 +6,15 @@
 
 The specimens are synthetic. A converged solve is mesh level 2, which takes about 8 s on a rigid root and 45 s on an
 elastic one, and more outside the range.
+
+`accuracy` takes corners of the model's range and random points in it. `outside` takes shapes around that range, or on a
+rigid root the widest shapes of the solver's coarsest mesh. The aim is 1%.
+
+Results beyond docs/benchmarks.md: the worst errors in range are at nu = 0.45 and theta = 90 degrees, and are mostly the
+mesh's. The four CalculiX solves have bulk that reaches 15 b each way, and are themselves good to about 0.3%. One
+specimen takes 1.7 times a pandas read and write, and 100,000 take 2.7 times. With six tolerances those take 5.3 s (3.4
+times), and from xlsx with none 5.3 s (3.9 times). A direct solve typically takes 0.25 to 1.3 s of one core on a rigid
+root, and several times that on an elastic one.
 """
 
 import argparse

@@ -4,7 +4,46 @@
 
 OUT gets the figures, their tables and summary.csv, which is also printed. Every simulation and network is kept there,
 so the same command resumes. With `--reference`, our solver is compared with FOLDER/liu2020_network.csv, and the exit
-code is 1 if any point differs by more than 4%. docs/fracture-paper.md has the results.
+code is 1 if any point differs by more than 4%. docs/papers.md has the figures, and docs/benchmarks.md the results.
+
+The file has the columns `kind`, the four inputs and `y`, from the authors' 4/64/64/1 network. Our `y` is above it by a
+mean of 0.9% at the corners and 1.2% at the random points, and by 1.56% at the centre. Our mesh error is far smaller;
+the rest lies in the inferred loading, their mesh and their fit. We differ most at (a/b, w/b, L0/b, L1/b) = (0.8, 1,
+0.4, 2), where a value 3% lower would give the paper's importance of a/b.
+
+The benchmark has seed 0 and some 2,000 3D solves. Only the strip's width was fitted to the paper. The pool of 439,956
+points, the 10,000 Nadam steps and the transfer's grids of 625 and 289 points are the paper's. `--members 20000` takes 4
+CPU-hours a round, and `--simulated-levels` 2 or 3 takes 20 CPU-minutes or 4 hours.
+
+Fig. 2. Each network is trained on the 486 points of the first grid, with scaled inputs and outputs; the paper's text
+gives neither its count of networks nor its scaling. The median 4/32/32/1 has 0.46% there, 5.8% on the next grid (4,675
+points) and 6.6% on the finest (56,133). On those two, `pentagon-stacked` under `strip` says where a network's error
+peaks, and that point is simulated, so every error is against the solver. That stand-in claims 0.43%. It is within 0.24%
+at the 486 points, and within 0.1% at the 42 peaks.
+
+Fig. 3. The paper starts under 12%, and keeps more than 60% of its members. The worst of our 34 members is milder than
+the worst of its 12,000. We also simulate every maximum of disagreement above 2.5%, so nearly all our queries come in
+the first round, and the like totals may be chance. In each round the finest grid has a worse point than E_c, the worst
+at the queries, which is why simjury's own claim adds a margin.
+
+    round   trained on   members within 1% there   queries   E_c     on the finest grid
+    1       486          99 of 100                 338       9.31%   9.96%
+    2       824          34 of 100                 16        4.22%   4.58%
+
+Fig. 5. The 2D surrogate claims 0.052%. Each input's importance is least between n = -1.25 and -0.85, so -1 is the best
+whole number, and the reported alpha and errors use it. With -1.1, Eq. 6 gives 4.43%. Alpha is sensitive: a `y` at the
+centre that is 1.1% lower gives the paper's value, and the authors' network is 1.5% lower there. With their alpha, Eq. 6
+is within 4.82% of our solver.
+
+Eq. 7 is above 3% at one point of 625, the corner (0.8, 1, 0.1, 2), since it neglects alpha's dependence on L0 and L1.
+That may depend on the loaded area, which is inferred for the 2D beam too. The 2/4/1 network adds 0.65%, and the paper's
+1.3%. Left to its own choices, `analyse transfer` takes n = -1.1 and the inputs a/b and L0/b, and is within 1.93%.
+
+Table 1 is the error of Eq. 8 at the 16 corners, for keels of 45, 60 and 75 degrees. Each entry is a small difference
+between a 3D and two 2D results. Ours shrink as the keel flattens, as they should.
+
+Eq. 9 is tried for b/a from 1 to 1,000. With the paper's n1 = 1 and n2 = 3/2 it is furthest off near b/a = 6. With n2 =
+1 it is within 2.6%.
 """
 
 import argparse

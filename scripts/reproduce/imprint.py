@@ -4,7 +4,15 @@
 
 OUT gets the figures and summary.csv, which is also printed. Every simulation and network is kept there, so the same
 command resumes. The paper's experiments are not public, and the panels that need them show a synthetic laboratory.
-docs/imprint-paper.md has the results.
+docs/papers.md has the figures, and docs/benchmarks.md the results.
+
+That laboratory has held-out simulations, moved to nu = 0.34 and mu = 0.08, with errors drawn as the config expects
+them. The paper's text does not describe a Fig. 6D. The choice of three pile-up features is ours.
+
+In Fig. 4A, signed features take a floor of a tenth of their largest value. With none, all MAPEs but one are under 1.3%.
+In Fig. 4C, sixteen simulated pairs of siblings are within 0.9 points of their predicted ratios. With nine features and
+hardness, siblings' flow stresses differ by a median of 0.8%, and by 11% at worst. Fig. 4D trains on 1,600 Ludwik runs
+in 2D. Fig. 6B has runs of all laws, five seeds and 40 held-out runs.
 """
 
 import argparse
