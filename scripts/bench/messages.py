@@ -6,7 +6,7 @@ import time
 import numpy as np
 import ray
 
-from simjury.actors.pool import Pool
+from simjury.actors.pool import WorkerPool
 from simjury.engine.config.loading import load_config
 from simjury.engine.execute.workers import MOST_WORKERS
 
@@ -19,7 +19,7 @@ class Sleeper:
 
 def per_result(config, count=500):
     """CPU seconds, with one point in each message, as for any simulation of a second or more."""
-    pool = Pool(config.freeze(), 1, {})
+    pool = WorkerPool(config.freeze(), 1, {})
     clock = []
     for row in range(count + 1):
         pool.submit({row: dict.fromkeys(config.inputs, 0.5)})

@@ -16,8 +16,8 @@ from simjury.engine.models.stack import Feature
 from simjury.engine.models.surrogate import Claim, Surrogate
 from simjury.engine.space.variables import Input, Output
 from simjury.engine.store.table import Origin
-from simjury.engine.study.checkpoint import Checkpoint, Round, Rows
-from simjury.engine.study.status import DELIVERED
+from simjury.engine.study.checkpoint import Checkpoint, Round, RowSet
+from simjury.engine.study.names import SURROGATE
 from simjury.engine.study.store import StudyStore
 
 CHECKS = 32
@@ -75,7 +75,7 @@ def write_store(folder, inputs, outputs, rows, failing=False):
         campaign.table.restore(campaign.table.columns | results)
         checked = tuple(row[~failed][-CHECKS:].tolist())
         history = (Round(1, rows - CHECKS, 32, CHECKS, 0.004, 0.01, True),)
-        campaign.checkpoint = Checkpoint(1, rows, history=history, trained=Rows(checked[0]), checked=checked)
-        campaign.models[DELIVERED] = replace(model, excluded=learn_region(x[failed], x[~failed]))
+        campaign.checkpoint = Checkpoint(1, rows, history=history, trained=RowSet(checked[0]), checked=checked)
+        campaign.models[SURROGATE] = replace(model, excluded=learn_region(x[failed], x[~failed]))
         commit("")
     return path, folder / "store"

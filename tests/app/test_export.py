@@ -13,7 +13,7 @@ from simjury import SimjuryError
 from simjury.api.export import export
 from simjury.engine.store.writer import StoreWriter
 from simjury.engine.study.delivered import load_model
-from simjury.engine.study.status import DELIVERED
+from simjury.engine.study.names import SURROGATE
 
 MODEL = random_surrogate()
 
@@ -26,7 +26,7 @@ def store(tmp_path, monkeypatch):
 
 def make_store(root, model, state):
     writer = StoreWriter(root)
-    writer.commit({}, {DELIVERED: replace(model, state="running")}, {"status": {"state": state, "tolerance": 0.02}})
+    writer.commit({}, {SURROGATE: replace(model, state="running")}, {"status": {"state": state, "tolerance": 0.02}})
     writer.close()
     return root
 

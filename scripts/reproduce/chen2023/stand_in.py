@@ -11,7 +11,8 @@ import numpy as np
 from matplotlib.ticker import PercentFormatter
 
 from chen2023.fits import CURVE
-from simjury.engine.inverse.boosting import Specimen, boost
+from simjury import Specimen
+from simjury.engine.inverse.boosting import boost
 from simjury.engine.inverse.trainer import InverseTrainer
 from simjury.pages.charts import BLUE, GREEN, ORANGE
 from simjury.problems.indentation.hardening import FLOW

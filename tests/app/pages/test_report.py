@@ -81,8 +81,7 @@ def test_the_method_is_the_one_in_the_manual(page):
 def test_each_good_row_has_one_role_and_a_missed_row_is_not_training():
     snapshot = snapshot_of(MODEL, made_up_rows(MODEL, 100))
     ok = snapshot.simulations.having("ok").tolist()
-    checkpoint = replace(snapshot.checkpoint, trained=snapshot.checkpoint.trained.without([ok[3]]))
-    snapshot = replace(snapshot, checkpoint=checkpoint)
+    snapshot.checkpoint.trained = snapshot.checkpoint.trained.without([ok[3]])
     assert {role: comparison.rows.tolist() for role, comparison in compare(snapshot, MODEL).items()} == {
         Role.TRAINED: ok[:3] + ok[4 : -CHECKS - LATER],
         Role.CHECK: ok[-CHECKS - LATER : -LATER],
@@ -134,7 +133,7 @@ def test_one_input_and_an_array_output_are_reported():
     columns = made_up_rows(model, 60)
     columns["status"][0] = "failed"
     snapshot = snapshot_of(model, columns)
-    snapshot.config["outputs"]["curve"] = {"floor": 0, "unit": "N", "shape": [50, 2]}
+    snapshot.config.outputs["curve"] = Output(unit="N", shape=(50, 2))
     words = words_of(render_report(snapshot, "beam"))
     assert "curve N none array of 50 \N{MULTIPLICATION SIGN} 2: stored, but neither learnt nor claimed" in words
     assert "marks no region as failing" in words

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from inverses import Lab, specimens, train, trained
 
-from simjury import SimjuryError
-from simjury.engine.inverse.boosting import Specimen, boost, convex_weights, rank_variants, require_consistent
+from simjury import SimjuryError, Specimen
+from simjury.engine.inverse.boosting import boost, convex_weights, rank_variants, require_consistent
 from simjury.engine.inverse.trainer import InverseTrainer
 
 
