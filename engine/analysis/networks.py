@@ -2,19 +2,22 @@
 
 import numpy as np
 
+from simjury.engine.errors import SimjuryError
 from simjury.engine.models.ensemble import Ensemble
-from simjury.engine.models.mlp.network import to_ensemble
-from simjury.engine.models.mlp.scaling import scale_data
-from simjury.engine.models.mlp.tiles import select_members
-from simjury.engine.models.mlp.training import choose_recipe, train_members
+from simjury.engine.models.learner import TrainingSet, load_learner
+from simjury.engine.models.mlp.training import MlpLearner
 from simjury.engine.models.settings import CommitteeSettings
 
 
 def train_separately(
     unit: np.ndarray, y: np.ndarray, floor: np.ndarray, settings: CommitteeSettings, seed: int
 ) -> tuple[list[Ensemble], np.ndarray]:
-    """Every member, however it fares, and its worst error on the data. The arguments are `train_committee`'s."""
-    recipe = choose_recipe(settings, len(unit), unit.shape[1], y.shape[1])
-    data, link = scale_data(unit, y, floor, linear=settings.trainer == "paper")
-    params, errors = train_members(recipe, data, settings.members, seed, threads=1)
-    return [to_ensemble(recipe.member, select_members(params, np.array([n])), link) for n in range(len(errors))], errors
+    """Fit `y` (rows, outputs) at points of the unit cube (rows, inputs), and drop no network, however it fares.
+
+    Returns each network as an ensemble of one, and its worst relative error on the rows.
+    """
+    learner = load_learner(settings)
+    if not isinstance(learner, MlpLearner):
+        raise SimjuryError(f"committee.trainer = {settings.trainer!r} trains no networks, and this needs them")
+    committee, errors = learner.train_all(TrainingSet(unit, y, floor), seed)
+    return [committee.select(np.array([index])).ensemble() for index in range(len(committee))], errors

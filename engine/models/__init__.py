@@ -1,1 +1,1 @@
-"""The delivered model. It needs NumPy alone."""
+"""The models that studies deliver: how they are trained, stored and exported. Only training needs JAX."""

@@ -8,7 +8,7 @@ from typing import Any
 from simjury.engine.errors import SimjuryError, suggest
 from simjury.engine.models.formulas import Array
 
-_LONGEST = 300
+_LONGEST = 300  # characters
 _OPERATORS = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide", ast.Pow: "power"}
 _FUNCTIONS = {name: name for name in ("abs", "cos", "exp", "log", "radians", "sin", "sqrt", "tan")}
 _FUNCTIONS |= {"max": "maximum", "min": "minimum"}
@@ -34,7 +34,8 @@ def calculate(formula: str | float, values: Mapping[str, Array], xp: Any) -> Arr
             case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
                 return getattr(xp, _OPERATORS[type(operator)])(value(left), value(right))
             case ast.Call(ast.Name(name), arguments, []) if name in _FUNCTIONS:
-                if len(arguments) == 1 + (name in ("max", "min")):
+                wanted = 2 if name in ("max", "min") else 1
+                if len(arguments) == wanted:
                     return getattr(xp, _FUNCTIONS[name])(*map(value, arguments))
         raise SimjuryError(
             f"cannot calculate '{ast.unparse(node)}'; a formula has numbers, inputs, + - * / ** and brackets, "

@@ -1,14 +1,16 @@
-"""What a member computes, written once for NumPy and for JAX: `xp` is either module."""
+"""The parts of a member's forward pass, each written once. `xp` is NumPy, `jax.numpy`, or an export's tracer."""
 
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NamedTuple
 
-Array = Any
+Array = Any  # of whatever kind `xp` works on
+
+SILU_CUTOFF = 40.0  # SiLU is all but zero this far below zero, and its exponential must not overflow
 
 
 def _silu(x: Array, xp: ModuleType) -> Array:
-    return x / (1 + xp.exp(xp.minimum(-x, 40)))
+    return x / (1 + xp.exp(xp.minimum(-x, SILU_CUTOFF)))
 
 
 ACTIVATIONS: dict[str, Callable[[Array, ModuleType], Array]] = {

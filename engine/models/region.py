@@ -11,6 +11,8 @@ REACH = 1.2  # a failure counts from this many times as far as a success, so tha
 # A tree is not worth building for a few points, and is slower than trying every pair where many inputs matter.
 _FEW_POINTS = 16
 _TREE_DIMENSIONS = 11
+_MATTERS = 0.2  # an input matters if its weight is above this share of the greatest
+_SHARE_SAMPLES = 10_000
 _TILE_POINTS = 128
 _TILE_KNOWN = 1024
 
@@ -25,31 +27,39 @@ class FailingRegion:
     weights: np.ndarray  # (inputs,)
     failed: np.ndarray
     succeeded: np.ndarray
-    known_share: float | None = None  # a model's file keeps `share`, which is dear to find
+    known_share: float | None = None  # a model's file keeps `share`, which is slow to find
 
     def contains(self, unit: np.ndarray) -> np.ndarray:
+        """Whether each point is inside."""
         points = unit * self.weights
-        known = (self.failed, self.succeeded)
-        if len(unit) <= _FEW_POINTS or np.sum(self.weights > 0.2 * self.weights.max()) > _TREE_DIMENSIONS:
-            to_failure, to_success = (_distance_to_nearest(points, each * self.weights) for each in known)
+        dimensions = np.sum(self.weights > _MATTERS * self.weights.max())
+        if len(unit) <= _FEW_POINTS or dimensions > _TREE_DIMENSIONS:
+            to_failure = _distance_to_nearest(points, self.failed * self.weights)
+            to_success = _distance_to_nearest(points, self.succeeded * self.weights)
         else:
-            to_failure, to_success = (tree.query(points)[0] for tree in self._trees)
+            failures, successes = self._trees
+            to_failure, _ = failures.query(points)
+            to_success, _ = successes.query(points)
         return np.asarray(to_failure <= REACH * to_success)
 
     def surrounds(self, unit: np.ndarray) -> np.ndarray:
         """Whether two failures are nearer than any success. One alone may have been chance."""
         failures, successes = self._trees
-        return np.asarray(failures.query(unit * self.weights, [2])[0][:, 0] < successes.query(unit * self.weights)[0])
+        to_second_failure, _ = failures.query(unit * self.weights, k=[2])
+        to_success, _ = successes.query(unit * self.weights)
+        return np.asarray(to_second_failure[:, 0] < to_success)
 
     def with_failures(self, unit: np.ndarray) -> "FailingRegion":
+        """The region once the solver has failed at these points too."""
         return replace(self, failed=np.vstack([self.failed, unit]), known_share=None)
 
     @cached_property
     def share(self) -> float:
-        """Of the box's volume, to about 0.005."""
+        """The share of the box's volume that is inside, to about 0.005."""
         if self.known_share is not None:
             return self.known_share
-        return float(self.contains(np.random.default_rng(0).random((10_000, len(self.weights)))).mean())
+        samples = np.random.default_rng(0).random((_SHARE_SAMPLES, len(self.weights)))
+        return float(self.contains(samples).mean())
 
     @cached_property
     def _trees(self) -> list[Any]:
@@ -59,7 +69,10 @@ class FailingRegion:
 
 
 def _distance_to_nearest(points: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """A product finds the nearest. Its distance is then taken directly, since the product cancels badly."""
+    """From each of `points` to the nearest of `known`.
+
+    A matrix product finds the nearest. Its distance is then taken directly, since the product cancels badly.
+    """
     least = np.full(len(points), np.inf)
     nearest = np.zeros(len(points), int)
     extended = np.column_stack([points, np.ones(len(points))])

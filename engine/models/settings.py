@@ -1,27 +1,30 @@
-"""The `[committee]` table of a config. Importing it does not import JAX."""
+"""The `[committee]` table of a config. Importing it imports neither JAX nor pydantic."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated
 
-# Each new size of table is compiled anew, and on a GPU these two steps took far longer than the training.
+from annotated_types import Interval, Len
+
+from simjury.engine.models import members as member_kinds
+from simjury.engine.plugins import require_plugin
+
+# Each new size of table is compiled anew, and on a GPU these two steps take far longer than the training.
 # Tuning by the clock could also choose other kernels, and so other round-off, in the next run.
 GPU_FLAGS = "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false"
+
+_Width = Annotated[int, Interval(ge=1, le=1024)]
+_Steps = Annotated[int, Interval(ge=1, le=10_000_000)]
 
 
 @dataclass(frozen=True)
 class CommitteeSettings:
-    trainer: Literal["default", "paper", "adam"] = "default"
-    members: int = 32
-    hidden: tuple[int, ...] | None = None  # this and `steps` are the trainer's choice unless given
-    steps: int | None = None
-    soap_steps: int | None = None  # in place of `steps`, where the default trainer has many rows
+    """Stores hash the names of these fields, in this order. The bounds are checked when a config is read."""
+
+    trainer: str = "default"  # the name of a module in `models/members/`
+    members: Annotated[int, Interval(ge=2, le=100_000)] = 32
+    hidden: Annotated[tuple[_Width, ...], Len(1, 16)] | None = None  # the layers' widths; None is the trainer's choice
+    steps: _Steps | None = None  # None is the trainer's choice
+    soap_steps: _Steps | None = None  # in place of `steps`, where the default trainer has many rows
 
     def __post_init__(self) -> None:
-        if not 2 <= self.members <= 100_000:
-            raise ValueError(f"members must lie between 2 and 100,000, not {self.members}")
-        if self.hidden is not None and not (0 < len(self.hidden) <= 16 and all(0 < n <= 1024 for n in self.hidden)):
-            raise ValueError("hidden must list 1 to 16 widths, each between 1 and 1,024")
-        for name in ("steps", "soap_steps"):
-            steps = getattr(self, name)
-            if steps is not None and not 1 <= steps <= 10**7:
-                raise ValueError(f"{name} must lie between 1 and 10,000,000, not {steps}")
+        require_plugin(member_kinds, self.trainer, "committee.trainer")

@@ -10,9 +10,12 @@ from simjury.engine.percent import percent, percent_at_most
 
 
 def claim_sentence(model: Surrogate) -> str:
+    """What is claimed of the model's error, and on what evidence."""
     if model.claim is None:
         return "This model has no claim: no simulations have checked it."
-    where = "within the input ranges" + (", except where the solver fails" if model.excluded else "")
+    where = "within the input ranges"
+    if model.excluded:
+        where += ", except where the solver fails"
     return (
         f"The error against the solver is claimed to be at most {percent_at_most(model.claim.error)}, for each of the "
         f"model's outputs and everywhere {where}. The worst error at {model.claim.checks:,} simulations that the model "
@@ -21,6 +24,7 @@ def claim_sentence(model: Surrogate) -> str:
 
 
 def caveat_sentences(model: Surrogate) -> list[str]:
+    """`model.caveats` as whole sentences."""
     return [f"{caveat[0].upper()}{caveat[1:]}." for caveat in model.caveats]
 
 
@@ -35,7 +39,7 @@ def claimed_interval(predicted: Array, error: Array, floor: Array, xp: ModuleTyp
 
 
 def metadata(model: Surrogate) -> dict[str, Any]:
-    """For programs, as JSON. Variables are listed in the order of their columns, and errors are fractions."""
+    """The datasheet for programs, as JSON. Variables are in the order of their columns, and errors are fractions."""
     return {
         "inputs": [{"name": name, **asdict(variable)} for name, variable in model.inputs.items()],
         "outputs": [
@@ -50,11 +54,14 @@ def metadata(model: Surrogate) -> dict[str, Any]:
 
 
 def as_text(model: Surrogate) -> str:
-    """For people."""
+    """The datasheet for people."""
     lines = [claim_sentence(model), *caveat_sentences(model)]
     lines += ["Error is |predicted - true| / max(|true|, floor).", f"State of the campaign: {model.state}.", "Inputs:"]
-    lines += [f"  {name}: {v.min:.12g} to {v.max:.12g} {v.unit}".rstrip() for name, v in model.inputs.items()]
-    lines += ["Outputs:"]
-    lines += [f"  {name}{f' ({v.unit})' if v.unit else ''}: floor {v.floor:g}" for name, v in model.outputs.items()]
+    for name, span in model.inputs.items():
+        lines.append(f"  {name}: {span.min:.12g} to {span.max:.12g} {span.unit}".rstrip())
+    lines.append("Outputs:")
+    for name, output in model.outputs.items():
+        unit = f" ({output.unit})" if output.unit else ""
+        lines.append(f"  {name}{unit}: floor {output.floor:g}")
     lines += [f"It holds only for {name} = {value:.12g}." for name, value in model.fixed.items()]
     return "\n".join(lines)

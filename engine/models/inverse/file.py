@@ -1,68 +1,86 @@
-"""An inverse model as an `.npz` archive of numbers and JSON texts. It holds no code."""
+"""An inverse model as the entries of a model file. Each part's entries are named `PART/NAME`."""
 
-import io
-import json
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
+from simjury.engine.models.archive import (
+    INVERSE_KIND,
+    METADATA,
+    add_prefix,
+    read_metadata,
+    under_prefix,
+    write_archive,
+    write_metadata,
+)
 from simjury.engine.models.inverse.model import Band, InverseModel, Jury, TrainingSupport
 from simjury.engine.models.inverse.simulations import SimulatedRows
 from simjury.engine.models.inverse.spec import InverseColumn, InverseSettings, InverseSpec
 from simjury.engine.models.settings import CommitteeSettings
-from simjury.engine.models.surrogate import FORMAT, INVERSE_KIND, Surrogate, below
+from simjury.engine.models.surrogate import Surrogate
+from simjury.engine.models.surrogate_file import surrogate_from_entries, surrogate_to_entries
 
 
 def write_inverse(model: InverseModel) -> bytes:
-    jury = model.jury
-    band = model.band
+    """The content of the model's file."""
+    networks = {f"member{index}": member for index, member in enumerate(model.jury.members)}
+    networks["band"] = model.band.network
+    networks |= model.auxiliary_models
+
+    entries = {}
+    for name, network in networks.items():
+        entries |= add_prefix(f"{name}/", surrogate_to_entries(network))
+    entries |= add_prefix("width/", {"least": model.band.least, "factor": model.band.factor})
+    entries |= add_prefix("cloud/", vars(model.support))
+    for name, rows in model.simulations.items():
+        entries |= add_prefix(f"{name}/", rows.columns)
     metadata = {
-        "format": FORMAT,
         "kind": INVERSE_KIND,
         "method": model.spec,
-        "weights": jury.weights,
+        "weights": model.jury.weights,
         "record": model.record,
         "aids": list(model.auxiliary_models),
-        "physics": {name: sheet.physics for name, sheet in model.simulations.items()},
+        "physics": {name: rows.physics for name, rows in model.simulations.items()},
     }
-    networks = {f"member{index}": member for index, member in enumerate(jury.members)} | {"band": band.network}
-    groups: dict[str, Mapping[str, Any]] = {
-        name: each.entries() for name, each in {**networks, **model.auxiliary_models}.items()
-    }
-    groups |= {"width": {"least": band.least, "factor": band.factor}, "cloud": vars(model.support)}
-    groups |= {name: sheet.columns for name, sheet in model.simulations.items()}
-    entries = {f"{group}/{name}": entry for group, table in groups.items() for name, entry in table.items()}
-    entries["metadata"] = json.dumps(metadata, default=asdict)
-    file = io.BytesIO()
-    np.savez_compressed(file, allow_pickle=False, **entries)
-    return file.getvalue()
+    entries[METADATA] = write_metadata(metadata)
+    return write_archive(entries, compressed=True)
 
 
-def inverse_from_entries(metadata: Mapping[str, Any], entries: Mapping[str, np.ndarray]) -> InverseModel:
+def inverse_from_entries(entries: Mapping[str, np.ndarray]) -> InverseModel:
+    """Entries that are missing or malformed raise what `open_archive` reports as damage."""
+
+    def part(name: str) -> dict[str, np.ndarray]:
+        return under_prefix(f"{name}/", entries)
+
     def network(name: str) -> Surrogate:
-        return Surrogate.from_entries(below(entries, f"{name}/"))
+        return surrogate_from_entries(part(name))
 
+    metadata = read_metadata(entries)
     weights = tuple(map(float, metadata["weights"]))
+    members = tuple(network(f"member{index}") for index in range(len(weights)))
     return InverseModel(
-        Jury(_method(metadata["method"]), tuple(network(f"member{n}") for n in range(len(weights))), weights),
-        Band(network("band"), **below(entries, "width/")),
-        TrainingSupport(**below(entries, "cloud/")),
+        Jury(_read_spec(metadata["method"]), members, weights),
+        Band(network("band"), **part("width")),
+        TrainingSupport(**part("cloud")),
         metadata["record"],
         {name: network(name) for name in metadata["aids"]},
-        {name: SimulatedRows(physics, below(entries, f"{name}/")) for name, physics in metadata["physics"].items()},
+        {name: SimulatedRows(physics, part(name)) for name, physics in metadata["physics"].items()},
     )
 
 
-def _method(stored: Mapping[str, Any]) -> InverseSpec:
-    def tupled(table: Mapping[str, Any]) -> dict[str, Any]:
-        return {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
-
+def _read_spec(stored: Mapping[str, Any]) -> InverseSpec:
     return InverseSpec(
-        {name: InverseColumn(**column) for name, column in stored["features"].items()},
-        {name: InverseColumn(**column) for name, column in stored["targets"].items()},
-        InverseSettings(**tupled(stored["inverse"])),
-        CommitteeSettings(**tupled(stored["committee"])),
-        *(stored[key] for key in ("noise", "scatter", "bias")),
+        features={name: InverseColumn(**column) for name, column in stored["features"].items()},
+        targets={name: InverseColumn(**column) for name, column in stored["targets"].items()},
+        inverse=InverseSettings(**_with_tuples(stored["inverse"])),
+        committee=CommitteeSettings(**_with_tuples(stored["committee"])),
+        noise=stored["noise"],
+        scatter=stored["scatter"],
+        bias=stored["bias"],
     )
+
+
+def _with_tuples(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """JSON gives back a list where settings held a tuple."""
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in settings.items()}

@@ -5,13 +5,17 @@ import jax.numpy as jnp
 from jax.flatten_util import ravel_pytree
 from jax.scipy.linalg import cho_factor, cho_solve
 
-from simjury.engine.models.mlp.network import Member, Params
-from simjury.engine.models.mlp.scaling import Data
+from simjury.engine.models.mlp.network import Member, Params, weighted_errors
+from simjury.engine.models.mlp.scaling import ScaledData
 
-STEPS = 50
+_FIRST_DAMPING = 3.5
+_EASING = 1.8  # divides the damping after a step that helps
+_STIFFENING = 4  # multiplies it after one that does not
+_LEAST_DAMPING = 1e-11
+_SOLVES = 3  # in a step: the step itself, and two corrections
 
 
-def train(member: Member, steps: int, params: Params, data: Data, rows: jax.Array) -> Params:
+def train(member: Member, steps: int, params: Params, data: ScaledData, rows: jax.Array) -> Params:
     """Each step is -J^T (J J^T + damping I)^-1 r, then corrected twice for the curvature of r.
 
     The damping starts high and falls slowly, so smooth trends are fitted first. That is the only regulariser:
@@ -21,7 +25,7 @@ def train(member: Member, steps: int, params: Params, data: Data, rows: jax.Arra
     start, unravel = ravel_pytree(params)
 
     def residual(theta: jax.Array) -> jax.Array:
-        return (weight * (member.apply({"params": unravel(theta)}, data.x) - data.target)).ravel()
+        return weighted_errors(member, unravel(theta), data._replace(weight=weight)).ravel()
 
     def step(_: int, carry: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
         theta, damping = carry
@@ -30,15 +34,20 @@ def train(member: Member, steps: int, params: Params, data: Data, rows: jax.Arra
         factor = cho_factor(gram + damping * jnp.eye(len(r)), lower=True)
         aim = damping * cho_solve(factor, r)  # the residual that the linear model expects after the step
 
-        def correct(_: int, trial: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
-            moved = trial[0] - pull_back(cho_solve(factor, trial[1]))[0]
+        def correct(_: int, carry: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
+            trial, miss = carry
+            (move,) = pull_back(cho_solve(factor, miss))
+            moved = trial - move
             return moved, residual(moved) - aim
 
-        trial, miss = jax.lax.fori_loop(0, 3, correct, (theta, r))
+        trial, miss = jax.lax.fori_loop(0, _SOLVES, correct, (theta, r))
         better = jnp.sum((miss + aim) ** 2) < r @ r
-        return jnp.where(better, trial, theta), jnp.where(better, damping / 1.8, damping * 4) + 1e-11
+        theta = jnp.where(better, trial, theta)
+        damping = jnp.where(better, damping / _EASING, damping * _STIFFENING) + _LEAST_DAMPING
+        return theta, damping
 
-    return unravel(jax.lax.fori_loop(0, steps, step, (start, jnp.array(3.5)))[0])
+    theta, _ = jax.lax.fori_loop(0, steps, step, (start, jnp.array(_FIRST_DAMPING)))
+    return unravel(theta)
 
 
 def _gram(member: Member, params: Params, x: jax.Array, weight: jax.Array) -> jax.Array:

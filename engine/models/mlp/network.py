@@ -1,4 +1,4 @@
-"""One member of the committee."""
+"""One MLP of a committee, as Flax trains it."""
 
 from typing import Any
 
@@ -9,8 +9,21 @@ import numpy as np
 
 from simjury.engine.models.ensemble import Ensemble
 from simjury.engine.models.formulas import ACTIVATIONS, Array, Link, warp
+from simjury.engine.models.mlp.scaling import ScaledData
 
 Params = Any  # a Flax parameter tree; a committee's has a leading axis of members
+
+# An adaptive member's prior
+_FIRST_LAYER_FACTOR = 1.0
+_HIDDEN_LAYER_FACTOR = 2.2
+_LAST_LAYER_FACTOR = 4.2
+_BIAS_FACTOR = 1.4
+_START_DEVIATION = 0.35  # of its kernels
+_START_GAIN = 0.25
+_BEND_FACTOR = 0.45
+_MOST_BEND = 0.95  # at 1, the warp would have a pole
+
+_FEW_INPUTS = 8  # of a layer: with fewer, it is quicker to append a row of ones than to take a second product
 
 
 class Member(nn.Module):
@@ -34,15 +47,15 @@ class Member(nn.Module):
     def __call__(self, x: jax.Array) -> jax.Array:
         if self.adaptive:
             bend = self.perturb("bend", self.param("bend", nn.initializers.zeros, (len(x), 1)))
-            gain = self.perturb("gain", self.param("gain", nn.initializers.constant(0.25), (len(x), 1)))
+            gain = self.perturb("gain", self.param("gain", nn.initializers.constant(_START_GAIN), (len(x), 1)))
             x = gain * warp(x, _bend(bend, jnp), jnp)
         for layer, width in enumerate((*self.hidden, self.outputs)):
             if layer:
-                # Flax's ReLU has TensorFlow's slope at 0, and a cheaper derivative than `maximum`.
+                # Flax's ReLU has TensorFlow's slope at 0, and a faster derivative than `maximum`.
                 x = nn.relu(x) if self.activation == "relu" else ACTIVATIONS[self.activation](x, jnp)
             name = f"layer{layer}"
             factors = self.factors(layer, len(x))
-            start = nn.initializers.normal(0.35) if self.adaptive else _glorot
+            start = nn.initializers.normal(_START_DEVIATION) if self.adaptive else _glorot
             kernel = self.param(name, start, (width, len(x) + 1)) * factors
             self.sow("intermediates", name, factors[:, None] * jnp.pad(x, ((0, 1), (0, 0)), constant_values=1))
             x = self.perturb(name, kernel[:, :-1] @ x + kernel[:, -1:] if self.adaptive else _affine(kernel, x))
@@ -53,13 +66,23 @@ class Member(nn.Module):
         """What multiplies each column of a kernel."""
         if not self.adaptive:
             return np.ones(fan_in + 1, np.float32)
-        factor = 1.0 if layer == 0 else 4.2 if layer == len(self.hidden) else 2.2
-        return np.array([factor / fan_in**0.5] * fan_in + [1.4], np.float32)
+        if layer == 0:
+            factor = _FIRST_LAYER_FACTOR
+        elif layer == len(self.hidden):
+            factor = _LAST_LAYER_FACTOR
+        else:
+            factor = _HIDDEN_LAYER_FACTOR
+        return np.array([factor / fan_in**0.5] * fan_in + [_BIAS_FACTOR], np.float32)
 
     @nn.nowrap
     def activations(self, inputs: int) -> int:
-        """Values that one point holds on its way through."""
+        """How many values one point takes on in all, from the inputs to the outputs."""
         return inputs + sum(self.hidden) + self.outputs
+
+
+def weighted_errors(member: Member, params: Params, data: ScaledData) -> jax.Array:
+    """One member's errors on the data, as (outputs, rows). They are zero on padding."""
+    return data.weight * (member.apply({"params": params}, data.x) - data.target)
 
 
 def to_ensemble(member: Member, params: Params, link: Link, trend: np.ndarray | None = None) -> Ensemble:
@@ -74,13 +97,15 @@ def to_ensemble(member: Member, params: Params, link: Link, trend: np.ndarray | 
 
 
 def _affine(kernel: jax.Array, x: jax.Array) -> jax.Array:
-    """With the bias as a product, whose gradient XLA computes faster than a sum: a tenth of a ReLU member's step."""
+    """A layer with its bias as a product. XLA differentiates that faster than a sum, by a tenth of a step."""
     ones = jax.lax.optimization_barrier(jnp.ones((1, x.shape[1]), x.dtype))
-    return kernel @ jnp.concatenate([x, ones]) if len(x) < 8 else kernel[:, :-1] @ x + kernel[:, -1:] @ ones
+    if len(x) < _FEW_INPUTS:
+        return kernel @ jnp.concatenate([x, ones])
+    return kernel[:, :-1] @ x + kernel[:, -1:] @ ones
 
 
 def _bend(raw: Array, xp: Any) -> Array:
-    return 0.95 * xp.tanh(0.45 * raw)
+    return _MOST_BEND * xp.tanh(_BEND_FACTOR * raw)
 
 
 def _glorot(key: jax.Array, shape: tuple[int, int]) -> jax.Array:

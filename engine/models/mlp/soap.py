@@ -1,60 +1,69 @@
-"""Adam in the eigenbasis of Shampoo's preconditioner (SOAP; Vyas et al., 2024), for many rows or outputs.
+"""Adam in the eigenbases of Shampoo's preconditioner (SOAP; Vyas et al., 2024), as an Optax optimiser.
 
-Steps use mini-batches, so their cost does not depend on the number of rows. Departures: the eigenbases come
-from a full decomposition, and the loss is a root mean square, whose gradient does not fade as the fit improves.
+Departures: the eigenbases come from a full decomposition, and the momentum is not corrected for its start at zero.
 """
+
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import optax
 
-from simjury.engine.models.mlp.network import Member, Params
-from simjury.engine.models.mlp.scaling import Data
+from simjury.engine.models.mlp.network import Params
 
-STEPS = 3000
-BATCH = 256
-_STEPS_PER_BASIS = 20
+STEPS_PER_BASIS = 20
 _MOMENTUM = 0.95
-_MEMORY = 0.99
-_RATE = 0.025
+_MEMORY = 0.99  # of the second moments
+_EPSILON = 1e-12
 
 
-def train(member: Member, steps: int, params: Params, data: Data, rows: jax.Array) -> Params:
-    tree = jax.tree.map
-    bases = -(-steps // _STEPS_PER_BASIS)
-    steps = bases * _STEPS_PER_BASIS
+class SoapState(NamedTuple):
+    """Each field but the first has a matrix for each parameter, whose gradient is G."""
 
-    def loss(params: Params, step: jax.Array) -> jax.Array:
-        size = min(BATCH, data.x.shape[1])
-        batch = jax.random.randint(jax.random.key(step), (size,), 0, rows.astype(jnp.int32), jnp.int32)
-        x, target, weight = (part[:, batch] for part in data) if size == BATCH else data
-        errors = weight / data.weight.max() * (member.apply({"params": params}, x) - target)
-        return jnp.sqrt(jnp.mean(errors**2) + 1e-30)
+    step: jax.Array
+    momentum: Params  # the moving mean of G
+    square: Params  # the moving mean of G squared, element by element, in the eigenbases
+    row_moment: Params  # the moving sum of G G^T
+    column_moment: Params  # the moving sum of G^T G
+    left: Params  # the eigenvectors of `row_moment`, when they were last found
+    right: Params  # those of `column_moment`
 
-    def with_one_basis(basis: jax.Array, carry: tuple[Params, ...]) -> tuple[Params, ...]:
-        left, right = tree(lambda moment: jnp.linalg.eigh(moment)[1], carry[3:])
 
-        def rotate(gradient: Params) -> Params:
-            return tree(lambda u, g, v: u.T @ g @ v, left, gradient, right)
+def soap(learning_rate: optax.Schedule) -> optax.GradientTransformation:
+    """An optimiser for parameters that are all matrices."""
 
-        def step(offset: jax.Array, carry: tuple[Params, ...]) -> tuple[Params, ...]:
-            params, mean, square, row_moment, column_moment = carry
-            count = basis * _STEPS_PER_BASIS + offset
-            gradient = jax.grad(loss)(params, count)
-            mean = optax.tree.update_moment(gradient, mean, _MOMENTUM, 1)
-            square = optax.tree.update_moment(rotate(gradient), square, _MEMORY, 2)
-            rate = _RATE * jnp.minimum(count / 50, 1 - count / steps) * jnp.sqrt(1 - _MEMORY ** (count + 1))
-            move = tree(lambda u, m, s, v: u @ (m / (jnp.sqrt(s) + 1e-12)) @ v.T, left, rotate(mean), square, right)
-            return (
-                optax.tree.add_scale(params, -rate, move),
-                mean,
-                square,
-                tree(lambda moment, g: _MEMORY * moment + g @ g.T, row_moment, gradient),
-                tree(lambda moment, g: _MEMORY * moment + g.T @ g, column_moment, gradient),
-            )
+    def update(gradient: Params, state: SoapState, _params: Params = None) -> tuple[Params, SoapState]:
+        # Under `vmap` all members share `step`, so this stays a branch. Were it batched, both sides would always run.
+        left, right = jax.lax.cond(
+            state.step % STEPS_PER_BASIS == 0,
+            lambda: jax.tree.map(_eigenvectors, (state.row_moment, state.column_moment)),
+            lambda: (state.left, state.right),
+        )
 
-        return jax.lax.fori_loop(0, _STEPS_PER_BASIS, step, carry)
+        def rotate(matrices: Params) -> Params:
+            return jax.tree.map(lambda u, matrix, v: u.T @ matrix @ v, left, matrices, right)
 
+        def rotate_back(matrices: Params) -> Params:
+            return jax.tree.map(lambda u, matrix, v: u @ matrix @ v.T, left, matrices, right)
+
+        momentum = optax.tree.update_moment(gradient, state.momentum, _MOMENTUM, 1)
+        square = optax.tree.update_moment(rotate(gradient), state.square, _MEMORY, 2)
+        direction = rotate_back(jax.tree.map(lambda m, s: m / (jnp.sqrt(s) + _EPSILON), rotate(momentum), square))
+        rate = learning_rate(state.step) * jnp.sqrt(1 - _MEMORY ** (state.step + 1))
+        row_moment = jax.tree.map(lambda moment, g: _MEMORY * moment + g @ g.T, state.row_moment, gradient)
+        column_moment = jax.tree.map(lambda moment, g: _MEMORY * moment + g.T @ g, state.column_moment, gradient)
+        state = SoapState(state.step + 1, momentum, square, row_moment, column_moment, left, right)
+        return optax.tree.scale(-rate, direction), state
+
+    return optax.GradientTransformation(_start, update)
+
+
+def _start(params: Params) -> SoapState:
     zeros = optax.tree.zeros_like(params)
-    start = params, zeros, zeros, tree(lambda z: z @ z.T, zeros), tree(lambda z: z.T @ z, zeros)
-    return jax.lax.fori_loop(0, bases, with_one_basis, start)[0]
+    by_rows = jax.tree.map(lambda zero: zero @ zero.T, zeros)
+    by_columns = jax.tree.map(lambda zero: zero.T @ zero, zeros)
+    return SoapState(jnp.zeros((), jnp.int32), zeros, zeros, by_rows, by_columns, left=by_rows, right=by_columns)
+
+
+def _eigenvectors(moment: jax.Array) -> jax.Array:
+    return jnp.linalg.eigh(moment).eigenvectors

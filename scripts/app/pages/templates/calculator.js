@@ -1,4 +1,4 @@
-// The form.
+// The form: read the fields, flag what is wrong with them, and show the prediction.
 const extrapolate = document.getElementById("extrapolate");
 const fields = Array.from(document.querySelectorAll("tr.input"), (row, i) => ({
   ...model.inputs[i],
@@ -18,14 +18,18 @@ function moveTo(field, share) {
   const { min, max } = field;
   const exact = field.scale === "log" ? min * (max / min) ** share : min + share * (max - min);
   const digits = Math.min(17, 4 + Math.max(0, Math.ceil(Math.log10(Math.abs(exact) / (max - min)))));
-  field.text.value = share <= 0 ? min : share >= 1 ? max : Math.min(max, Math.max(min, Number(exact.toPrecision(digits))));
+  if (share <= 0) field.text.value = min;
+  else if (share >= 1) field.text.value = max;
+  else field.text.value = Math.min(max, Math.max(min, Number(exact.toPrecision(digits))));
 }
 
 // Returns the field's place in the unit cube, what is wrong with it, and whether that rules out a prediction.
 function read(field) {
-  const value = parse(field.text.value), unit = toUnit(value, field);
+  const value = parse(field.text.value);
+  const unit = toUnit(value, field);
   const outside = value < field.accepted[0] || value > field.accepted[1];
   let flag = "";
+  // A comma before three digits could group thousands, or be the decimal mark.
   const grouped = /^\s*[+\u2212-]?[1-9]\d{0,2},\d{3}\s*$/.test(field.text.value);
   if (grouped) flag = `${field.name} could be ${value} or ${field.text.value.replace(",", "").trim()}. Type one of those.`;
   else if (!Number.isFinite(value)) flag = `${field.name} needs a number, such as 1.5, 1,5 or 2e-3.`;
@@ -43,7 +47,8 @@ function describeInterval(predicted, output) {
 }
 
 function update() {
-  const readings = fields.map(read), unit = readings.map(reading => reading.unit);
+  const readings = fields.map(read);
+  const unit = readings.map(reading => reading.unit);
   const flags = readings.map(reading => reading.flag).filter(Boolean);
   const predictions = readings.some(reading => reading.refused) ? null : predict(readings.map(reading => reading.value));
   if (predictions && isExcluded(unit)) flags.push("This point lies where the solver fails. The claim does not hold there.");
@@ -61,7 +66,10 @@ function update() {
 for (const field of fields) {
   moveTo(field, 0.5);
   field.text.addEventListener("input", update);
-  field.slider.addEventListener("input", () => { moveTo(field, Number(field.slider.value)); update(); });
+  field.slider.addEventListener("input", () => {
+    moveTo(field, Number(field.slider.value));
+    update();
+  });
 }
 extrapolate.addEventListener("change", update);
 update();
