@@ -9,6 +9,7 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
+from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -16,17 +17,20 @@ from simjury.actors.errors import raise_if_users
 from simjury.actors.job import Job
 from simjury.actors.launch import end_session
 from simjury.engine.errors import RunInterrupted, SimjuryError, last_words
-from simjury.engine.store.marker import count_commits
+from simjury.engine.store.marker import has_marker
+from simjury.engine.study.status import State, Status, read_status
 
-_FRUITLESS_STARTS = 5
+_MOST_STARTS_WITHOUT_PROGRESS = 5
+_OBJECT_STORE_BYTES = 2**28
 
 
 def main() -> None:
     parent = Connection(int(sys.argv[1]))
     os.set_inheritable(parent.fileno(), False)
     with suppress(EOFError, OSError):
-        threading.Thread(target=_serve, args=(parent, parent.recv()), daemon=True).start()
-        parent.recv()
+        job = parent.recv()
+        threading.Thread(target=_serve, args=(parent, job), daemon=True).start()
+        parent.recv()  # nothing more is sent, so this waits for the connection to close
     end_session(os.getpid(), Path(sys.argv[2]))
     os._exit(0)
 
@@ -48,7 +52,13 @@ def _connect(job: Job) -> None:
     from ray.exceptions import AuthenticationError
 
     if not job.address:
-        ray.init("local", num_cpus=job.cpus, include_dashboard=False, object_store_memory=2**28, log_to_driver=False)
+        ray.init(
+            "local",
+            num_cpus=job.cpus,
+            include_dashboard=False,
+            object_store_memory=_OBJECT_STORE_BYTES,
+            log_to_driver=False,
+        )
         return
     try:
         ray.init(job.address, log_to_driver=False)
@@ -69,9 +79,9 @@ def _orchestrate(job: Job) -> None:
     from simjury.actors.orchestrator import Orchestrator
 
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-    fruitless = 0
+    starts_without_progress = 0
     while True:
-        before = count_commits(job.store)
+        before = _progress(job.store)
         orchestrator = Orchestrator.options(scheduling_strategy=here).remote()  # type: ignore[attr-defined]
         try:
             ray.get(orchestrator.run.remote(job))
@@ -80,10 +90,15 @@ def _orchestrate(job: Job) -> None:
             raise_if_users(error)
             if not isinstance(error, RayActorError | OutOfMemoryError):
                 raise
-            fruitless = 0 if count_commits(job.store) > before + 1 else fruitless + 1
-            if fruitless == _FRUITLESS_STARTS:
+            starts_without_progress = starts_without_progress + 1 if _progress(job.store) == before else 0
+            if starts_without_progress == _MOST_STARTS_WITHOUT_PROGRESS:
                 raise RunInterrupted(f"the orchestrator keeps dying: {last_words(error)}") from error
             ray.kill(orchestrator)
+
+
+def _progress(store: Path) -> Status:
+    """The store's status, other than whether its writer is alive. Every start commits, even if it gets nowhere."""
+    return replace(read_status(store), state=State.RUNNING) if has_marker(store) else Status()
 
 
 if __name__ == "__main__":

@@ -19,6 +19,10 @@ from simjury.engine.execute.workers import count_workers
 from simjury.engine.study.drive import Tick
 from simjury.engine.study.protocols import StudySequence
 
+_TICK_SECONDS = 0.2
+_CLEARING_SECONDS = 10.0  # the longest wait for a session's processes to go
+_POLL_SECONDS = 0.02
+
 
 @dataclass(frozen=True)
 class RayLaunch:
@@ -67,7 +71,7 @@ def run_job(job: Job, tick: Tick) -> None:
         try:
             there.close()
             here.send(job)
-            while not here.poll(0.2):
+            while not here.poll(_TICK_SECONDS):
                 tick()
             outcome = here.recv()
         except (EOFError, ConnectionError):
@@ -86,7 +90,7 @@ def end_session(leader: int, folder: Path) -> None:
     The store needs no orderly shutdown, and Ray's leaves agents running for many seconds. Solvers lie outside the
     session, under guardians that clear up after them. Those are given a moment to do so.
     """
-    deadline = time.monotonic() + 10
+    deadline = time.monotonic() + _CLEARING_SECONDS
     outside = set()
     while (members := _members(leader)) and time.monotonic() < deadline:
         for process in members:
@@ -95,15 +99,15 @@ def end_session(leader: int, folder: Path) -> None:
         for process in members:
             with suppress(psutil.Error):
                 process.kill()
-        time.sleep(0.02)
+        time.sleep(_POLL_SECONDS)
     outside.discard(psutil.Process())
     while any(map(_is_alive, outside)) and time.monotonic() < deadline:
-        time.sleep(0.02)
+        time.sleep(_POLL_SECONDS)
     shutil.rmtree(folder, ignore_errors=True)
 
 
 def _home() -> str:
-    """A container's user may have none."""
+    """The user's home folder. A container's user may have none."""
     try:
         return str(Path.home())
     except RuntimeError:
@@ -111,6 +115,7 @@ def _home() -> str:
 
 
 def _members(leader: int) -> list[psutil.Process]:
+    """The living processes of a session, other than this one."""
     members = []
     for process in psutil.process_iter():
         with suppress(OSError):

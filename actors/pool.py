@@ -19,18 +19,24 @@ from simjury.engine.execute.workers import MOST_WORKERS
 from simjury.engine.problem import Point, Result
 
 SURVEY_SECONDS = 2.0  # between looks at the cluster's nodes
-_SLICE = 0.2  # seconds of quick simulations that go in one message
-_QUICK = 1.0  # seconds; beside a longer run, the wait for the next point does not matter
-_FALSE_STARTS = 20  # workers that may die, beyond two a slot, with no result in between
+_SECONDS_PER_MESSAGE = 0.2  # of quick simulations that go to a worker together
+_QUICK_SECONDS = 1.0  # beside a longer simulation, the wait for the next point does not matter
+_OVERHEAD_SECONDS = 2e-4  # of one simulation, beside the solver's own time
+_FASTEST_GROWTH = 4  # of the points in one message, over the results in the last
+_DEATHS_ALLOWED = 20  # of workers, with no result in between
+_FURTHER_DEATHS_PER_WORKER = 2
+_CLOSING_SECONDS = 10.0
 
 
 @dataclass(eq=False)
 class _Slot:
+    """A place in the pool, and the worker that fills it."""
+
     number: int
     actor: Any
-    rows: set[int] = field(default_factory=set)
-    seconds: float = math.inf  # of its last runs
-    portion: int = 1  # points a message
+    rows: set[int] = field(default_factory=set)  # that the worker holds
+    seconds: float = math.inf  # of the longest of its last simulations
+    points_per_message: int = 1
 
 
 class WorkerPool:
@@ -46,10 +52,10 @@ class WorkerPool:
         self._slots: dict[int, _Slot] = {}
         self._free: list[_Slot] = []  # those with no call out
         self.calls: dict[Any, _Slot] = {}  # by the references to wait for
-        self._room = 0
+        self._room = 0  # how many workers the nodes could hold
         self._size = 0
-        self._surveyed = -math.inf
-        self._deaths = 0
+        self._surveyed = -math.inf  # when the nodes were last looked at
+        self._deaths = 0  # since the last result
 
     @property
     def size(self) -> int:
@@ -78,26 +84,21 @@ class WorkerPool:
     def dispatch(self) -> None:
         """Start the workers that there is room and work for, and hand out points."""
         while len(self._slots) < min(self.size, len(self._points)):
-            number = next(number for number in count() if number not in self._slots)
-            actor = Worker.options(num_cpus=self._run.cores).remote(self._problem, self._environment)  # type: ignore[attr-defined]
-            self._slots[number] = self.calls[actor.start.remote()] = _Slot(number, actor)
+            self._start_worker()
         free = sorted(self._free, key=lambda slot: len(slot.rows))
         self._free = []
         for slot in free:
-            # Points wait at a worker only if its runs are quick, and there are enough for all.
-            spare = len(self._queue) // len(self._slots) if slot.seconds < _QUICK else 0
-            portion = max(min(slot.portion, spare), bool(self._queue and not slot.rows))
-            rows = [heapq.heappop(self._queue) for _ in range(portion)]
+            rows = [heapq.heappop(self._queue) for _ in range(self._points_for(slot))]
             slot.rows.update(rows)
-            if slot.rows:
-                points = {row: self._points[row] for row in rows}
-                patience = _SLICE + 2 * min(slot.seconds, _QUICK)
-                self.calls[slot.actor.exchange.remote(points, patience)] = slot
-            else:
+            if not slot.rows:
                 self._free.append(slot)
+                continue
+            points = {row: self._points[row] for row in rows}
+            patience = _SECONDS_PER_MESSAGE + 2 * min(slot.seconds, _QUICK_SECONDS)
+            self.calls[slot.actor.exchange.remote(points, patience)] = slot
 
     def collect(self, call: Any) -> dict[int, Result]:
-        """The results of one of `calls` that is ready."""
+        """The results of one of `calls`, which must be ready."""
         slot = self.calls.pop(call)
         try:
             delivery: Delivery = ray.get(call)
@@ -111,10 +112,8 @@ class WorkerPool:
         for row in delivery.results:
             del self._points[row]
         if delivery.results:
-            slot.seconds = max(result.seconds for result in delivery.results.values())
             self._deaths = 0
-            fitting = min(int(_SLICE / (slot.seconds + 2e-4)), 4 * len(delivery.results))
-            slot.portion = max(fitting, 1 if slot.rows else 2)
+            _learn_pace(slot, delivery.results)
         if delivery.returned:
             slot.seconds = math.inf
         self._free.append(slot)
@@ -124,18 +123,40 @@ class WorkerPool:
         """Return once the idle workers' processes and folders are gone. The others go when their actors do."""
         closing = [slot.actor.close.remote() for slot in self._free]
         if closing:
-            ray.wait(closing, num_returns=len(closing), timeout=10)
+            ray.wait(closing, num_returns=len(closing), timeout=_CLOSING_SECONDS)
         for slot in self._slots.values():  # the next fidelity needs their CPUs
             ray.kill(slot.actor)
 
+    def _start_worker(self) -> None:
+        number = next(number for number in count() if number not in self._slots)
+        worker = Worker.options(num_cpus=self._run.cores)  # type: ignore[attr-defined]
+        slot = _Slot(number, worker.remote(self._problem, self._environment))
+        self._slots[number] = slot
+        self.calls[slot.actor.start.remote()] = slot
+
+    def _points_for(self, slot: _Slot) -> int:
+        """Points wait at a worker only if its simulations are quick, and there are enough for all workers."""
+        fair_share = len(self._queue) // len(self._slots) if slot.seconds < _QUICK_SECONDS else 0
+        least = 1 if self._queue and not slot.rows else 0
+        return max(min(slot.points_per_message, fair_share), least)
+
     def _lose(self, slot: _Slot, error: RayError) -> None:
+        """Queue the rows of a dead worker again. `dispatch` replaces it."""
         ray.kill(self._slots.pop(slot.number).actor)
         for row in slot.rows:
             heapq.heappush(self._queue, row)
-        self._deaths = self._deaths + 1
+        self._deaths += 1
         self._surveyed = -math.inf
-        if self._deaths > _FALSE_STARTS + 2 * self._size:
+        if self._deaths > _DEATHS_ALLOWED + _FURTHER_DEATHS_PER_WORKER * self._size:
             raise SimjuryError(
                 f"{self._deaths} workers in a row died; see that every node has this simjury and enough memory, "
                 f"and resume. The last: {last_words(error)}"
             )
+
+
+def _learn_pace(slot: _Slot, results: Mapping[int, Result]) -> None:
+    """Size a worker's next message from its last results. An idle worker gets a point to run and one to follow."""
+    slot.seconds = max(result.seconds for result in results.values())
+    fitting = int(_SECONDS_PER_MESSAGE / (slot.seconds + _OVERHEAD_SECONDS))
+    fewest = 1 if slot.rows else 2
+    slot.points_per_message = max(min(fitting, _FASTEST_GROWTH * len(results)), fewest)

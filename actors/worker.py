@@ -13,6 +13,8 @@ from simjury.engine.problem import Point, Result
 
 @dataclass(frozen=True)
 class Delivery:
+    """A worker's answer to one message."""
+
     results: Mapping[int, Result]
     returned: list[int]  # rows that it did not get to
 
@@ -25,6 +27,7 @@ class Worker:
         self._runs: dict[int, Future[Result]] = {}
 
     def start(self) -> Delivery:
+        """Load the problem. It answers as `exchange` does, so that the pool treats both alike."""
         self._sandbox.start(prepare=True)
         return Delivery({}, [])
 
@@ -36,11 +39,18 @@ class Worker:
         """
         runs = self._runs
         runs |= {row: self._thread.submit(self._sandbox.simulate, point) for row, point in points.items()}
-        late = wait(list(runs.values())[-2:][:1], patience if len(runs) > 1 else None).not_done
-        returned = [row for row in reversed(runs) if late and runs[row].cancel()]
+        futures = list(runs.values())
+        if len(futures) > 1:
+            is_late = bool(wait([futures[-2]], patience).not_done)
+        else:
+            wait(futures)
+            is_late = False
+        # From the back, so that a cancelled run is never followed by one that has started.
+        returned = [row for row in reversed(runs) if is_late and runs[row].cancel()]
         for row in returned:
             del runs[row]
-        return Delivery({row: runs.pop(row).result() for row in list(runs) if runs[row].done()}, returned)
+        finished = [row for row, run in runs.items() if run.done()]
+        return Delivery({row: runs.pop(row).result() for row in finished}, returned)
 
     def close(self) -> None:
         self._sandbox.cancel()

@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 
 from hypothesis import settings
@@ -10,6 +11,8 @@ os.environ.setdefault("PJRT_NPROC", "1")
 _COMPILED = tempfile.TemporaryDirectory(prefix="simjury-tests-")
 os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", _COMPILED.name)
 os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
+# A shell starts a background job with SIGINT ignored, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

@@ -3,6 +3,7 @@
 Round 0 is a design. Each later round trains a model on the rows up to a horizon, and proposes points where the
 acquisition says. The rows up to the next horizon first test that model, which has not seen them, and then train the
 next. The stop rule says what the model may claim, and the campaign ends when that is within the tolerance.
+The delivered model is not trained again on its checks, since the claim would then be that of another model.
 
 A decision reads only rows below a horizon, and waits for all of them. So it depends on the seed and the results,
 and never on their timing. With `order = "arrival"` it takes whichever rows are in.

@@ -111,7 +111,7 @@ class MultiFidelityCampaign(StudySequence):
     def advise_new_store(self, store: StudyStore) -> str:
         from simjury.engine.study.sources import advise_new_store
 
-        return advise_new_store(store.root, self.levels, can_import=True)
+        return advise_new_store(store, self.levels, can_import=True)
 
 
 def _stack(lower: Campaign, higher: Campaign) -> Stack:

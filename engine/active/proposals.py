@@ -1,4 +1,8 @@
-"""Which points become rows: never one that is known, and not deep in a failing region."""
+"""Which points become rows: never one that is known, and not deep in a failing region.
+
+Queries stay outside the failing region. Space-filling points stay out only where two failures are nearer than any
+success, so the hole around a chance failure shrinks.
+"""
 
 from collections.abc import Sequence
 

@@ -1,6 +1,8 @@
 """The default design and schedule: how many points are proposed, and how many results each model waits for.
 
 A model waits for the rows up to a horizon. The `lag` is how many rows beyond it keep the workers busy meanwhile.
+It is a setting, and does not follow the number of workers, so that a campaign repeats on any pool. Workers stay busy
+if it is about workers x (slowest run + training time) / mean run.
 """
 
 from dataclasses import dataclass

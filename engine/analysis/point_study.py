@@ -116,4 +116,4 @@ class Analysis(StudySequence):
         return SequenceState(self.study.status)
 
     def advise_new_store(self, store: StudyStore) -> str:
-        return advise_new_store(store.root, self.levels, can_import=False)
+        return advise_new_store(store, self.levels, can_import=False)

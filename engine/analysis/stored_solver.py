@@ -14,6 +14,7 @@ from simjury.engine.config.settings import CampaignSettings, Config
 from simjury.engine.errors import SimjuryError
 from simjury.engine.execute.local import LocalExecutor
 from simjury.engine.execute.sandbox import Sandbox
+from simjury.engine.execute.workers import count_workers
 from simjury.engine.space.variables import Box
 from simjury.engine.store.marker import require_store_or_nothing
 from simjury.engine.study.drive import Launch, Tick, run_in_store, run_to_end
@@ -123,7 +124,8 @@ class StoredSolver:
         return study
 
     def _run_here(self, sequence: StudySequence, root: Path, tick: Tick) -> None:
-        run_in_store(sequence, root, LocalExecutor(self._workers, self._sandbox), tick)
+        workers = count_workers(self.config.problem.run, self._workers)  # if this refuses, the store is untouched
+        run_in_store(sequence, root, LocalExecutor(workers, self._sandbox), tick)
 
     def _progress(self, settled_at_end: int, count: int) -> Callable[[Status], None]:
         """A function that now and then says how many of `count` simulations are done."""

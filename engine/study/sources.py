@@ -96,11 +96,12 @@ def read_reuse(root: Path, levels: Sequence[Level]) -> list[ImportedResults]:
     return found
 
 
-def advise_new_store(root: Path, levels: Sequence[Level], can_import: bool) -> str:
-    """Advice to give a new store, with the option that carries the results in `root` over to `levels`, if one does.
+def advise_new_store(store: StudyStore, levels: Sequence[Level], can_import: bool) -> str:
+    """Advice to give a new store, with the option that carries the results in `store` over to `levels`, if one does.
 
     `can_import` says whether the command takes results that must be spot-checked.
     """
+    root = store.root
     with warnings.catch_warnings(action="ignore"):  # of rows that would be left out
         try:
             read_reuse(root, levels)
@@ -108,6 +109,8 @@ def advise_new_store(root: Path, levels: Sequence[Level], can_import: bool) -> s
             pass
         else:
             return f"give a new `store=`, and add `reuse={root}`"
+        if "" not in store.level_names:  # an inverse campaign or a calibration, which has nothing to import
+            return "give a new `store=`"
         try:
             read_import(root, levels[-1])
         except Inapplicable as error:

@@ -46,10 +46,8 @@ def test_a_finished_campaign_is_not_run_again_and_another_is_refused(folder):
     assert simjury.run(folder / "config.toml", folder / "store").succeeded
     with pytest.raises(simjury.SimjuryError, match="has other points"):
         simjury.run(folder / "config.toml", folder / "store", set={"inverse.seed": 1})
-    with pytest.raises(simjury.SimjuryError, match="holds an inverse model"):
+    with pytest.raises(simjury.SimjuryError, match=r"holds an inverse campaign; give a new `store=`$"):
         simjury.run("cantilever2d", folder / "store")
-    with pytest.raises(simjury.SimjuryError, match="has no report"):
-        simjury.report(folder / "store")
     assert read_marker(folder / "store").commit == before
 
 

@@ -288,7 +288,7 @@ def test_an_edited_solver_is_refused_and_the_store_is_left_alone(name):
 def test_a_campaign_is_refused_a_store_of_another_kind(name):
     copy_store(name)
     before = marker(name)
-    with pytest.raises(simjury.SimjuryError, match="--store"):
+    with pytest.raises(simjury.SimjuryError, match="give a new `store=`"):
         simjury.run("problems/campaign.toml", f"stores/{name}", workers=1)
     assert marker(name) == before
 

@@ -1,9 +1,21 @@
+import json
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
-from campaigns import assert_same_outcome, finish, make_campaign, make_config, make_problem, nearly_flat, run_in_store
+from campaigns import (
+    assert_same_outcome,
+    finish,
+    make_campaign,
+    make_config,
+    make_problem,
+    nearly_flat,
+    run_in_store,
+    steps,
+    writing,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,6 +25,7 @@ from simjury.engine.problem import Result
 from simjury.engine.space.variables import Input
 from simjury.engine.store.lease import Lease
 from simjury.engine.store.marker import has_marker, read_marker
+from simjury.engine.study.store import StudyStore
 
 
 class Killed(BaseException):
@@ -149,3 +162,35 @@ def test_the_store_records_its_config_and_library_versions(tmp_path):
     assert (table.attrs["format"], table.attrs["solver_version"]) == (1, "v1")
     assert table.attrs["config"]["campaign"]["budget"] == 40
     assert table.attrs["versions"][0]["numpy"] == np.__version__
+
+
+@settings(max_examples=6)
+@given(budget=st.integers(10, 60), order=st.sampled_from(["repeatable", "arrival"]), stop=st.integers(1, 12))
+def test_a_record_comes_back_from_its_json_as_it_was(tmp_path_factory, budget, order, stop):
+    root = tmp_path_factory.mktemp("store")
+    with writing(root, make_config(budget=budget, order=order)) as (campaign, commit):
+        list(islice(steps(campaign), stop))
+        commit()
+    store = StudyStore(root)
+    assert store.record.levels == {"": campaign.state()}
+    assert json.loads(json.dumps(store.record.to_json())) == store.marker.record
+
+
+def test_a_damaged_record_is_named_and_the_store_is_left_alone(tmp_path):
+    run_in_store(tmp_path, make_config(budget=20))
+    damaged = (tmp_path / "zarr.json").read_text().replace('"checkpoint"', '"check"')
+    (tmp_path / "zarr.json").write_text(damaged)
+    with pytest.raises(SimjuryError, match="has a damaged record"):
+        run_in_store(tmp_path, make_config(budget=20))
+    assert (tmp_path / "zarr.json").read_text() == damaged
+
+
+def test_failures_alone_are_kept_for_the_same_solver_and_dropped_for_a_mended_one(tmp_path):
+    config = make_config(budget=20)
+    with writing(tmp_path, config) as (campaign, commit):
+        campaign.ask()
+        campaign.tell({0: Result({}, failure="typo")})
+        commit()
+    with writing(tmp_path, config) as (campaign, _):
+        assert campaign.status.failed == 1
+    assert run_in_store(tmp_path, config, make_problem(config, "v2")).status.failed == 0
