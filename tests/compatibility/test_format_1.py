@@ -30,7 +30,7 @@ FINISHED_CAMPAIGNS = ["campaign", "paper", "fidelities"]
 CAMPAIGNS = [*FINISHED_CAMPAIGNS, "campaign-killed", "fidelities-killed-low", "fidelities-killed-high"]
 ANALYSES = ["analysis", "analysis-killed"]
 INVERSE_CAMPAIGNS = ["inverse", "inverse-killed-sampling", "inverse-killed-fitting"]
-STORES = [*CAMPAIGNS, *ANALYSES, *INVERSE_CAMPAIGNS, "calibration"]
+STORES = [*CAMPAIGNS, *ANALYSES, *INVERSE_CAMPAIGNS, "calibration", "calibration-killed"]
 
 FORWARD_MODELS = [
     "stores/campaign",
@@ -244,12 +244,12 @@ def test_a_forward_model_exports_to_onnx_and_html(source):
     assert all(name in page for name in model.inputs)
 
 
-@pytest.mark.parametrize("name", CAMPAIGNS + ANALYSES)
-def test_a_campaign_or_an_analysis_has_a_report(name):
+@pytest.mark.parametrize("name", STORES)
+def test_a_store_of_any_kind_has_a_report(name):
     copy_store(name)
     before = marker(name)
     page = simjury.report(f"stores/{name}").read_text()
-    assert "model.py" in page
+    assert ("features." if name.startswith("calibration") else "model.py") in page
     if recorded(f"stores/{name}")["status"]["failed"]:
         assert "the mesh is inverted" in page
     assert marker(name) == before
@@ -413,3 +413,20 @@ def test_an_inverse_campaign_killed_between_fits_keeps_them_and_simulates_nothin
         np.testing.assert_array_equal(first_layer(model_files(name)[fit]), layer, err_msg=fit)
     found = simjury.predict(f"stores/{name}", recorded("stores/inverse")["model"]["points"])
     assert (found["first_lower"] < found["first_upper"]).all()
+
+
+@pytest.mark.slow
+def test_a_calibration_killed_between_fits_keeps_them():
+    name = "calibration-killed"
+    copy_store(name)
+    first_member = mark_model(model_files(name)["y3-1"])
+    measured = recorded_table(name, "measurements")
+    repeats = np.column_stack([measured[feature] for feature in ("size", "bend", "lip")])
+    specimen = simjury.Specimen("reference", repeats, [1.5, 2.0])
+
+    calibrated = simjury.boost("released/stores/inverse", [specimen], f"stores/{name}")
+
+    assert simjury.status(f"stores/{name}").state == "complete"
+    assert_rows_are_kept(name)
+    np.testing.assert_array_equal(first_layer(model_files(name)["y3-1"]), first_member)
+    np.testing.assert_allclose(calibrated.evaluate(repeats).value, [[1.5, 2.0]] * 2, rtol=0.1)

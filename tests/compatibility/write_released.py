@@ -221,6 +221,18 @@ SMALL_IMPRINT = {
     "committee.soap_steps": 400,
 }
 
+# The released `calibrate` takes only indents. These are its last steps, for the small inverse problem.
+CALIBRATE = """
+import numpy as np, simjury
+from simjury.api.running import run_course
+from simjury.engine.fidelity.boosting import Specimen
+from simjury.engine.inverse.calibration import Calibration
+
+repeats = np.array([[1.8, 0.33, -0.07], [1.82, 0.32, -0.08]])
+specimen = Specimen("reference", repeats, np.array([1.5, 2.0]), np.ones(2, bool), np.zeros((0, 2)))
+run_course(Calibration(simjury.load("stores/inverse"), [specimen]), (), "stores/calibration-killed")
+"""
+
 EXPORTS = {"forward": "campaign", "stacked": "fidelities", "inverse": "inverse", "calibrated": "calibration"}
 FORWARD_POINTS = {"x1": [0.0, 0.13, 0.5, 0.77, 0.99], "x2": [0.1, 1.9, 1.0, 0.35, 0.6]}
 INVERSE_POINTS = {"size": [1.4, 1.8, 2.2], "bend": [0.4, 0.0, -0.3], "lip": [0.05, 0.0, 0.03]}
@@ -245,8 +257,11 @@ def arguments(name):
 
 def run_and_kill(name, command, reached, stall=""):
     """Run a command on the store `name` until its status has `reached` a place, and then kill it."""
+    kill_when(name, [sys.executable, "-P", "-m", "simjury", *command, *arguments(name)], reached, stall)
+
+
+def kill_when(name, line, reached, stall=""):
     store = Path("stores", name)
-    line = [sys.executable, "-P", "-m", "simjury", *command, *arguments(name)]
     deadline = time.monotonic() + PATIENCE
     with subprocess.Popen(line, env=os.environ | {"SOLVER_STALLS": stall}) as process:
         try:
@@ -260,7 +275,8 @@ def run_and_kill(name, command, reached, stall=""):
         time.sleep(0.05)
     assert simjury.status(store).state == "interrupted"
     for staging in (store / ".writer").glob("*@*"):
-        staging.rename(staging.with_name("0@another-machine"))
+        renamed = staging.rename(staging.with_name("0@another-machine"))
+        os.utime(renamed, (0, 0))  # a recent heartbeat from another machine would pass for a live run
 
 
 def write_campaigns():
@@ -297,6 +313,7 @@ def write_calibration():
     simjury.run("imprint", "small-imprint", set=SMALL_IMPRINT, workers=1, reuse="imprint")
     lab = simjury.imprint_example("lab")
     simjury.calibrate(lab / "references.csv", "stores/calibration", model="small-imprint")
+    kill_when("calibration-killed", [sys.executable, "-c", CALIBRATE], lambda status: status.round >= 1)
 
 
 def read_table(store, name):
