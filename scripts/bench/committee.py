@@ -51,10 +51,12 @@ import optax
 from functions import curves
 from rates import product_rate
 
-from simjury.engine.models.mlp import gauss_newton, nadam, soap, tiles
-from simjury.engine.models.mlp.committee import Committee
+from simjury.engine.models.learner import TrainingSet, load_learner
+from simjury.engine.models.members import default, paper
+from simjury.engine.models.mlp import gauss_newton, tiles
+from simjury.engine.models.mlp.committee import MlpCommittee
+from simjury.engine.models.mlp.recipe import train_members
 from simjury.engine.models.mlp.scaling import scale_data
-from simjury.engine.models.mlp.training import choose_recipe, train_committee, train_members
 from simjury.engine.models.settings import GPU_FLAGS, CommitteeSettings
 from simjury.engine.space.design import grid, scatter
 
@@ -85,10 +87,10 @@ def operations(recipe, rows, inputs):
     m = np.array(widths[1:])
     n = np.array(widths[:-1]) + 1  # the kernels' shapes
     forward = 2 * m @ n  # for one row
-    if recipe.train is nadam.train:
+    if recipe.train is paper.train_by_nadam:
         return rows * (3 * forward - 2 * m[0] * n[0])
-    if recipe.train is soap.train:
-        return min(rows, soap.BATCH) * 3 * forward + 8 * (m * n) @ (m + n)
+    if recipe.train is default.train_by_soap:
+        return min(rows, default.SOAP_BATCH) * 3 * forward + 8 * (m * n) @ (m + n)
     size = rows * widths[-1]
     gram = 2 * size**2 * (m.sum() + 2 * inputs) + 2 * rows**2 * n.sum()
     return gram + size**3 / 3 + 6 * size**2 + (10 + widths[-1]) * rows * forward
@@ -103,14 +105,14 @@ def describe_rate(recipe, rows, inputs, step_seconds, threads=1):
 
 
 def paper_recipe(steps):
-    return choose_recipe(CommitteeSettings("paper", steps=steps), *X.shape, 1)
+    return paper.choose_recipe(CommitteeSettings("paper", steps=steps), *X.shape, 1)
 
 
 def train_tiled(members, steps, threads=1):
     recipe = paper_recipe(steps)
     data, link = scale_data(X, Y, np.zeros(1), linear=True)
     params, errors = train_members(recipe, data, members, 0, threads)
-    return Committee(recipe.member, params, link, np.zeros(1), threads), errors
+    return MlpCommittee(recipe.member, params, link, np.zeros(1), threads), errors
 
 
 @cache
@@ -152,11 +154,11 @@ def results_to_check():
     committee = train_tiled(16, 5)[0]
     members = found["paper"] = committee.ensemble().members(X)
     found["scores"] = np.abs(committee.disagreement(X).T - np.abs(members / members.mean(0) - 1).max(0)).max()
-    for name, rows, steps in (("Gauss-Newton", 128, 10), ("SOAP", 1000, soap.STEPS)):
-        recipe = choose_recipe(CommitteeSettings(steps=steps), rows, 6, 2)
+    for name, rows, steps in (("Gauss-Newton", 128, 10), ("SOAP", 1000, default.SOAP_STEPS)):
+        recipe = default.choose_recipe(CommitteeSettings(steps=steps), rows, 6, 2)
         data, link = scale_data(x[:rows], curves(x[:rows], 2), np.zeros(2), linear=False)
         params = train_members(recipe, data, 4, 0, 1)[0]
-        found[name] = Committee(recipe.member, params, link, np.zeros(2)).ensemble().members(fresh)
+        found[name] = MlpCommittee(recipe.member, params, link, np.zeros(2)).ensemble().members(fresh)
     # SOAP's eigenbases are not unique, so only its accuracy can be compared.
     found["SOAP"] = np.sqrt(np.mean((found["SOAP"].mean(0).T / curves(fresh, 2) - 1) ** 2))
     return found
@@ -189,7 +191,7 @@ def bench_round(members, steps, _threads):
     if not cpu:
         bench_check()
     members = members or (200 if cpu else 20_000)
-    steps = steps or (50 if cpu else nadam.STEPS)
+    steps = steps or (50 if cpu else paper.STEPS)
     pool = POOL[::50] if cpu else POOL
     time_it = partial(timed, repeats=2 if cpu else 1)
     print(f"{members:,} members, {steps:,} steps, {len(pool):,} points; {'without' if cpu else 'with'} compiling")
@@ -241,8 +243,8 @@ def bench_default(members, steps, threads):
     settings = CommitteeSettings(members=members or 32, steps=steps)
     for rows, outputs in ((128, 2), (320, 2), (1000, 2), (200, 30), (5000, 30)):
         x = scatter(6, rows, seed=0)
-        recipe = choose_recipe(settings, rows, 6, outputs)
-        train = partial(train_committee, x, curves(x, outputs), np.zeros(outputs), settings, 0, threads)
+        recipe = default.choose_recipe(settings, rows, 6, outputs)
+        train = partial(load_learner(settings).train, TrainingSet(x, curves(x, outputs), np.zeros(outputs)), 0, threads)
         (first, _), (again, committee) = (timed(train, threads=threads) for _ in range(2))
         error = np.abs(committee.ensemble().mean(fresh) / curves(fresh, outputs) - 1).max()
         print(

@@ -34,7 +34,7 @@ from offline import campaign_on, judge, models_of
 
 from simjury.engine.config.loading import load_config
 from simjury.engine.models.fitting import run_fit
-from simjury.engine.models.mlp.training import train_committee
+from simjury.engine.models.learner import TrainingSet, load_learner
 from simjury.engine.models.settings import CommitteeSettings
 from simjury.engine.space.design import scatter
 from simjury.engine.space.variables import Box
@@ -65,9 +65,9 @@ def committee(function, seed, members=32):
     fitted = []
 
     def fit(stage):
-        verdict = run_fit(stage)
-        fitted.append((len(stage.x), len(stage.x) + len(stage.pending), verdict.model.evaluate))
-        return verdict
+        result = run_fit(stage)
+        fitted.append((len(stage.x), len(stage.x) + len(stage.selector.pending), result.model.evaluate))
+        return result
 
     for _ in models_of(campaign_on(function, members, seed=seed, budget=2 * MOST), function, fit):
         while fitted:
@@ -79,11 +79,8 @@ def sobol(function, seed):
     rows = max(16, 8 * function.inputs)
     while True:
         floor = np.full(function.outputs, function.floor)
-        yield (
-            rows,
-            rows,
-            train_committee(x[:rows], function.table(x[:rows]), floor, CommitteeSettings(), seed).ensemble().mean,
-        )
+        known = TrainingSet(x[:rows], function.table(x[:rows]), floor)
+        yield rows, rows, load_learner(CommitteeSettings()).train(known, seed, 1).ensemble().mean
         rows += max(16, rows // 7)
 
 

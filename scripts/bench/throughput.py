@@ -145,7 +145,7 @@ def bench_large():
 def time_rounds(path, lags, rows=20_000):
     """For each lag, the CPU seconds of one round: training, the search for queries, and the orchestrator's part."""
     os.environ.update(thread_limits(1), JAX_PLATFORMS="cpu")  # before JAX is imported
-    from simjury.engine.models.mlp.training import train_committee
+    from simjury.engine.models.learner import TrainingSet, load_learner
     from simjury.engine.models.surrogate import Surrogate
 
     def clocked(function, *arguments):
@@ -164,7 +164,8 @@ def time_rounds(path, lags, rows=20_000):
         settle(loop)
         (fit,) = loop.ask()
         if not committee:  # its time, which includes compiling, does not depend on the lag
-            committee, training = clocked(train_committee, fit.x, fit.y, np.zeros(1), fit.committee, 0)
+            known = TrainingSet(fit.x, fit.y, np.zeros(1))
+            committee, training = clocked(load_learner(fit.committee).train, known, 0, 1)
         model = Surrogate(fit.inputs, fit.outputs, committee.ensemble())
         result, search = clocked(
             fit.selector.select_queries, fit, model, committee.disagreement, np.random.default_rng(0)

@@ -6,7 +6,7 @@ from commands import CONFIG
 from simjury.engine.active.stacking import check_features
 from simjury.engine.config.loading import load_config
 from simjury.engine.errors import SimjuryError
-from simjury.engine.models.mlp.training import train_committee
+from simjury.engine.models.learner import TrainingSet, load_learner
 from simjury.engine.models.settings import CommitteeSettings
 from simjury.engine.space.design import scatter
 
@@ -89,7 +89,8 @@ def test_a_related_feature_helps_a_lot_and_an_unrelated_one_hurts_little():
     def worst(function, feature):
         extend = feature and (lambda u: np.c_[u, (1 + feature(u)) / 2])
         x, fresh = scatter(2, 24, 0), scatter(2, 1000, 1)
-        committee = train_committee(x, function(x), np.zeros(1), CommitteeSettings(members=4), 0, extend=extend)
+        rows = TrainingSet(x, function(x), np.zeros(1), extend=extend)
+        committee = load_learner(CommitteeSettings(members=4)).train(rows, seed=0, threads=1)
         fresh_inputs = extend(fresh) if extend else fresh
         members = committee.ensemble().members(fresh_inputs)[:, 0]
         spread = np.abs(members / members.mean(axis=0) - 1).max(axis=0)

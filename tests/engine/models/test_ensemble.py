@@ -3,7 +3,7 @@ import pytest
 from surrogates import points_in, random_surrogate, stacked_surrogate
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from simjury.engine.models import ensemble
+from simjury.engine.models import base_ensemble, ensemble
 from simjury.engine.models.compiled import sum_members
 
 MODELS = {
@@ -16,8 +16,9 @@ MODELS = {
 
 
 def treat_as_large(monkeypatch):
-    for name, value in {"_WORTH_COMPILING": 0, "_WORTH_THREADS": 0, "_TILE": 1000}.items():
-        monkeypatch.setattr(ensemble, name, value)
+    monkeypatch.setattr(ensemble, "_WORTH_COMPILING", 0)
+    monkeypatch.setattr(base_ensemble, "_WORTH_THREADS", 0)
+    monkeypatch.setattr(base_ensemble, "_TILE", 1000)
 
 
 @pytest.mark.parametrize("name", MODELS)

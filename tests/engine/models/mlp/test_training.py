@@ -7,15 +7,21 @@ from hypothesis import strategies as st
 from jax.flatten_util import ravel_pytree
 
 from simjury import SimjuryError
+from simjury.engine.models.learner import TrainingSet, load_learner
+from simjury.engine.models.members.paper import choose_recipe
 from simjury.engine.models.mlp import gauss_newton, tiles, training
 from simjury.engine.models.mlp.network import Member, to_ensemble
+from simjury.engine.models.mlp.recipe import train_members
 from simjury.engine.models.mlp.scaling import scale_data
-from simjury.engine.models.mlp.training import choose_recipe, train_committee, train_members
 from simjury.engine.models.settings import CommitteeSettings
 from simjury.engine.space.design import scatter
 from simjury.engine.space.variables import relative_error
 
 NO_FLOOR = np.zeros(1)
+
+
+def train_committee(x, y, floor, settings, seed, threads=1):
+    return load_learner(settings).train(TrainingSet(x, y, floor), seed, threads)
 
 
 def worst_error(function, inputs, rows, floor=0.0, **settings):
