@@ -1,30 +1,16 @@
-"""`Ensemble.forward`, summed over the members, for SiLU networks at many points.
-
-NumPy takes a float64 exponential one value at a time on most processors, and that is most of a prediction. This one
-is plain arithmetic, which the compiler vectorises. The results agree to round-off.
-"""
-
-import math
-from functools import partial
+"""`Ensemble.forward`, summed over the members, for SiLU networks at many points."""
 
 import numba
 import numpy as np
 import scipy.linalg.cython_blas  # noqa: F401  (numba's products; its threads can be limited only once it is loaded)
 
-from simjury.engine.compiling import compile_cached
+from simjury.engine.models.exponential import compile_loop, exp_parts, expm1
 from simjury.engine.models.formulas import SILU_CUTOFF, warp
 
-_compile = partial(compile_cached, nogil=True, error_model="numpy", fastmath={"contract"})
 _warp = numba.njit(inline="always")(warp)
 
-_LN2_HEAD = 0.693145751953125  # the leading bits of ln 2, so few that a whole multiple of it is exact
-_LN2_TAIL = 1.4286068203094173e-06  # the rest of ln 2
-_LEAST_EXPONENT = -700.0  # below this, the power of two would not be a normal number
-_OVERFLOWING_EXPONENT = 710.0
-_ROUNDER = 1.5 * 2**52 + 1023  # adding it leaves a whole number, with the exponent's bias, in the lowest bits
 
-
-@_compile
+@compile_loop
 def sum_members(
     centred: np.ndarray, bend: np.ndarray, kernels: tuple[np.ndarray, ...], offset: np.ndarray, rate: np.ndarray
 ) -> np.ndarray:
@@ -51,32 +37,12 @@ def sum_members(
         for i in range(len(total)):
             factor = rate[i, 0]
             for point in range(points):
-                total[i, point] += _expm1(factor * (x[i, point] + offset[i, point]))
+                total[i, point] += expm1(factor * (x[i, point] + offset[i, point]))
     return total
 
 
 @numba.njit(inline="always")
 def _silu(values: np.ndarray) -> None:
     for i in range(len(values)):
-        power, even, odd = _exp(min(-values[i], SILU_CUTOFF))
+        power, even, odd = exp_parts(min(-values[i], SILU_CUTOFF))
         values[i] *= (even - odd) / (even - odd + power * (even + odd))
-
-
-@numba.njit(inline="always")
-def _expm1(x: float) -> float:
-    power, even, odd = _exp(min(x, _OVERFLOWING_EXPONENT))
-    return power - 1 + power * (2 * odd / (even - odd)) if power < math.inf else power
-
-
-@numba.njit(inline="always")
-def _exp(x: float) -> tuple[float, float, float]:
-    """exp x = 2^k (even + odd) / (even - odd), by Cody and Waite's reduction and the (6, 6) Padé approximant."""
-    x = max(x, _LEAST_EXPONENT)
-    rounded = x * (1 / math.log(2)) + _ROUNDER
-    k = rounded - _ROUNDER
-    r = x - k * _LN2_HEAD - k * _LN2_TAIL
-    s = r * r
-    power = np.int64(np.float64(rounded).view(np.int64) << 52).view(np.float64)
-    even = 1 + s * (5 / 44 + s * (1 / 792 + s * (1 / 665280)))
-    odd = r * (1 / 2 + s * (1 / 66 + s * (1 / 15840)))
-    return power, even, odd

@@ -1,0 +1,1 @@
+"""Gaussian processes, which sit on the jury beside the networks."""
