@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 from surrogates import random_surrogate, with_region
 
 from simjury.engine.models.region import REACH, FailingRegion
-from simjury.engine.models.surrogate import Surrogate
+from simjury.engine.models.surrogate_file import surrogate_from_entries, surrogate_to_entries
 
 
 @pytest.mark.parametrize(("inputs", "asked"), [(3, 10), (3, 300), (14, 300)])
@@ -20,6 +20,6 @@ def test_a_region_follows_its_definition_for_few_or_many_points_and_inputs(input
 
 def test_a_file_keeps_the_share_and_a_grown_region_finds_its_own():
     model = with_region(random_surrogate())
-    region = Surrogate.from_entries(model.entries()).excluded
+    region = surrogate_from_entries(surrogate_to_entries(model)).excluded
     assert region.known_share == region.share == model.excluded.share
     assert region.with_failures(np.full((1, 3), 0.2)).share > region.share

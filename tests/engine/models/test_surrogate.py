@@ -9,9 +9,10 @@ from surrogates import points_in, random_surrogate, with_region
 
 from simjury import SimjuryError
 from simjury.engine.errors import DamagedModel
-from simjury.engine.models import surrogate as model_module
+from simjury.engine.models import archive, surrogate
 from simjury.engine.models.formulas import warp
 from simjury.engine.models.loading import read_model
+from simjury.engine.models.surrogate_file import surrogate_to_entries
 from simjury.engine.space.variables import Output
 
 
@@ -29,7 +30,7 @@ def test_a_saved_model_predicts_the_same_and_keeps_its_claim(model, tmp_path):
 
 def test_a_point_outside_the_box_is_refused_by_row_unless_extrapolating(model):
     points = {"x1": [0.5, 1.001], "x2": 1}
-    with pytest.raises(SimjuryError, match=r"row 2: x1 = 1\.001 is outside.*0 to 1.*--extrapolate"):
+    with pytest.raises(SimjuryError, match=r"row 2: x1 = 1\.001 is outside.*0 to 1.*extrapolate=True"):
         model.predict(points)
     assert model.predict(points, extrapolate=True)["y"].tolist() == pytest.approx([10.51, 11.05], rel=0.01)
     with pytest.raises(SimjuryError, match="must be positive"):
@@ -50,7 +51,7 @@ def test_a_row_does_not_depend_on_its_neighbours(model):
 @pytest.mark.filterwarnings("error")
 def test_many_outputs_give_no_warning_and_too_many_predictions_are_refused(monkeypatch):
     wide = random_surrogate(outputs={f"y{n}": Output() for n in range(256)})
-    monkeypatch.setattr(model_module, "_MOST_PREDICTIONS", 1024)
+    monkeypatch.setattr(surrogate, "_MOST_PREDICTIONS", 1024)
     assert wide.predict(points_in(wide, 4)).shape == (4, 259)
     with pytest.raises(SimjuryError, match="predicts 4 rows at once"):
         wide.predict(points_in(wide, 5))
@@ -63,13 +64,13 @@ def test_a_pickle_or_a_damaged_or_newer_file_is_refused(model, tmp_path, monkeyp
 
     np.savez(tmp_path / "pickle.npz", metadata=np.array([Trap()], object))
     (tmp_path / "short.npz").write_bytes(model.to_bytes()[:-100])
-    np.savez(tmp_path / "misfit.npz", **model.entries() | {"kernel0": model.ensemble.kernels[0][..., 1:]})
+    np.savez(tmp_path / "misfit.npz", **surrogate_to_entries(model) | {"kernel0": model.ensemble.kernels[0][..., 1:]})
     for name in ("pickle.npz", "short.npz", "misfit.npz"):
         with pytest.raises(SimjuryError, match="not a simjury model"):
             read_model(tmp_path / name)
     assert not (tmp_path / "ran").exists()
     with monkeypatch.context() as patch:
-        patch.setattr(model_module, "FORMAT", 99)
+        patch.setattr(archive, "FORMAT", 99)
         (tmp_path / "new.npz").write_bytes(model.to_bytes())
     with pytest.raises(SimjuryError, match="upgrade"):
         read_model(tmp_path / "new.npz")
