@@ -1,1 +1,1 @@
-"""Which inputs matter, and how far off a model is: from a surrogate, or from results alone."""
+"""Which inputs matter, how far off a model is, how two fidelities are related, and which points look alike."""

@@ -18,18 +18,20 @@ _MOST_LEVELS = 20
 
 
 @dataclass(frozen=True)
-class Worst:
-    """Of one level."""
+class WorstOfLevel:
+    """The worst error among the points of one level of a grid."""
 
     intervals: tuple[int, ...]
     points: int
-    left_out: int  # of them, those with no error to count
+    left_out: int  # how many of the points have no error to count
     error: float
     row: int | None  # where it lies, among the finest level's points
 
 
 @dataclass(frozen=True)
 class Grids:
+    """Nested grids in the unit cube. Level 0 is the coarsest."""
+
     coarsest: tuple[int, ...]  # intervals along each input
     levels: int = 1
 
@@ -46,33 +48,34 @@ class Grids:
 
     @classmethod
     def of(cls, intervals: int | Sequence[int], inputs: int, levels: int = 1) -> "Grids":
-        """One number of `intervals` stands for all inputs."""
+        """The grids for so many `inputs`. `intervals` is one number for all of them, or one for each."""
         counts = np.atleast_1d(np.asarray(intervals)).tolist()
         if len(counts) not in (1, inputs) or not all(isinstance(count, int) for count in counts):
             raise SimjuryError(f"`intervals=` takes one whole number, or one for each of the {inputs} inputs")
         return cls(tuple(counts * (inputs // len(counts))), levels)
 
     def intervals(self, level: int) -> tuple[int, ...]:
+        """The number of intervals along each input, at a level."""
         return tuple(count * 2**level for count in self.coarsest)
 
     def points(self) -> np.ndarray:
-        """The finest level, in the unit cube."""
+        """The points of the finest level, in the unit cube."""
         return grid(self.intervals(self.levels - 1))
 
     def rows(self, level: int) -> np.ndarray:
-        """A level's points among those of the finest."""
+        """The rows of `points()` that belong to a level."""
         every = slice(None, None, 2 ** (self.levels - 1 - level))
         return np.arange(math.prod(self._shape)).reshape(self._shape)[(every,) * len(self._shape)].ravel()
 
-    def worst(self, errors: np.ndarray) -> list[Worst]:
-        """For each level, from the errors at `points()`. NaN marks a point that is left out."""
+    def worst(self, errors: np.ndarray) -> list[WorstOfLevel]:
+        """The worst error of each level, from the `errors` at `points()`. NaN marks a point that is left out."""
         found = []
         for level in range(self.levels):
             rows = self.rows(level)
             counted = rows[~np.isnan(errors[rows])]
             row = int(counted[errors[counted].argmax()]) if len(counted) else None
             error = math.nan if row is None else float(errors[row])
-            found.append(Worst(self.intervals(level), len(rows), len(rows) - len(counted), error, row))
+            found.append(WorstOfLevel(self.intervals(level), len(rows), len(rows) - len(counted), error, row))
         return found
 
     @property
@@ -80,11 +83,13 @@ class Grids:
         return tuple(count + 1 for count in self.intervals(self.levels - 1))
 
 
-def corners_and_centre_lines(inputs: int) -> np.ndarray:
-    """The default points for importances: the unit cube's corners, its centre, and the centres of its faces.
+def importance_points(inputs: int, intervals: int | Sequence[int] | None) -> np.ndarray:
+    """A grid of so many `intervals`, or by default the unit cube's corners, its centre, and the centres of its faces.
 
-    The paper takes the corners alone. Those give no importance to an input whose effect is the same at both ends of
-    its range, such as an angle from 0 to 180 degrees.
+    Departure: the paper takes the corners alone. Those give no importance to an input whose effect is the same at both
+    ends of its range, such as an angle from 0 to 180 degrees.
     """
+    if intervals is not None:
+        return Grids.of(intervals, inputs).points()
     steps = np.vstack([np.zeros(inputs), np.eye(inputs), -np.eye(inputs)])
     return np.unique(np.vstack([Grids.of(1, inputs).points(), 0.5 + 0.5 * steps]), axis=0)

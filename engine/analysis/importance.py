@@ -11,7 +11,8 @@ import numpy as np
 
 from simjury.engine.space.variables import relative_error
 
-_ROUND_OFF = 1e-9
+_ROUND_OFF = 1e-9  # of a value
+_ROUND_OFF_AT_ZERO = 1e-15  # of a column's largest magnitude
 
 
 class Neighbours:
@@ -24,7 +25,8 @@ class Neighbours:
 
     def extremes(self, values: np.ndarray) -> np.ndarray:
         """The least and the greatest value in each row's group, as (2, points). NaN where there are not two."""
-        low, high = np.full((2, len(values)), np.nan)
+        low = np.full(len(values), np.nan)
+        high = np.full(len(values), np.nan)
         np.fmin.at(low, self._group, values)
         np.fmax.at(high, self._group, values)
         known = np.bincount(self._group, ~np.isnan(values), len(values))
@@ -38,17 +40,21 @@ class Neighbours:
 
 
 def feature_importance(neighbours: Neighbours, y: np.ndarray, floor: float = 0.0) -> float:
-    """A failed row, whose `y` is NaN, takes no part. The answer is NaN if no two rows are left to compare."""
+    """The greatest relative change of the output `y` between two neighbours.
+
+    A failed row, whose `y` is NaN, takes no part. The answer is NaN if no two rows are left to compare.
+    """
     return greatest(relative_error(neighbours.extremes(y), y, np.array(floor)))
 
 
 def greatest(values: np.ndarray) -> float:
-    """Of those that are not NaN, or else NaN."""
+    """The greatest of the values that are not NaN, or NaN if there is none."""
     return float(np.fmax.reduce(values, axis=None, initial=np.nan))
 
 
 def number_levels(column: np.ndarray) -> np.ndarray:
     """Each value's place among the distinct ones. Values that differ by round-off are the same."""
     values, index = np.unique(column, return_inverse=True)
-    same = np.isclose(values[1:], values[:-1], rtol=_ROUND_OFF, atol=1e-15 * np.abs(values).max(initial=0))
+    largest = np.abs(values).max(initial=0)
+    same = np.isclose(values[1:], values[:-1], rtol=_ROUND_OFF, atol=_ROUND_OFF_AT_ZERO * largest)
     return np.r_[0, np.cumsum(~same)][index]

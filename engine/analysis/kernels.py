@@ -8,19 +8,19 @@ import numpy as np
 from simjury.engine.models.ensemble import Ensemble
 from simjury.engine.models.settings import CommitteeSettings
 
-_STARTS = CommitteeSettings(trainer="paper", members=32, hidden=(4,))
+_STARTS = CommitteeSettings(trainer="paper", members=32, hidden=(4,))  # each member is one start of the network
 
 
 @dataclass(frozen=True)
 class Constant:
-    """Eq. 6."""
+    """Eq. 6: alpha is the same everywhere."""
 
     exponent: float
     value: float
     columns: ClassVar[tuple[int, ...]] = ()
 
     def alpha(self, unit: np.ndarray) -> np.ndarray:
-        """At (points, inputs) of the unit cube."""
+        """Alpha at (points, inputs) of the unit cube."""
         return np.full(len(unit), self.value)
 
 
@@ -36,13 +36,14 @@ class Network:
     network: Ensemble
 
     def alpha(self, unit: np.ndarray) -> np.ndarray:
+        """Alpha at (points, inputs) of the unit cube."""
         return self.network.mean(unit[:, self.columns])[:, 0]
 
     @classmethod
     def fit(cls, exponent: float, columns: tuple[int, ...], unit: np.ndarray, alpha: np.ndarray) -> "Network":
         """One hidden layer of four ReLUs, by the paper's training, but on absolute error: alpha may reach zero.
 
-        So small a network often sticks, so this is the one of several starts that fits best.
+        So small a network often ends in a poor local minimum, so this is the one of several starts that fits best.
         """
         from simjury.engine.analysis.networks import train_separately  # the other kernels need no JAX
 

@@ -1,4 +1,4 @@
-"""A dear output as a weighted power mean of two cheap ones: Liu et al. (2021), Eqs. 5 and 11 to 13.
+"""An output as a weighted power mean of two low-fidelity features: Liu et al. (2021), Eqs. 5 and 11 to 13.
 
     y^n = alpha plus^n + (1 - alpha) minus^n
 
@@ -15,11 +15,12 @@ from scipy.special import boxcox, inv_boxcox
 from simjury.engine.analysis.importance import Neighbours, greatest
 
 EXPONENTS = np.arange(-80, 81) / 20
-_ALIKE = 1e-12
+_ALIKE = 1e-12  # the relative difference within which the two features are equal
+_HARM_DECIMALS = 12  # exponents whose harm differs only beyond these are equally good
 
 
 def power_mean(alpha: np.ndarray | float, pair: np.ndarray, exponent: float) -> np.ndarray:
-    """Eq. 5. It is NaN where an `alpha` far outside 0 to 1 leaves no such mean."""
+    """The mean of Eq. 5. It is NaN where an `alpha` far outside 0 to 1 leaves no such mean."""
     minus, plus = pair.T
     return minus * inv_boxcox(alpha * boxcox(plus / minus, exponent), exponent)
 
@@ -32,7 +33,7 @@ def weight(y: np.ndarray, pair: np.ndarray, exponent: float) -> np.ndarray:
 
 
 def transfer_error(alpha: np.ndarray | float, y: np.ndarray, pair: np.ndarray, exponent: float) -> np.ndarray:
-    """Relative. It is infinite where there is no mean, and NaN where `y` or `alpha` is."""
+    """The mean's relative error against `y`. It is infinite where there is no mean, and NaN where `y` or `alpha` is."""
     error = np.abs(power_mean(alpha, pair, exponent) / y - 1)
     return np.where(np.isnan(error) & ~np.isnan(y + alpha), np.inf, error)
 
@@ -43,25 +44,28 @@ def weight_importance(neighbours: Neighbours, y: np.ndarray, pair: np.ndarray, e
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class ExponentSearch:
     """The importances to alpha, for each exponent: the paper's Fig. 5."""
 
     exponents: np.ndarray
-    alone: np.ndarray  # (exponents, inputs)
-    together: np.ndarray  # (exponents,), of all inputs
+    alone: np.ndarray  # (exponents, inputs): the importance of each input by itself
+    together: np.ndarray  # (exponents,): the importance of all inputs at once
 
     @property
     def best(self) -> int:
-        """The paper chose by eye. Here it is where a constant alpha can do least harm; of equals, the nearest 1."""
-        harm = np.nan_to_num(self.together, nan=np.inf, posinf=np.inf).round(12)
+        """The index of the exponent at which a constant alpha does least harm, and among equals the nearest to 1.
+
+        Departure: the paper chose by eye.
+        """
+        harm = np.nan_to_num(self.together, nan=np.inf, posinf=np.inf).round(_HARM_DECIMALS)
         return int(np.lexsort((np.abs(self.exponents - 1), harm))[0])
 
 
 def search_exponent(
     x: np.ndarray, y: np.ndarray, pair: np.ndarray, exponents: Sequence[float] | np.ndarray = EXPONENTS
-) -> Search:
-    """From results on a grid, for which the corners will do."""
+) -> ExponentSearch:
+    """Weigh each of the `exponents`, from the results `y` at the points `x` of a grid. The corners will do."""
     inputs = range(x.shape[1])
-    groups = [Neighbours(x, varied) for varied in (*([column] for column in inputs), inputs)]
+    groups = [Neighbours(x, [column]) for column in inputs] + [Neighbours(x, inputs)]
     table = np.array([[weight_importance(group, y, pair, exponent) for group in groups] for exponent in exponents])
-    return Search(np.asarray(exponents, float), table[:, :-1], table[:, -1])
+    return ExponentSearch(np.asarray(exponents, float), table[:, :-1], table[:, -1])

@@ -9,7 +9,8 @@ After each stage, the searches that cannot beat a point's best sibling are dropp
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -21,18 +22,28 @@ from simjury.engine.space.variables import relative_error
 
 Function = Callable[[np.ndarray], np.ndarray]  # (points, outputs) from points of the unit cube; NaN where unknown
 
-# For each stage: p, the most searches for a point, and their steps.
-_STAGES = ((4, 24, 20), (8, 4, 15), (40, 3, 10), (200, 2, 10), (1000, 1, 10))
-_WORTH = 0.002  # of the ratio: a search goes on only if it may gain so much
-_POOL = 4096
-_OTHER_VALLEY = 0.12  # of the cube's side
+
+class _Stage(NamedTuple):
+    power: int  # p, of the norm
+    searches: int  # the most for one point
+    steps: int
+
+
+_STAGES = (_Stage(4, 24, 20), _Stage(8, 4, 15), _Stage(40, 3, 10), _Stage(200, 2, 10), _Stage(1000, 1, 10))
+_LEAST_GAIN = 0.002  # a search goes on only if it may lower its point's ratio by this share
+_POOL = 4096  # scattered points, among which the searches start
+_OTHER_VALLEY = 0.12  # the distance, in sides of the cube, from which a start may lead to another minimum
+_SAME_PLACE_DECIMALS = 2  # searches that agree to so many have met
+_ROUND_OFF = 1e-9
 _AT_ONCE = 256  # points, which bounds the memory
-_NUDGE = 1e-6
+_NUDGE = 1e-6  # the step of the finite differences
 _ALIKE = 1e-7  # a further difference in each norm, so that a search ends once the outputs agree
+_RIDGE_PER_NORM = 0.03
+_RIDGE_PER_SLOPE = 1e-10  # keeps the Hessian invertible where the norm is nearly zero
 
 
 def distinguishing_ratio(sibling: np.ndarray, point: np.ndarray, floor: np.ndarray) -> np.ndarray:
-    """The largest relative difference between their outputs, which lie along the last axis."""
+    """The largest relative difference between the outputs of two points, which lie along the last axis."""
     return relative_error(sibling, point, floor).max(axis=-1)
 
 
@@ -46,7 +57,8 @@ def spread_sample(ratios: np.ndarray, count: int) -> np.ndarray:
     ranked = np.argsort(ratios, kind="stable")[: np.isfinite(ratios).sum()]
     if not len(ranked):
         return ranked
-    ranks = (qmc.Sobol(1, scramble=False).random_base2(len(ranked).bit_length())[:, 0] * len(ranked)).astype(int)
+    quantiles = qmc.Sobol(1, scramble=False).random_base2(len(ranked).bit_length())[:, 0]
+    ranks = (quantiles * len(ranked)).astype(int)
     return ranked[list(dict.fromkeys(ranks.tolist()))[:count]]
 
 
@@ -61,69 +73,112 @@ def find_siblings(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each point's most alike sibling, and their distinguishing ratio. Both are NaN if it has nowhere to lie.
 
-    A sibling differs by `separation` or more in one of the inputs `apart`. `rough` is a cheaper likeness of `function`,
-    known in the same places, that chooses among the starts. `report` is told how many points are done.
+    A sibling differs by `separation` or more in one of the inputs `apart`. `rough` is a quick approximation of
+    `function`, known in the same places, that chooses among the starts. `report` is told how many points are done.
     """
     rough = rough or function
     pool = scatter(points.shape[1], _POOL, 0)
-    known = rough(pool)
+    pool_outputs = rough(pool)
     siblings = np.full_like(points, np.nan)
     ratios = np.full(len(points), np.nan)
     for first in range(0, len(points), _AT_ONCE):
-        some = points[first : first + _AT_ONCE]
-        target = rough(some)
-        owner, x, low, high = _starts(some, _pool_ratios(known, target, floor), pool, separation, apart)
-        hope = distinguishing_ratio(rough(x), target[owner], floor)
-        for stage, (power, most, steps) in enumerate(_STAGES):
-            kept = _best_of_each(owner, hope, most)
-            if not len(kept):
-                break
-            owner, x, low, high = (each[kept] for each in (owner, x, low, high))
-            asked = function if stage else rough
-            target = asked(some)[owner]
-            x = minimise(_Mismatch(asked, target, floor, power), x, low, high, steps)
-            differences = relative_error(asked(x), target, floor)
-            hope = np.where(_repeats(owner, x, low, high), np.inf, _least_within_reach(differences, power))
-            if stage:
-                ratio = differences.max(axis=1)
-                rows = first + owner
-                best = _best_of_each(owner, ratio, 1)
-                best = best[~(ratios[rows[best]] <= ratio[best])]
-                siblings[rows[best]] = x[best]
-                ratios[rows[best]] = ratio[best]
-                hope[hope > (1 - _WORTH) * ratios[rows] - _ALIKE] = np.inf
-        report(first + len(some))
+        rows = slice(first, first + _AT_ONCE)
+        batch = points[rows]
+        target = rough(batch)
+        searches = _starts(batch, _pool_ratios(pool_outputs, target, floor), pool, separation, apart)
+        at_starts = distinguishing_ratio(rough(searches.x), target[searches.owner], floor)
+        siblings[rows], ratios[rows] = _descend(function, rough, batch, floor, searches, at_starts)
+        report(first + len(batch))
     return siblings, ratios
 
 
-def _pool_ratios(known: np.ndarray, target: np.ndarray, floor: np.ndarray) -> np.ndarray:
-    """(points, pool)."""
-    by_output = np.ascontiguousarray(known.T)
+@dataclass(frozen=True, eq=False)
+class _Searches:
+    """Local searches, with a row for each."""
+
+    owner: np.ndarray  # the point whose sibling is sought
+    x: np.ndarray  # where the search stands
+    low: np.ndarray  # its bounds
+    high: np.ndarray
+
+    def select(self, rows: np.ndarray) -> "_Searches":
+        return _Searches(self.owner[rows], self.x[rows], self.low[rows], self.high[rows])
+
+    def have_met(self) -> np.ndarray:
+        """Which of them have met an earlier one of the same point and box."""
+        places = np.column_stack([self.owner, self.x.round(_SAME_PLACE_DECIMALS), self.low, self.high])
+        _, firsts = np.unique(places, axis=0, return_index=True)
+        return ~np.isin(np.arange(len(self.x)), firsts)
+
+
+def _descend(
+    function: Function,
+    rough: Function,
+    points: np.ndarray,
+    floor: np.ndarray,
+    searches: _Searches,
+    reachable: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's best sibling and its ratio. `reachable` is the ratio that each search is expected to reach."""
+    siblings = np.full_like(points, np.nan)
+    ratios = np.full(len(points), np.nan)
+    for number, stage in enumerate(_STAGES):
+        kept = _best_of_each(searches.owner, reachable, stage.searches)
+        if not len(kept):
+            break
+        searches = searches.select(kept)
+        owner = searches.owner
+        is_rough = number == 0
+        evaluate = rough if is_rough else function
+        target = evaluate(points)[owner]
+        mismatch = _Mismatch(evaluate, target, floor, stage.power)
+        searches = replace(searches, x=minimise(mismatch, searches.x, searches.low, searches.high, stage.steps))
+        differences = relative_error(evaluate(searches.x), target, floor)
+        reachable = np.where(searches.have_met(), np.inf, _least_within_reach(differences, stage.power))
+        if is_rough:
+            continue
+        reached = differences.max(axis=1)
+        best = _best_of_each(owner, reached, 1)
+        improved = best[~(ratios[owner[best]] <= reached[best])]  # also where a point has no ratio yet
+        siblings[owner[improved]] = searches.x[improved]
+        ratios[owner[improved]] = reached[improved]
+        reachable[reachable > (1 - _LEAST_GAIN) * ratios[owner] - _ALIKE] = np.inf
+    return siblings, ratios
+
+
+def _pool_ratios(pool_outputs: np.ndarray, target: np.ndarray, floor: np.ndarray) -> np.ndarray:
+    """The distinguishing ratio of each point of the pool from each target, as (targets, pool)."""
+    by_output = np.ascontiguousarray(pool_outputs.T)
     ratios = np.array([relative_error(by_output, each[:, None], floor[:, None]).max(axis=0) for each in target])
     return np.where(np.isnan(ratios), np.inf, ratios)
 
 
 def _starts(
     points: np.ndarray, pool_ratios: np.ndarray, pool: np.ndarray, separation: float, apart: Sequence[int]
-) -> list[np.ndarray]:
-    """Whose each start is, where it is, and its lower and upper bounds.
+) -> _Searches:
+    """Three searches in each box in which a sibling may lie.
 
-    Each box has three: its nearest point, the pool's most alike, and the most alike that is far from that one.
+    They start at the box's nearest point, at the pool's most alike, and at the most alike that is far from that one.
     """
     found = []
     for column in apart:
         for side in (-1, 1):
             edge = points[:, column] + side * separation
-            owner = np.flatnonzero(np.abs(edge - 0.5) <= 0.5 + 1e-9)
+            owner = np.flatnonzero(np.abs(edge - 0.5) <= 0.5 + _ROUND_OFF)
+            edge = edge[owner].clip(0, 1)
             low = np.zeros_like(points[owner])
             high = np.ones_like(points[owner])
-            (low if side > 0 else high)[:, column] = edge = edge[owner].clip(0, 1)
+            if side > 0:
+                low[:, column] = edge
+            else:
+                high[:, column] = edge
             inside = side * pool[:, column] >= side * edge[:, None]
             ratios = np.where(inside, pool_ratios[owner], np.inf)
             alike = pool[ratios.argmin(axis=1)]
-            other = pool[np.where(cdist(alike, pool, "chebyshev") > _OTHER_VALLEY, ratios, np.inf).argmin(axis=1)]
+            is_far = cdist(alike, pool, "chebyshev") > _OTHER_VALLEY
+            other = pool[np.where(is_far, ratios, np.inf).argmin(axis=1)]
             found += [(owner, start.clip(low, high), low, high) for start in (points[owner], alike, other)]
-    return [np.concatenate(part) for part in zip(*found, strict=True)]
+    return _Searches(*(np.concatenate(part) for part in zip(*found, strict=True)))
 
 
 def _least_within_reach(differences: np.ndarray, power: int) -> np.ndarray:
@@ -132,13 +187,8 @@ def _least_within_reach(differences: np.ndarray, power: int) -> np.ndarray:
     return np.sum(weights * differences, axis=1) / (weights.sum(axis=1) + _ALIKE)
 
 
-def _repeats(owner: np.ndarray, x: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """Which searches have met an earlier one of the same point and box."""
-    firsts = np.unique(np.column_stack([owner, x.round(2), low, high]), axis=0, return_index=True)[1]
-    return ~np.isin(np.arange(len(x)), firsts)
-
-
 def _best_of_each(owner: np.ndarray, ratio: np.ndarray, most: int) -> np.ndarray:
+    """The rows of the `most` smallest finite ratios of each owner."""
     order = np.lexsort((ratio, owner))
     rank = np.arange(len(order)) - np.searchsorted(owner[order], owner[order])
     return order[(rank < most) & np.isfinite(ratio[order])]
@@ -154,19 +204,20 @@ class _Mismatch:
     power: int
 
     def value(self, x: np.ndarray, which: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(self._norm(self._differences(x[:, None], which)[:, 0])[:, 0] ** 2 / 2, nan=np.inf)
+        differences = self._differences(x[:, None], which)[:, 0]
+        return np.nan_to_num(self._norm(differences)[:, 0] ** 2 / 2, nan=np.inf)
 
     def gradient(self, x: np.ndarray, which: np.ndarray) -> np.ndarray:
         norm, share, slopes = self._linearise(x, which)
         return norm * np.einsum("sio,so->si", slopes, share ** (self.power - 1))
 
     def curvature(self, x: np.ndarray, which: np.ndarray) -> np.ndarray:
-        """Gauss and Newton's, with a ridge for the function's own bending."""
+        """The Gauss-Newton approximation, with a ridge for the function's own curvature."""
         p = self.power
-        (norm, share, slopes) = self._linearise(x, which)
+        norm, share, slopes = self._linearise(x, which)
         rise = slopes @ (share ** (p - 1))[..., None]
         hessian = (p - 1) * (slopes * share[:, None] ** (p - 2)) @ slopes.mT - (p - 2) * rise @ rise.mT
-        ridge = 0.03 * norm[:, 0] + 1e-10 * p * np.sum(slopes**2, axis=(1, 2))
+        ridge = _RIDGE_PER_NORM * norm[:, 0] + _RIDGE_PER_SLOPE * p * np.sum(slopes**2, axis=(1, 2))
         return hessian + ridge[:, None, None] * np.eye(x.shape[1])
 
     def _linearise(self, x: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

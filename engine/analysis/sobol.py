@@ -17,12 +17,13 @@ import numpy as np
 from scipy.stats import qmc
 
 _FEWEST_POINTS = 32
+_CONSTANT = 1e-13  # an output whose range is a smaller share of its magnitude is constant
 _REDRAWS = 24  # a point that finds no partner by then lies on a sliver, along which f hardly changes
 
 
 @dataclass(frozen=True, eq=False)
 class Importance:
-    """Both are (inputs, outputs)."""
+    """Sobol total indices and their standard errors, each as (inputs, outputs)."""
 
     indices: np.ndarray
     standard_errors: np.ndarray  # as for independent samples; the quasi-random ones mostly do better
@@ -49,11 +50,14 @@ def total_indices(
     if len(base) < _FEWEST_POINTS:
         return None
     y = function(base)
-    variance = np.where(np.ptp(y, axis=0) > 1e-13 * np.abs(y).max(axis=0), y.var(axis=0), np.inf)
+    varies = np.ptp(y, axis=0) > _CONSTANT * np.abs(y).max(axis=0)
+    variance = np.where(varies, y.var(axis=0), np.inf)
     spread = (y - y.mean(axis=0)) ** 2 / variance
-    indices, errors = np.empty((2, inputs, y.shape[1]))
+    indices = np.empty((inputs, y.shape[1]))
+    errors = np.empty_like(indices)
     for column in range(inputs):
-        terms = (function(_partners(base, column, fresh[:, column], excluded, rng)) - y) ** 2 / (2 * variance)
+        partners = _partners(base, column, fresh[:, column], excluded, rng)
+        terms = (function(partners) - y) ** 2 / (2 * variance)
         indices[column] = terms.mean(axis=0)
         errors[column] = np.std(terms - indices[column] * spread, axis=0) / np.sqrt(len(y))  # the variance errs too
     return Importance(indices, errors)
@@ -66,6 +70,7 @@ def _partners(
     excluded: Callable[[np.ndarray], np.ndarray] | None,
     rng: np.random.Generator,
 ) -> np.ndarray:
+    """The `base` points with one input drawn again, and again while that puts them in the excluded region."""
     moved = base.copy()
     moved[:, column] = fresh
     if excluded:

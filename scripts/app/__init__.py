@@ -3,7 +3,8 @@
 Each function mirrors a command, and imports only what it needs.
 """
 
-from simjury.api.analyse.importance import analyse_grid, analyse_importance
+from simjury.api.analyse.grid import analyse_grid
+from simjury.api.analyse.importance import analyse_importance
 from simjury.api.analyse.siblings import analyse_siblings
 from simjury.api.analyse.transfer import analyse_transfer
 from simjury.api.boost import boost

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from simjury.api.analyse.importance import analyse_grid, analyse_importance, split_names
+from simjury.api.analyse.grid import analyse_grid
+from simjury.api.analyse.importance import analyse_importance
+from simjury.api.analyse.names import split_names
 from simjury.api.analyse.siblings import CONFIRM, SEPARATION, analyse_siblings
 from simjury.api.analyse.simulations import Running
 from simjury.api.analyse.transfer import analyse_transfer
