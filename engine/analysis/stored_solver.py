@@ -1,6 +1,5 @@
 """A solver that remembers: each point is simulated once, and its result is kept in a store."""
 
-import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -23,8 +22,7 @@ from simjury.engine.study.protocols import StudySequence
 from simjury.engine.study.sources import read_reuse
 from simjury.engine.study.status import Status
 from simjury.engine.study.store import StudyStore
-
-_SECONDS_BETWEEN_LINES = 30.0
+from simjury.engine.throttle import Throttle
 
 
 class StoredSolver:
@@ -129,12 +127,10 @@ class StoredSolver:
 
     def _progress(self, settled_at_end: int, count: int) -> Callable[[Status], None]:
         """A function that now and then says how many of `count` simulations are done."""
-        last_line = time.monotonic()
+        throttle = Throttle()
 
         def progress(status: Status) -> None:
-            nonlocal last_line
-            if time.monotonic() > last_line + _SECONDS_BETWEEN_LINES:
+            if throttle.is_due():
                 self.say(f"{count - (settled_at_end - status.simulations):,} of {count:,} simulated")
-                last_line = time.monotonic()
 
         return progress

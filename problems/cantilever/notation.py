@@ -14,7 +14,7 @@ from simjury.engine.tables.measurements import Measurements
 
 @dataclass(frozen=True)
 class Notation:
-    """`letters` has the table's name for each of our quantities that it calls otherwise."""
+    """A table's notation. `letters` has the table's name for each of our quantities that it calls otherwise."""
 
     letters: Mapping[str, str]
 
@@ -30,6 +30,7 @@ class Notation:
 
     @property
     def is_astm(self) -> bool:
+        """Whether the table has B for the width and W for the height."""
         return "b" in self.letters
 
 

@@ -19,6 +19,12 @@ _MESH_ERROR_INSIDE = {"elastic": np.array([0.004, 0.012]), "rigid": np.array([0.
 _MESH_ERROR_OUTSIDE = {"elastic": np.array([0.008, 0.02]), "rigid": np.array([0.006, 0.015])}
 
 _SLOPE_MEMBERS = 2  # enough for an error bar, at a fraction of the whole committee's cost
+_MODEL_STEP = 1e-4  # of the finite differences of the model
+# The steps of the finite differences of the solver. The notch's is a share of its distance from the nearer face.
+_NOTCH_STEP = 0.02
+_ABSOLUTE_STEPS = {"theta_deg": 0.2, "nu": 0.01}
+_RELATIVE_STEP = 0.03  # of any other ratio
+_DECIMALS = 12  # converted units leave round-off beyond these
 _FAILURES_SHOWN = 20
 
 
@@ -35,12 +41,12 @@ class Solving:
 
 @dataclass(frozen=True, eq=False)
 class ShapeFactors:
-    """Rows are specimens. A failed solve leaves NaN."""
+    """The shape factors of a batch, with a row for each specimen. A failed solve leaves NaN."""
 
     values: np.ndarray  # (rows, 2): y and y_mid
     errors: np.ndarray  # (rows, 2): relative to a converged solve
     slopes: Mapping[str, np.ndarray]  # of ln y along each input, and 0 where none was asked for
-    solved: np.ndarray
+    solved: np.ndarray  # which rows were solved directly
 
 
 def shape_factors(
@@ -50,11 +56,14 @@ def shape_factors(
     solving: Solving,
     name_row: Callable[[int], str],
 ) -> ShapeFactors:
-    """`shape` has the fields of `Beam`. `varied` marks, for each of them, the rows that need its slope."""
+    """Predict or solve each row of `shape`, which has the fields of `Beam`.
+
+    `varied` marks, for each of those fields, the rows that need its slope.
+    """
     if model.claimed_error is None:
         raise SimjuryError("the cantilever model has no claimed error; install simjury again")
     names = list(model.inputs)
-    points = np.column_stack([shape[name] for name in names]).round(12)  # the round-off of converted units
+    points = np.column_stack([shape[name] for name in names]).round(_DECIMALS)
     wanted = np.column_stack([varied[name] for name in names])
     solved = np.asarray(Box(model.inputs.values()).outside(points).any(axis=1))
     values = np.empty((len(points), len(OUTPUTS)))
@@ -70,22 +79,22 @@ def shape_factors(
 
 
 def _predict(model: Surrogate, points: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The values and the `wanted` slopes, from the model."""
     outputs = [list(model.outputs).index(name) for name in OUTPUTS]
     slopes = np.zeros(points.shape)
-    step = 1e-4
     if wanted.any():
         few = replace(model, ensemble=model.ensemble.first(_SLOPE_MEMBERS))
         base = few.evaluate(points)[:, outputs[0]]
         for column in np.flatnonzero(wanted.any(axis=0)):
-            moved = few.evaluate(points + step * np.eye(points.shape[1])[column])[:, outputs[0]]
-            slopes[:, column] = np.log(moved / base) / step
+            moved = few.evaluate(points + _MODEL_STEP * np.eye(points.shape[1])[column])[:, outputs[0]]
+            slopes[:, column] = np.log(moved / base) / _MODEL_STEP
     return model.evaluate(points)[:, outputs], slopes
 
 
 def _solve(
     model: Surrogate, points: np.ndarray, wanted: np.ndarray, solving: Solving, name_row: Callable[[int], str]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each slope costs one more solve. Equal shapes are solved once."""
+    """The values and the `wanted` slopes, from the solver. Each slope costs one more solve. Equal shapes share one."""
     names = list(model.inputs)
     jobs: dict[Beam, int] = {}
     own = np.zeros(len(points), int)
@@ -96,14 +105,15 @@ def _solve(
             beam = Beam(**dict(zip(names, point, strict=True)))
         except SimjuryError as error:
             raise SimjuryError(f"{name_row(row)}: {error}; check the units") from error
-        own[row] = neighbours[row] = jobs.setdefault(beam, len(jobs))
+        own[row] = jobs.setdefault(beam, len(jobs))
+        neighbours[row] = own[row]  # which gives a slope of zero where none is wanted
         for column in np.flatnonzero(wanted[row]):
             moved, steps[row, column] = _neighbour(beam, names[column])
             neighbours[row, column] = jobs.setdefault(moved, len(jobs))
         if len(jobs) > solving.most:
             raise SimjuryError(
                 f"{_describe_outside(model, points, name_row)}, and need more than {solving.most:,} direct solves; "
-                "check the units, or raise --max-solves"
+                "check the units, or raise `max_solves=`"
             )
     workers = min(solving.workers, len(jobs))
     if solving.announce:
@@ -112,7 +122,7 @@ def _solve(
     failed = np.array([bool(result.failure) for result in results])
     for row in np.flatnonzero(failed[own] | failed[neighbours].any(axis=1))[:_FAILURES_SHOWN]:
         cause = next(filter(None, (results[job].failure for job in (own[row], *neighbours[row]))))
-        warnings.warn(f"{name_row(row)}: a direct solve failed: {cause}", RuntimeWarning, stacklevel=6)
+        warnings.warn(f"{name_row(row)}: a direct solve failed: {cause}", RuntimeWarning, stacklevel=7)
     found = np.array([[result.outputs.get(name, np.nan) for name in OUTPUTS] for result in results])
     return found[own], np.log(found[neighbours, 0] / found[own, :1]) / steps
 
@@ -120,7 +130,9 @@ def _solve(
 def _neighbour(beam: Beam, name: str) -> tuple[Beam, float]:
     """A shape near enough for a slope, yet far enough that a change of mesh between the two does not swamp it."""
     value = getattr(beam, name)
-    step = {"a_b": 0.02 * min(value, 1 - value), "theta_deg": 0.2, "nu": 0.01}.get(name, 0.03 * value)
+    step = _ABSOLUTE_STEPS.get(name, _RELATIVE_STEP * value)
+    if name == "a_b":
+        step = _NOTCH_STEP * min(value, 1 - value)
     try:
         return replace(beam, **{name: value + step}), step
     except SimjuryError:

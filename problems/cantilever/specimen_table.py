@@ -14,7 +14,7 @@ from simjury.engine.tables.units import ANGLE, FORCE, LENGTH, PERCENT, RATIO, ST
 from simjury.problems.cantilever.beam import Beam
 from simjury.problems.cantilever.notation import Notation, find_notation
 from simjury.problems.cantilever.section import RECTANGLE, default_angle, settle_section
-from simjury.problems.cantilever.specimens import Specimens, refuse_rows
+from simjury.problems.cantilever.specimens import FACE_ON, Specimens, refuse_rows
 
 _SIGMA = "\N{GREEK SMALL LETTER SIGMA}"
 _MEASURED = {
@@ -47,7 +47,6 @@ _REQUIRED = ("a", "w", "L0", "L1", "P")
 # Other headings that may be meant for a quantity. To pass over the first kind would give a wrong toughness.
 _DECISIVE = {"tilt": "tilt", "theta": "theta|θ|keel", "nu": "poisson"}
 _ADVISORY = r"yield|height|bridge|notch.?(width|radius)|(?<![a-z])tol(?![b-df-z])|±|^[dΔ]_?([abwp]|l[01])(?![a-z])"
-_FACE_ON = 90.0  # the tilt that shortens nothing
 _LEAST_TILT = 10.0  # below it, a tilt is in radians or of another convention
 _NOTHING = Column(np.array(np.nan), np.array(False))
 
@@ -55,9 +54,12 @@ _NOTHING = Column(np.array(np.nan), np.array(False))
 def read_specimens(
     source: Any, defaults: Mapping[str, str | float | None], tolerances: Mapping[str, str | float]
 ) -> tuple[Measurements, Specimens]:
-    """`defaults` and `tolerances`, such as {"tilt": 52} and {"a": "10 nm"}, serve the rows that have none."""
+    """Read a table, and check the specimens that it describes.
+
+    `defaults` and `tolerances`, such as {"tilt": 52} and {"a": "10 nm"}, serve the rows that have none.
+    """
     options = {
-        name: _option(name, text, f"--{name.replace('_', '-')}")
+        name: _option(name, text, f"`{name}=`")
         for name, text in defaults.items()
         if text is not None and name != "shape"
     }
@@ -66,7 +68,10 @@ def read_specimens(
     notation = find_notation(table)
     options |= _tolerance_options(tolerances, notation)
     _check_header(table, notation)
-    _check_other_columns(table, {*options, *table.positions, *(() if np.isnan(default_theta) else ["theta"])})
+    stated = {*options, *table.positions}
+    if not np.isnan(default_theta) or {"b", "total_height"} <= stated:
+        stated.add("theta")
+    _check_other_columns(table, stated)
     wanted = {name: notation.column(name) for name in _QUANTITIES}
     columns = table.read(skip=table.positions.keys() - wanted.values())
 
@@ -80,7 +85,7 @@ def read_specimens(
     _check_values(table, notation, measured, default_theta)
     is_nu_assumed = np.isnan(measured["nu"])
     measured["nu"] = np.where(is_nu_assumed, Beam.nu, measured["nu"])
-    measured["tilt"] = np.nan_to_num(measured["tilt"], nan=_FACE_ON)
+    measured["tilt"] = np.nan_to_num(measured["tilt"], nan=FACE_ON)
     measured |= settle_section(table, notation, measured, default_theta)
     bands = {
         name: _absolute_tolerance(table, notation, name, measured[name], fill(f"{name}_tol")) for name in _MEASURED
@@ -90,18 +95,19 @@ def read_specimens(
 
 
 def _tolerance_options(tolerances: Mapping[str, str | float], notation: Notation) -> dict[str, Column]:
-    """The options by our names. They are given by the table's own letters."""
+    """The batch's tolerances, by our names. They are given by the table's own letters."""
     names = {notation.label(name): name for name in _MEASURED}
     options = {}
     for label, text in tolerances.items():
         if label not in names:
-            raise SimjuryError(f"--tolerance {label}: nothing of that name is measured; {suggest(label, names)}")
+            raise SimjuryError(f"`tolerances={label}`: nothing of that name is measured; {suggest(label, names)}")
         name = f"{names[label]}_tol"
-        options[name] = _option(name, text, f"--tolerance {label}")
+        options[name] = _option(name, text, f"`tolerances={label}`")
     return options
 
 
 def _option(name: str, text: str | float, called: str) -> Column:
+    """One value of the quantity `name` for all rows. A message blames the argument `called`."""
     dimension = _QUANTITIES[name].dimension
     value = parse_amount(text, dimension, called)
     return Column(np.array(value), np.array(dimension.find(split_amount(str(text))[1]) == PERCENT))
@@ -115,29 +121,29 @@ def _check_header(table: Measurements, notation: Notation) -> None:
         raise SimjuryError(
             f"{table.origin} has no column {', '.join(map(repr, missing))}; its header must name a, L0 (from the root "
             "to the notch) and P, and either b (or total_height), w and L1, or B, W and L, as in 'a (nm)'; "
-            "`simjury toughness --template DIR` gives an example"
+            "`toughness_template(DIR)` gives an example"
         )
     if not len(table.table):
         raise SimjuryError(f"{table.origin} has a header, but no specimens")
 
 
 def _check_other_columns(table: Measurements, stated: set[str]) -> None:
-    if {"b", "total_height"} <= stated:
-        stated = {*stated, "theta"}
+    """Refuse, or warn of, a column that is not read but seems meant for a quantity that is not `stated`."""
     for position, heading in enumerate(map(str, table.table.columns)):
         if position in table.positions.values() or "_used" in heading:  # such as a result of ours
             continue
         for name, pattern in _DECISIVE.items():
             if name not in stated and re.search(pattern, heading, re.IGNORECASE):
+                hint = " (90 if heights are true)" if name == "tilt" else ""
                 raise SimjuryError(
                     f"{table.origin}: the column '{heading:.60}' may bear on {name}; name it '{name}' if it holds "
-                    f"that, or else state {name} with --{name}{' (90 if heights are true)' * (name == 'tilt')}"
+                    f"that, or else state {name} with `{name}=`{hint}"
                 )
         if re.search(_ADVISORY, heading, re.IGNORECASE):
             message = (
                 "is passed through, but not used; the names that are read include total_height, yield_stress, a_tol"
             )
-            warnings.warn(f"the column '{heading:.60}' {message}", RuntimeWarning, stacklevel=5)
+            warnings.warn(f"the column '{heading:.60}' {message}", RuntimeWarning, stacklevel=6)
 
 
 def _check_values(
@@ -152,7 +158,7 @@ def _check_values(
         refuse(measured[name] <= 0, f"{notation.label(name)} must be above zero")
     tilt = measured["tilt"]
     refuse(
-        (tilt < _LEAST_TILT) | (tilt.round(9) > _FACE_ON),
+        (tilt < _LEAST_TILT) | (tilt.round(9) > FACE_ON),
         f"tilt = {{tilt:g}} deg must lie between {_LEAST_TILT:g} and 90; it is the angle between the electron beam and "
         "the top face's normal, so for true heights give 90 or leave it empty",
         tilt=tilt,
@@ -165,6 +171,7 @@ def _check_values(
 def _absolute_tolerance(
     table: Measurements, notation: Notation, name: str, values: np.ndarray, given: Column
 ) -> np.ndarray:
+    """The tolerance of the quantity `name` in its own unit, and NaN in the rows where it does not apply."""
     label = notation.label(name)
     refuse_rows(table.name_row, given.values < 0, f"{label}_tol must not be negative")
     band = np.where(given.is_percent, given.values * np.abs(values), given.values)
@@ -173,5 +180,5 @@ def _absolute_tolerance(
     idle = np.isnan(values) & ~np.isnan(given.values)
     if idle.any():
         message = f"{label}_tol is not used where {label} follows from the other dimensions"
-        warnings.warn(f"{message} (first {table.name_row(int(idle.argmax()))})", RuntimeWarning, stacklevel=5)
+        warnings.warn(f"{message} (first {table.name_row(int(idle.argmax()))})", RuntimeWarning, stacklevel=6)
     return np.where(idle, np.nan, band)

@@ -8,6 +8,8 @@ import numpy as np
 from simjury.engine.errors import SimjuryError
 from simjury.problems.cantilever.notation import Notation
 
+FACE_ON = 90.0  # degrees: the tilt that shortens nothing
+
 
 @dataclass(frozen=True, eq=False)
 class Specimens:
@@ -39,7 +41,11 @@ class Geometry:
 
     @classmethod
     def of(cls, measured: Mapping[str, np.ndarray]) -> "Geometry":
-        a, b, total = (true_height(measured[name], measured["tilt"]) for name in ("a", "b", "total_height"))
+        """The geometry that `Specimens.measured` implies: corrected for tilt, with b or theta found if missing."""
+        tilt = measured["tilt"]
+        a = true_height(measured["a"], tilt)
+        b = true_height(measured["b"], tilt)
+        total = true_height(measured["total_height"], tilt)
         w = measured["w"]
         theta = measured["theta"]
         theta = np.where(np.isnan(theta), np.degrees(np.arctan2(w / 2, total - b)), theta)
@@ -48,13 +54,13 @@ class Geometry:
 
     @property
     def shape(self) -> dict[str, np.ndarray]:
-        """The fields of `Beam`."""
+        """The dimensionless shape, by the names of the fields of `Beam`."""
         ratios = {f"{name}_b": getattr(self, name) / self.b for name in ("a", "w", "L0", "L1")}
         return {**ratios, "theta_deg": self.theta, "nu": self.nu}
 
     @property
     def nominal_intensity(self) -> np.ndarray:
-        """K / y (Liu et al., Eq. 1)."""
+        """The stress intensity over the shape factor, K / y (Liu et al., Eq. 1)."""
         return self.P * self.L1 * np.sqrt(self.a) / (self.b * self.w**2)
 
 
@@ -62,7 +68,8 @@ def refuse_rows(name_row: Callable[[int], str], rows: np.ndarray, fault: str, **
     """Raise an error for the first of the `rows` that is marked, if any. Its `values` fill the fields of `fault`."""
     if rows.any():
         row = int(rows.argmax())
-        raise SimjuryError(f"{name_row(row)}: {fault.format(**{key: column[row] for key, column in values.items()})}")
+        cells = {key: column[row] for key, column in values.items()}
+        raise SimjuryError(f"{name_row(row)}: {fault.format(**cells)}")
 
 
 def true_height(seen: np.ndarray, tilt: np.ndarray) -> np.ndarray:
@@ -71,4 +78,5 @@ def true_height(seen: np.ndarray, tilt: np.ndarray) -> np.ndarray:
 
 
 def keel_depth(w: np.ndarray, theta: np.ndarray) -> np.ndarray:
+    """How far the keel reaches below the side faces, for a width `w` and an angle `theta` in degrees."""
     return w / 2 * np.tan(np.radians(90 - theta))

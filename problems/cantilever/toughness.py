@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from simjury.engine.listing import list_first_few
 from simjury.engine.models.surrogate import Surrogate
 from simjury.problems.cantilever.outliers import FAR, find_outliers
 from simjury.problems.cantilever.shape_factor import Solving, shape_factors
@@ -12,11 +13,13 @@ from simjury.problems.cantilever.specimens import Geometry, Specimens
 
 _NUDGE = 1e-4  # of a tolerance, for derivatives of the geometry
 _ASSUMED_NU_ERROR = 0.05  # the most that y moves in the model's range, if Poisson's ratio is 0.15 to 0.4 and not 0.3
+_ROUND_OFF = 1e-9  # relative: a tilt moves a and b alike, and so leaves their ratio as it is but for this
+_SIZE_FACTOR = 2.5  # of ASTM E399
 _OUTLIERS_NAMED = 5
 
 
 def fracture_toughness(specimens: Specimens, model: Surrogate, solving: Solving) -> pd.DataFrame:
-    """A row for each specimen. docs/toughness.md defines the columns.
+    """The results, with a row for each specimen. docs/toughness.md defines the columns.
 
     The uncertainty is the root sum of squares of each tolerance's first-order effect. The size requirement is that of
     ASTM E399, 2.5 (K / yield stress)^2, asked of the notch depth, the width and the ligament at the side faces.
@@ -27,7 +30,7 @@ def fracture_toughness(specimens: Specimens, model: Surrogate, solving: Solving)
     varied = {name: np.zeros(len(true.a), bool) for name in shape}
     for _, shifts in effects:
         for name, shift in shifts.items():
-            varied[name] |= np.abs(shift) > 1e-9 * np.abs(shape[name])  # tilt moves a and b alike, but for round-off
+            varied[name] |= np.abs(shift) > _ROUND_OFF * np.abs(shape[name])
     factors = shape_factors(model, shape, varied, solving, specimens.name_row)
     mean, mid = factors.values.T * true.nominal_intensity
 
@@ -36,7 +39,7 @@ def fracture_toughness(specimens: Specimens, model: Surrogate, solving: Solving)
     for (direct, shifts), tolerance in zip(effects, specimens.tolerances.values(), strict=True):
         variance += (direct + sum(factors.slopes[name] * shift for name, shift in shifts.items())) ** 2
         toleranced |= ~np.isnan(tolerance)
-    size = 2.5 * (mean / specimens.measured["yield_stress"]) ** 2
+    size = _SIZE_FACTOR * (mean / specimens.measured["yield_stress"]) ** 2
     least = np.minimum.reduce([true.a, true.w, true.b - true.a])
     is_outlier = find_outliers(mean)
     _name_outliers(specimens, mean / 1e6, is_outlier)
@@ -64,14 +67,15 @@ def _name_outliers(specimens: Specimens, toughness: np.ndarray, is_outlier: np.n
     rows = np.flatnonzero(is_outlier).tolist()
     if not rows:
         return
-    named = [f"{specimens.name_row(row)}: K_IC = {toughness[row]:.4g} MPa m^0.5" for row in rows[:_OUTLIERS_NAMED]]
-    if len(rows) > _OUTLIERS_NAMED:
-        named.append(f"and {len(rows) - _OUTLIERS_NAMED:,} more")
+
+    def describe(row: int) -> str:
+        return f"{specimens.name_row(row)}: K_IC = {toughness[row]:.4g} MPa m^0.5"
+
+    named = list_first_few(rows, _OUTLIERS_NAMED, "; ", "; and {:,} more", describe)
     warnings.warn(
-        f"{'; '.join(named)}: over {FAR:g} times from half or more of the batch, and so left out of the summary; "
-        "check the units",
+        f"{named}: over {FAR:g} times from half or more of the batch, and so left out of the summary; check the units",
         RuntimeWarning,
-        stacklevel=5,
+        stacklevel=6,
     )
 
 

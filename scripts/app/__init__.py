@@ -11,9 +11,10 @@ from simjury.api.boost import boost
 from simjury.api.calibrate import calibrate
 from simjury.api.export import export
 from simjury.api.imprint import imprint, imprint_example
-from simjury.api.load import load, predict
+from simjury.api.load import load
 from simjury.api.new import new
 from simjury.api.open_store import open_store
+from simjury.api.predict import predict
 from simjury.api.report import report
 from simjury.api.run import run
 from simjury.api.simulate import simulate

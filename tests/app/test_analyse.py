@@ -43,7 +43,7 @@ def test_an_input_whose_effect_peaks_between_the_corners_is_important_by_default
 def test_a_folder_does_not_hide_the_bundled_config_of_its_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "pentagon").mkdir()
-    with pytest.raises(simjury.SimjuryError, match="give --store"):
+    with pytest.raises(simjury.SimjuryError, match="give `store="):
         simjury.analyse_importance("pentagon")
 
 
@@ -69,10 +69,10 @@ def test_a_heading_that_looks_like_a_formula_is_printed_as_text():
         ((), {"inputs": "T,q"}, "no column 'q'"),
         ((), {"outputs": "strain"}, "no column 'strain'"),
         ((), {"inputs": "T"}, r"row 1 \(line 4\): another row has the same inputs and a different stress"),
-        ((), {"inputs": "T,stress"}, "both --inputs and --outputs"),
-        ((), {"together": ["T,q"]}, "--together: there is no 'q'"),
+        ((), {"inputs": "T,stress"}, "both `inputs=` and `outputs=`"),
+        ((), {"together": ["T,q"]}, "`together=`: there is no 'q'"),
         ((), {"intervals": 2}, "are for a config"),
-        ((";10", ";-10"), {}, "crosses or touches zero.*--floor"),
+        ((";10", ";-10"), {}, "crosses or touches zero.*`floor=`"),
     ],
 )
 def test_a_table_that_would_mislead_is_refused(tmp_path, change, options, message):
@@ -122,7 +122,7 @@ def test_a_models_failing_region_is_not_simulated(config, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"levels": 4}, "up to 729 new simulations, and the budget is 130; give --budget 729"),
+        ({"levels": 4}, "up to 729 new simulations, and the budget is 130; give `budget=729`"),
         ({"set": ["inputs.a.max=2"]}, "the model covers a from 0 to 1"),
         ({"set": ["inputs.c.unit=m"]}, "the unit of c is 'm' in the config, but 'mm' in the model"),
     ],

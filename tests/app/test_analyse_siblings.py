@@ -78,7 +78,7 @@ def test_the_solver_judges_a_sample_and_a_larger_sample_repeats_no_simulation(mo
             model, config, tmp_path / "store", outputs=sets, confirm=count, workers=1, **options
         ).pairs.dropna()
 
-    with pytest.raises(simjury.SimjuryError, match="give --budget"):
+    with pytest.raises(simjury.SimjuryError, match="give `budget="):
         confirmed(2, budget=1)
     assert not calls(tmp_path)
     few, more = confirmed(2), confirmed(5, plot=tmp_path / "plot.svg")
@@ -111,18 +111,18 @@ def test_a_sets_name_stays_text(model, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"outputs": "prodcut"}, "--outputs: there is no 'prodcut'.*product"),
+        ({"outputs": "prodcut"}, "`outputs=`: there is no 'prodcut'.*product"),
         ({"outputs": {"x": ""}}, "the set 'x' is empty"),
-        ({"inputs": "c"}, "--inputs: there is no 'c'"),
-        ({"separation": 0}, "--separation is a share"),
-        ({"separation": 25}, "--separation is a share"),
-        ({"floors": {"y": 1}}, "--floor: there is no 'y'"),
+        ({"inputs": "c"}, "`inputs=`: there is no 'c'"),
+        ({"separation": 0}, "`separation=` is a share"),
+        ({"separation": 25}, "`separation=` is a share"),
+        ({"floors": {"y": 1}}, "`floors=`: there is no 'y'"),
         ({"floors": {"product": np.nan}}, "a positive number"),
         ({"intervals": 400}, "1 to 100,000 points, not 160,801"),
         ({"intervals": 2, "points": CENTRE}, "use one"),
         ({"points": {"a": 20, "b": 1}}, "row 1: a = 20 is outside"),
-        ({"store": "store"}, "give --config"),
-        ({"config": "config.toml"}, "give --store"),
+        ({"store": "store"}, "give `config=`"),
+        ({"config": "config.toml"}, "give `store="),
         ({"config": "config.toml", "confirm": 0}, "at least 1"),
         ({"config": "config.toml", "set": {"inputs.a.max": 8.0}}, "a from 1 to 16, beyond the config's range"),
         ({"config": "config.toml", "set": {"inputs.c": {"min": 0.0, "max": 1.0}}}, "the config takes b, a, c"),
@@ -138,7 +138,7 @@ def test_a_request_that_would_mislead_is_refused(model, config, monkeypatch, opt
 
 def test_an_output_that_crosses_zero_needs_a_floor(tmp_path):
     shifted = replace(EXACT.ensemble, link=Link(np.zeros((2, 1)), *np.ones((2, 2, 1))))
-    with pytest.raises(simjury.SimjuryError, match="give --floor quotient="):
+    with pytest.raises(simjury.SimjuryError, match="give `floors=quotient="):
         simjury.analyse_siblings(save(replace(EXACT, ensemble=shifted), tmp_path / "model.npz"), outputs="quotient")
 
 

@@ -168,7 +168,7 @@ def test_what_cannot_be_trusted_is_refused_with_its_reason(scans, lab, tmp_path)
         (moat, {}, "far from anything simulated"),
         (scaled(scan, 1, 1000), {"plot": tmp_path / "why.png"}, "unit"),
         (scan, {"model": "pentagon"}, "is a forward surrogate"),
-        (scan, {"model": "load-depth"}, "--load is for scans"),
+        (scan, {"model": "load-depth"}, "`load=` is for scans"),
     ]:
         with pytest.raises(simjury.SimjuryError, match=reason):
             simjury.imprint(given_, **{"load": "HV1"} | options)

@@ -30,7 +30,7 @@ class CalibrationRange:
 
     @classmethod
     def of(cls, model: InverseModel) -> CalibrationRange | None:
-        """None if the model is not calibrated, or does not say at what depths."""
+        """The range that `model` records, or None if it is not calibrated or does not say at what depths."""
         recorded = model.record.get("spans", {})
         if "depth" in recorded:
             return cls(tuple(recorded["hardness"]), tuple(recorded["depth"]))
@@ -47,6 +47,7 @@ class CalibrationRange:
 
     @property
     def allowed_depths_um(self) -> Span:
+        """The least and the greatest depth of an indent that this calibration may be used on."""
         least, most = self.depth_um
         if self.is_shallow:
             return least / LIKE, most * LIKE
@@ -86,6 +87,11 @@ class CalibrationRange:
         return min(math.log(furthest / LIKE) / math.log(FAR / LIKE), 1.0)
 
 
+def lacks_depths(model: InverseModel) -> bool:
+    """Whether `model` is calibrated but does not record at what depths, so that its size effect is unknown."""
+    return model.is_calibrated and CalibrationRange.of(model) is None
+
+
 def spans(indents: Sequence[Indent]) -> dict[str, list[float]]:
     """What a calibration records of its references' indents. Depths that cannot share a calibration are refused."""
     hardnesses = [_hardness(indent) for indent in indents]
@@ -96,8 +102,10 @@ def spans(indents: Sequence[Indent]) -> dict[str, list[float]]:
 
 
 def _hardness(indent: Indent) -> float:
+    """The hardness in HV of a scan, or the curvature C in GPa of a load-depth curve."""
     return indent.hardness_HV if indent.reading else float(indent.features[0])
 
 
 def _depth_um(load_N: float, hardness_HV: float) -> float:
+    """The depth of a Vickers indent at this load, in a metal of this hardness."""
     return math.sqrt(vickers_hardness(load_N, 1.0) / hardness_HV) / DIAGONAL_PER_DEPTH

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from simjury.problems.indentation.scan.measuring import Reading
     from simjury.problems.indentation.scan.misfit import Misfit
 
+_HARDNESS_MISMATCH = 0.1  # relative: the most by which a scan's hardness may differ from a measured one
+
 # How a bowl moves the features, for each unit of volume; and how much of that a wide scan cannot see.
 _BOWL = {"peak": 0.1, "volume": 1, "volume_inner": 0.17, "volume_middle": 0.38, "volume_outer": 0.45}
 _USUAL_BOWL = 0.004
@@ -53,15 +55,27 @@ def measure_indent(model: InverseModel, source: Any, load_N: float, label: str, 
         reading = measure_scan(scan, SHAPES["vickers"][0])
     except SimjuryError as error:
         trace = trace_of_processing(scan)
-        error.args = (f"{label}: {error}. The cause may be that it was {trace}" if trace else f"{label}: {error}",)
+        hint = f". The cause may be that it was {trace}" if trace else ""
+        error.args = (f"{label}: {error}{hint}",)  # in place, so that a `ScanRefused` keeps its view
         raise
     reading = replace(reading, misfit=find_misfit(reading))
     by_face = np.array([features(face) for face in reading.by_face])
-    return _judged(model, Indent(label, np.array(features(reading.imprint)), by_face, reading, load_N), scan)
+    indent = Indent(label, np.array(features(reading.imprint)), by_face, reading, load_N)
+    return _judged(model, indent, scan)
+
+
+def require_hardness(indent: Indent, measured_HV: float) -> None:
+    """Refuse a scan whose size and load do not give the hardness that was measured in another way."""
+    if abs(indent.hardness_HV / measured_HV - 1) > _HARDNESS_MISMATCH:
+        raise SimjuryError(
+            f"{indent.label}: the scan and a load of {indent.load_N:.4g} N imply a hardness of "
+            f"{indent.hardness_HV:.0f} HV, but {measured_HV:.0f} HV was measured; check the load, and the scan's "
+            "lateral scale"
+        )
 
 
 def uncertainty_modes(model: InverseModel, indents: Sequence[Indent]) -> np.ndarray:
-    """(modes, features): errors of the scans' mean, beyond those which training allows for.
+    """The errors of the scans' mean features beyond those which training allows for, as (modes, features).
 
     They are a curvature that the scans cannot rule out, more roughness than usual, and whatever keeps simulated metals
     from fitting them.
@@ -81,10 +95,12 @@ def uncertainty_modes(model: InverseModel, indents: Sequence[Indent]) -> np.ndar
 
 
 def _hidden_error(showing: float) -> float:
+    """The relative error in stress that a defect may hide, given the error that it shows."""
     return float(np.interp(showing, _SHOWING, (0, _MOST_HIDDEN)))
 
 
 def _excess(error: float, allowed: float) -> float:
+    """The part of a standard error that is beyond the `allowed` one, where the two add in quadrature."""
     return float(np.sqrt(max(error**2 - allowed**2, 0)))
 
 

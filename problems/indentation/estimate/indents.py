@@ -23,6 +23,8 @@ OTHER_LOAD = 1.2  # loads that differ by a smaller factor count as one
 
 @dataclass(frozen=True, eq=False)
 class Indent:
+    """One indent: a scanned imprint, or a row of a load-depth table. `label` is what messages call it."""
+
     label: str
     features: np.ndarray
     by_face: np.ndarray | None = None  # of a scan
@@ -33,12 +35,13 @@ class Indent:
 
     @property
     def hardness_HV(self) -> float:
+        """The Vickers hardness of a scan."""
         assert self.reading and self.load_N
         return vickers_hardness(self.load_N, float(np.mean(self.reading.diagonals)))
 
     @property
     def depth_um(self) -> float:
-        """Under load. For a scan it follows from the diagonals."""
+        """The depth under load. For a scan it follows from the diagonals."""
         if self.reading:
             return float(np.mean(self.reading.diagonals)) / DIAGONAL_PER_DEPTH
         assert self.measured_depth_um
@@ -46,7 +49,7 @@ class Indent:
 
 
 def takes_scans(model: InverseModel, name: object) -> bool:
-    """Otherwise it takes load-depth tables."""
+    """Whether `model` takes scans, and not load-depth tables. One that takes neither is refused by its `name`."""
     from simjury.problems.indentation.features import PileUp
 
     features = set(model.spec.features)
@@ -63,6 +66,7 @@ def takes_scans(model: InverseModel, name: object) -> bool:
 
 
 def read_indents(model: InverseModel, table: Any, label: str) -> list[Indent]:
+    """An indent for each row of a load-depth table, which messages call `label`."""
     from simjury.problems.indentation.load_depth import read_load_depth
 
     found = read_load_depth(table)
@@ -75,6 +79,7 @@ def read_indents(model: InverseModel, table: Any, label: str) -> list[Indent]:
 
 
 def matrix(indents: Sequence[Indent]) -> np.ndarray:
+    """The features, as (indents, features)."""
     return np.array([indent.features for indent in indents])
 
 

@@ -19,7 +19,7 @@ _MODULUS = replace(
 
 
 def parse_modulus(text: str | float) -> float:
-    """In GPa, from such as `70 GPa`, `70000 MPa` or `10 Msi`. A bare number is in GPa."""
+    """A modulus in GPa, from text such as `70 GPa`, `70000 MPa` or `10 Msi`. A bare number is in GPa."""
     text = " ".join(str(text).split())
     modulus = parse_amount(text, _MODULUS, "modulus") / 1e9
     require(f"the modulus '{text:.40}', in GPa,", modulus, *MODULI_GPA, "; no metal has that, so check its unit")
@@ -27,6 +27,7 @@ def parse_modulus(text: str | float) -> float:
 
 
 def as_interval(given_GPa: float) -> Interval:
+    """A given modulus, with the interval that a handbook's value has."""
     factor = math.exp(HALF_BAND * HANDBOOK_ERROR)
     return Interval(given_GPa, given_GPa / factor, given_GPa * factor)
 

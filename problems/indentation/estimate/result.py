@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class Interval(NamedTuple):
-    """It should hold the true value nine times in ten."""
+    """A best estimate, and a range that should hold the true value nine times in ten."""
 
     value: float
     lower: float
@@ -21,13 +21,27 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TensileEstimate:
-    columns: Mapping[str, np.ndarray] = field(repr=False)  # of `curve`
-    yield_MPa: Interval  # the 0.2% proof stress
+    """The tensile properties of one metal, as its indents imply them.
+
+    Attributes:
+        columns: The columns of `curve`, as arrays.
+        yield_MPa: The 0.2% proof stress.
+        E_GPa: Young's modulus.
+        hardness_HV: The Vickers hardness. A load-depth table gives none.
+        hollomon: The parameters of Hollomon's law, fitted to the curve.
+        ludwik: The parameters of Ludwik's law, fitted to the curve.
+        pooled: The labels of the indents that were used.
+        calibrated_on: The names of the model's reference materials, if it is calibrated.
+        flags: What the user should know about these indents, in sentences.
+    """
+
+    columns: Mapping[str, np.ndarray] = field(repr=False)
+    yield_MPa: Interval
     E_GPa: Interval
-    hardness_HV: Interval | None  # none from a load-depth table
-    hollomon: Mapping[str, float]  # fitted to the curve
+    hardness_HV: Interval | None
+    hollomon: Mapping[str, float]
     ludwik: Mapping[str, float]
-    pooled: tuple[str, ...]  # the indents that were used
+    pooled: tuple[str, ...]
     calibrated_on: tuple[str, ...]
     flags: tuple[str, ...]
 

@@ -20,7 +20,7 @@ _HARDEST_GPA = 25.0  # more comes from a wrong load, which is refused once the m
 
 
 def rigid_features(model: InverseModel, indents: Sequence[Indent]) -> np.ndarray:
-    """(indents, features). Those of scans are as a rigid indenter would have left them."""
+    """The features, as (indents, features). Those of scans are as a rigid indenter would have left them."""
     features = matrix(indents)
     names = model.features.names
     if "slope" not in names or "hardness_GPa" not in names:

@@ -76,7 +76,8 @@ def stress_errors(
     if model.is_calibrated:
         calibrated = CalibrationRange.of(model)
         taken_out = excess(geometric_mean(calibrated.depth_um)) if calibrated else own
-        down = up = math.hypot(_UNSHARED * own, own - taken_out)
+        down = math.hypot(_UNSHARED * own, own - taken_out)
+        up = down
     seen = indents[0].excess_hardness
     return max(down, seen), max(up, -seen)
 

@@ -14,6 +14,7 @@ from simjury.engine.errors import SimjuryError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from simjury.engine.models.inverse.model import InverseModel
     from simjury.engine.study.status import Status
 
 MOST_MATERIALS = 32
@@ -30,47 +31,48 @@ def calibrate(
     address: str | None = None,
     progress: Callable[[Status], None] | None = None,
 ) -> pd.DataFrame:
-    """Fit `model` to one laboratory. `store` is then a model for `imprint`, and the same call again resumes.
+    """Fit an indentation model to one laboratory, on reference metals whose tensile curves are known.
 
-    `references` is a table or DataFrame with a row for each scan: `scan`, `load` and `tensile`, and optionally
-    `material`, `E (GPa)`, `stress_unit` and `kind`. Returns the variants, from the smallest gap to the largest, with
-    the weights of the best three.
+    Args:
+        references: A table's path or a DataFrame, with a row for each scan. Its columns are `scan`, `load` and
+            `tensile`, and optionally `material`, `E (GPa)`, `stress_unit` and `kind`.
+        store: The folder in which the measurements and the model are kept. It is then a `model` for `imprint`, and the
+            same call again resumes.
+        model: "imprint", "load-depth", or the store or file of such a model. It must not be calibrated already.
+        unit: The unit of all lengths, in a scan that names none.
+        height_unit: The unit of its heights, if they have another.
+        pixel: The spacing of a bare matrix of heights, such as "0.2 um".
+        address: HOST:PORT of a Ray cluster to train on. By default a private Ray instance is started.
+        progress: Is called with the status whenever that changes.
+
+    Returns:
+        A row for each variant of the simulations, from the smallest `gap` to the largest. The best three have a
+        `weight`.
+
+    Example:
+        >>> lab = simjury.imprint_example("lab")
+        >>> ranking = simjury.calibrate(lab / "references.csv", "runs/our-lab")
+        >>> found = simjury.imprint(lab / "unknown-1.txt", "HV1", model="runs/our-lab")
     """
-    import pandas as pd
-
-    from simjury.problems.indentation.estimate import indents as reader
-    from simjury.problems.indentation.estimate.calibration_range import spans
-    from simjury.problems.indentation.estimate.from_scans import measure_indent
-    from simjury.problems.indentation.estimate.repeats import choose_repeats, warn_of
-    from simjury.problems.indentation.estimate.specimens import as_specimen, describe_reference
+    from simjury.problems.indentation.estimate.indents import takes_scans
+    from simjury.problems.indentation.estimate.specimens import measure_references
     from simjury.problems.indentation.references import read_references
 
     inverse = load_inverse(model)
-    scanned = reader.takes_scans(inverse, model)
+    are_scans = takes_scans(inverse, model)
     listed = read_references(references)
     if not inverse.simulations:
         raise SimjuryError(f"{model} is calibrated already; calibrate the model that it came from, on all references")
     if len(listed) > MOST_MATERIALS:
         raise SimjuryError(f"a calibration takes up to {MOST_MATERIALS} materials, not {len(listed)}")
-    specimens = []
-    everything = []
     units = {"unit": unit, "height_unit": height_unit, "pixel": pixel}
-    for each in listed:
-        tensile = describe_reference(each)
-        indents = []
-        for path, load in each.scans:
-            if not scanned:
-                indents += reader.read_indents(inverse, path, str(path))
-            elif load is None:
-                raise SimjuryError(f"{path} has no load; add the column `load`, with such as 9.81 N or HV1")
-            else:
-                indents.append(measure_indent(inverse, path, load, str(path), units))
-        indents, flags = choose_repeats(inverse, indents)
-        warn_of([*(f"{each.tensile}: {note}" for note in tensile.notes), *flags])
-        specimens.append(as_specimen(inverse, each.name, indents, tensile, each.E_GPa is not None))
-        everything += indents
-    calibrated = boost(
-        inverse, specimens, store, address=address, notes={"spans": spans(everything)}, progress=progress
-    )
-    ranking = pd.DataFrame([{**each["variant"], "gap": each["gap"]} for each in calibrated.record["gaps"]])
+    specimens, notes = measure_references(inverse, listed, are_scans, units)
+    calibrated = boost(inverse, specimens, store, address=address, notes=notes, progress=progress)
+    return _ranking(calibrated)
+
+
+def _ranking(calibrated: InverseModel) -> pd.DataFrame:
+    import pandas as pd
+
+    ranking = pd.DataFrame([{**entry["variant"], "gap": entry["gap"]} for entry in calibrated.record["gaps"]])
     return ranking.assign(weight=pd.Series(calibrated.jury.weights)).fillna(0.0)

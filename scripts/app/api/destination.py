@@ -30,18 +30,23 @@ def choose_destination(source: Path, output: PathLike | None, ending: str) -> Pa
             raise SimjuryError(f"cannot write {path}: there is no folder {path.parent}; make it first")
         store = _store_around(path.resolve().parent)
         if store:
-            raise SimjuryError(f"{path} lies inside the store {store}; give -o a place outside it")
+            raise SimjuryError(f"{path} lies inside the store {store}; give `output=` a place outside it")
         if path.exists() and source.exists() and path.samefile(source):
-            raise SimjuryError(f"{path} is the model itself; give -o another name")
+            raise SimjuryError(f"{path} is the model itself; give `output=` another name")
         if path.exists() and not path.is_file():
-            raise SimjuryError(f"{path} is not an ordinary file; give -o a file name")
+            raise SimjuryError(f"{path} is not an ordinary file; give `output=` a file name")
     except OSError as error:
-        raise SimjuryError(f"cannot write {path}: {error.strerror}; give -o another place") from error
+        raise SimjuryError(f"cannot write {path}: {error.strerror}; give `output=` another place") from error
     return path
 
 
+def is_occupied(folder: Path) -> bool:
+    """Whether something other than an empty folder is there."""
+    return folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
+
+
 def write_atomically(path: Path, content: bytes) -> None:
-    """A reader, or a crash, finds the old file or the whole new one."""
+    """Write a file so that a reader, or a crash, finds the old file or the whole new one."""
     target = path.resolve()
     draft = target.with_name(f".simjury-{uuid.uuid4().hex}")
     try:
@@ -55,10 +60,11 @@ def write_atomically(path: Path, content: bytes) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise SimjuryError(f"cannot write {path}: {error.strerror}; give -o another place") from error
+        raise SimjuryError(f"cannot write {path}: {error.strerror}; give `output=` another place") from error
 
 
 def _store_around(folder: Path) -> Path | None:
+    """The store that `folder` is, or lies in, if any."""
     for candidate in (folder, *folder.parents):
         try:
             read_marker(candidate)

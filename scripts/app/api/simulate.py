@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import warnings
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from simjury.engine.config.loading import Overrides
+    from simjury.engine.problem import Result
+    from simjury.engine.space.variables import Output
 
 _MOST_ROWS = 10**6
 _FAILURES_SHOWN = 20
@@ -27,18 +31,25 @@ def simulate(
     plot: PathLike | None = None,
     vtu: PathLike | None = None,
 ) -> pd.DataFrame:
-    """The input columns and the solver's own outputs, at any valid points, inside the box or not.
+    """Run the solver itself at each row of a table. Any valid points will do, inside the config's box or not.
 
-    `points` is a CSV path, DataFrame, dict of columns or array. A failed row gets NaN, and a warning says why.
-    `workers` is the number of simulations at once; by default they fill this machine's CPUs.
+    Args:
+        config: A TOML file, or a bundled name such as "pentagon".
+        points: A table's path, a DataFrame, a dict of columns or an array, with a column for each input.
+        set: Overrides of the config's keys.
+        workers: The most simulations at once. By default they fill this machine's CPUs.
+        plot: A PNG, SVG or PDF file for a picture of all rows, if the problem can draw one.
+        vtu: A file for the fields, if the problem offers them. Several rows are numbered: `fields-1.vtu`, and so on.
 
-    If the problem offers them, `plot` is a PNG, SVG or PDF file for a picture of all rows, and `vtu` a file for the
-    fields. With several rows, each gets its number: `fields-1.vtu`, and so on.
+    Returns:
+        The input columns, and then the solver's outputs. A row that failed has NaN, and a warning says why.
+
+    Example:
+        >>> table = simjury.simulate("pentagon", {"a_b": [0.3, 0.4], "w_b": 2, "L0_b": 0.2, "L1_b": 4})
+        >>> table.columns.tolist()
+        ['a_b', 'w_b', 'L0_b', 'L1_b', 'y', 'y_mid']
     """
-    import numpy as np
-    import pandas as pd
-
-    from simjury.api.drawing import plot_writer, vtu_writer
+    from simjury.api.simulate_files import plot_writer, vtu_writer
     from simjury.engine.config.loading import load_config
     from simjury.engine.execute.local import LocalExecutor, simulate_all
     from simjury.engine.execute.sandbox import Sandbox
@@ -58,24 +69,34 @@ def simulate(
         rows = table.frame.to_dict("records")
         invalid = sandbox.first_invalid(rows)
         if invalid:
-            raise SimjuryError(f"{table.name_row(invalid[0])}: {invalid[1]}")
+            row, reason = invalid
+            raise SimjuryError(f"{table.name_row(row)}: {reason}")
         write_vtu = vtu_writer(settings, vtu, len(rows)) if vtu is not None else None
         results = simulate_all(replace(setup, solver=solver), rows, LocalExecutor(count, sandbox, write_vtu))
     if write_plot:
         write_plot(rows, results)
+    _warn_of_failures(results, table.name_row)
+    return table.with_columns(_output_columns(settings.outputs, results, table.frame.index), settings.outputs)
+
+
+def _warn_of_failures(results: Sequence[Result], name_row: Callable[[int], str]) -> None:
+    """Give the cause of the first few failures, and the log of the very first."""
     failed = [row for row, result in enumerate(results) if result.failure]
     for row in failed[:_FAILURES_SHOWN]:
-        log = f"; its log ends:\n{results[row].log}" if row == failed[0] and results[row].log.strip() else ""
-        warnings.warn(f"{table.name_row(row)} failed: {results[row].failure}{log}", RuntimeWarning, stacklevel=2)
-    if failed[_FAILURES_SHOWN:]:
-        warnings.warn(f"{len(failed) - _FAILURES_SHOWN} more rows failed", RuntimeWarning, stacklevel=2)
-    # An array's column holds objects even if no row gave an array, so the types never depend on which rows failed.
-    outputs = {
-        name: pd.Series(
-            [result.outputs.get(name, np.nan) for result in results],
-            index=table.frame.index,
-            dtype=object if output.shape else float,
-        )
-        for name, output in settings.outputs.items()
-    }
-    return table.with_columns(outputs, settings.outputs)
+        message = f"{name_row(row)} failed: {results[row].failure}"
+        if row == failed[0] and results[row].log.strip():
+            message += f"; its log ends:\n{results[row].log}"
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+    if len(failed) > _FAILURES_SHOWN:
+        warnings.warn(f"{len(failed) - _FAILURES_SHOWN} more rows failed", RuntimeWarning, stacklevel=3)
+
+
+def _output_columns(outputs: Mapping[str, Output], results: Sequence[Result], index: pd.Index) -> dict[str, pd.Series]:
+    """A column for each output. An array's always holds objects, so the types do not depend on which rows failed."""
+    import pandas as pd
+
+    columns = {}
+    for name, output in outputs.items():
+        values = [result.outputs.get(name, math.nan) for result in results]
+        columns[name] = pd.Series(values, index=index, dtype=object if output.shape else float)
+    return columns

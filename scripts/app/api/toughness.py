@@ -1,10 +1,8 @@
-"""`toughness`."""
+"""`toughness` and `toughness_template`."""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,17 +17,10 @@ from simjury.problems.cantilever.beam import Root
 if TYPE_CHECKING:
     import pandas as pd
 
-    from simjury.engine.tables.measurements import Measurements
+    from simjury.engine.problem import Point, Result
+    from simjury.problems.cantilever.batch import Batch
 
 MOST_SOLVES = 2000  # at 0.2 to 3 s each, about an hour of one core
-
-
-@dataclass(frozen=True, eq=False)
-class Batch:
-    given: Measurements
-    headings: list[Any]  # of the user's columns, none of which is a result's
-    results: pd.DataFrame
-    summary: str
 
 
 def toughness(
@@ -46,36 +37,60 @@ def toughness(
     workers: int | None = None,
     max_solves: int = MOST_SOLVES,
 ) -> pd.DataFrame:
-    """The columns of `specimens`, then K_IC with its errors and validity. `attrs["summary"]` describes the batch.
+    """Find the fracture toughness of notched micro-cantilevers, with its errors and its validity.
 
-    `specimens` is a table's path, a DataFrame, a dict or a list of dicts, with the columns `a (nm)`, b, w, L0, L1 and
-    P. `root` is "elastic" for beams that are milled from bulk, or "rigid" for a clamp. `shape` ("rectangle" or
-    "pentagon"), `theta`, `nu`, `tilt`, `yield_stress` ("3 GPa") and `tolerances` ({"a": "10 nm", "P": "1%"}) serve the
-    rows that have none of their own. Every row's section must be stated in one of these ways. Specimens outside the
-    model's range are solved directly, `workers` at a time.
+    The arguments from `shape` to `tolerances` serve the rows that have no value of their own. Every row's section must
+    be stated: by `shape`, by `theta`, or by both b and total_height.
+
+    Args:
+        specimens: A table's path, a DataFrame, a dict or a list of dicts. Its columns are a, b, w, L0, L1 and P, with
+            their units, as in `a (nm)`.
+        root: "elastic" for beams that are milled from bulk, or "rigid" for a clamp.
+        shape: The section: "rectangle", or "pentagon" with a keel of 45 degrees.
+        theta: The keel's angle in degrees. A rectangle has 90.
+        nu: Poisson's ratio. By default 0.3 is assumed.
+        tilt: The tilt of the SEM's stage in degrees. Heights are divided by its sine.
+        yield_stress: Such as "3 GPa", to check for small-scale yielding.
+        tolerances: Such as `{"a": "10 nm", "P": "1%"}`, from which the uncertainty follows.
+        plot: A PNG, SVG or PDF file, for a picture of the batch.
+        workers: The most direct solves at once. Specimens outside the model's range are solved directly.
+        max_solves: The most direct solves to allow.
+
+    Returns:
+        The columns of `specimens`, and then the results. `attrs["summary"]` describes the batch in a few lines.
+
+    Example:
+        >>> beam = {"a (nm)": 900, "b (um)": 2, "w (um)": 4, "L0 (um)": 0.5, "L1 (um)": 7, "P (mN)": 1}
+        >>> simjury.toughness(beam, shape="pentagon")["K_IC_source"].tolist()
+        ['surrogate']
     """
-    import pandas as pd
-
-    from simjury.engine.tables.numerals import to_number
+    from simjury.pages.toughness_summary import summarise
 
     check_plot(plot)
     defaults = {"shape": shape, "theta": theta, "nu": nu, "tilt": tilt, "yield_stress": yield_stress}
     batch = evaluate_batch(specimens, root, defaults, tolerances or {}, workers, max_solves)
-    table = batch.given.table.set_axis(pd.Index(batch.headings, dtype=object), axis="columns")
-    for position in batch.given.positions.values() if batch.given.from_file else ():
-        cells = table.iloc[:, position]
-        numbers = cells.map(to_number)
-        if (numbers.notna() | (cells == "")).all():
-            table.isetitem(position, numbers)
-    table = pd.concat([table, batch.results.set_axis(table.index)], axis="columns")
-    table.attrs["summary"] = batch.summary
+    table = batch.to_frame()
+    table.attrs["summary"] = summarise(batch)
     write_plot(batch, plot)
     return table
 
 
 def toughness_template(folder: PathLike) -> tuple[Path, Path]:
-    """Write a table to fill in, and the drawing of its dimensions. Return their paths."""
-    table, drawing = (Path(folder, name) for name in ("specimens.csv", "specimen.svg"))
+    """Write a table of specimens to fill in, and a drawing of its dimensions. No file is overwritten.
+
+    Args:
+        folder: Where to write them. It is made if need be.
+
+    Returns:
+        The paths of the table and of the drawing.
+
+    Example:
+        >>> table, drawing = simjury.toughness_template("lab")
+        >>> len(simjury.toughness(table))
+        3
+    """
+    table = Path(folder, "specimens.csv")
+    drawing = Path(folder, "specimen.svg")
     try:
         for path in (table, drawing):
             if path.exists():
@@ -98,40 +113,29 @@ def evaluate_batch(
     max_solves: int,
     announce: Callable[[str], None] | None = None,
 ) -> Batch:
+    """What `toughness` and its command share. `announce` is told of the direct solves before they start."""
     from simjury.engine.execute.frozen_problem import FrozenProblem
     from simjury.engine.execute.local import LocalExecutor, simulate_all
     from simjury.engine.execute.workers import count_workers
     from simjury.engine.problem import ProblemSpec, RunSettings
-    from simjury.pages.toughness_summary import summarise
+    from simjury.problems.cantilever.batch import Batch
     from simjury.problems.cantilever.shape_factor import MODELS, Solving
-    from simjury.problems.cantilever.specimen_table import read_specimens
-    from simjury.problems.cantilever.toughness import fracture_toughness
 
     if root not in MODELS:
         raise SimjuryError(f"root = {root!r:.40}: it must be 'elastic' or 'rigid'")
     count = count_workers(RunSettings(), workers)
     model = load_surrogate(bundled_models()[MODELS[root]])
-    setup = FrozenProblem(ProblemSpec("cantilever", {"root": root}), model.inputs, model.outputs)
-    solving = Solving(
-        root, lambda points: simulate_all(setup, points, LocalExecutor(count)), max_solves, count, announce
-    )
-    given, specimens = read_specimens(source, defaults, tolerances)
-    results = fracture_toughness(specimens, model, solving)
-    headings = list(given.table.columns)
-    clashes = [heading for heading in headings if heading in results.columns]
-    if clashes:
-        message = f"results take the names {', '.join(clashes)}, so your columns of those names now end in _old"
-        warnings.warn(message, RuntimeWarning, stacklevel=3)
-        for heading in clashes:
-            position = headings.index(heading)
-            while heading in headings or heading in results.columns:
-                heading += "_old"
-            headings[position] = heading
-    return Batch(given, headings, results, summarise(results, specimens, root))
+    problem = FrozenProblem(ProblemSpec("cantilever", {"root": root}), model.inputs, model.outputs)
+
+    def solve(points: Sequence[Point]) -> Sequence[Result]:
+        return simulate_all(problem, points, LocalExecutor(count))
+
+    return Batch.evaluate(source, defaults, tolerances, model, Solving(root, solve, max_solves, count, announce))
 
 
 def write_plot(batch: Batch, plot: PathLike | None) -> None:
+    """Draw the batch into the file `plot`, if there is one."""
     if plot is not None:
-        from simjury.pages.toughness_plot import draw_batch
+        from simjury.pages.toughness_plot import SIZE, draw_batch
 
-        write_picture(plot, (7.5, 3.2), lambda figure: draw_batch(figure, batch.results))
+        write_picture(plot, SIZE, lambda figure: draw_batch(figure, batch.results))

@@ -7,11 +7,16 @@ from typing import Any
 import typer
 
 from simjury.cli.analyse import analyse
-from simjury.cli.campaigns import new, run, status
-from simjury.cli.imprints import calibrate, imprint
+from simjury.cli.calibrate import calibrate
+from simjury.cli.export import export
+from simjury.cli.imprint import imprint
 from simjury.cli.messages import with_options
-from simjury.cli.models import export, predict, report
+from simjury.cli.new import new
+from simjury.cli.predict import predict
+from simjury.cli.report import report
+from simjury.cli.run import run
 from simjury.cli.simulate import simulate
+from simjury.cli.status import status
 from simjury.cli.streams import guard_streams
 from simjury.cli.toughness import toughness
 from simjury.engine.errors import SimjuryError
@@ -33,6 +38,7 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def main() -> None:
+    """Run the command in `sys.argv`. A user's mistake ends it with one line and exit code 2."""
     guard_streams()
     warnings.showwarning = _show_warning
     try:

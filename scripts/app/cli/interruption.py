@@ -10,6 +10,7 @@ import typer
 from simjury.engine.errors import RunInterrupted
 
 _RESUME_SIGNALS = (signal.SIGTERM, signal.SIGUSR1)
+_CTRL_C_EXIT_CODE = 128 + signal.SIGINT  # as a shell gives it
 
 
 @contextmanager
@@ -19,8 +20,9 @@ def resumable() -> Iterator[None]:
     try:
         yield
     except (KeyboardInterrupt, _Signalled, RunInterrupted) as stop:
-        typer.echo(f"interrupted{f' ({stop})' if stop.args else ''}: the same command resumes", err=True)
-        raise typer.Exit(130 if isinstance(stop, KeyboardInterrupt) else os.EX_TEMPFAIL) from None
+        cause = f" ({stop})" if stop.args else ""
+        typer.echo(f"interrupted{cause}: the same command resumes", err=True)
+        raise typer.Exit(_CTRL_C_EXIT_CODE if isinstance(stop, KeyboardInterrupt) else os.EX_TEMPFAIL) from None
     for number, handler in before.items():
         signal.signal(number, handler)
 

@@ -3,11 +3,14 @@
 import re
 
 _KEYWORD = re.compile(r"`([a-z_]+)=([^`]*)`")  # such as `store=`, `budget=30` or `extrapolate=True`
-_OTHER_NAMES = {"import_": "import", "kernels": "kernel", "floors": "floor"}
+_OTHER_NAMES = {"import_": "import", "kernels": "kernel", "floors": "floor", "tolerances": "tolerance"}
+_FUNCTIONS = {"`toughness_template(DIR)`": "`simjury toughness --template DIR`"}  # those that are options of a command
 
 
 def with_options(message: str) -> str:
     """`message`, with "--budget 30" where it has "`budget=30`"."""
+    for function, command in _FUNCTIONS.items():
+        message = message.replace(function, command)
     return _KEYWORD.sub(_as_option, message)
 
 

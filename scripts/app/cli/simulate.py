@@ -1,4 +1,4 @@
-"""`simulate`."""
+"""`simjury simulate`."""
 
 import sys
 from pathlib import Path

@@ -8,7 +8,8 @@ from typing import Any, TextIO
 
 from simjury.engine.errors import SimjuryError
 
-_INPUT = 0  # file descriptors
+# File descriptors.
+_INPUT = 0
 _OUTPUT = 1
 _ERRORS = 2
 
@@ -65,7 +66,7 @@ def _is_open(descriptor: int) -> bool:
 
 
 def _text_stream(raw: io.FileIO, original: TextIO | None) -> TextIO:
-    """With the encoding of the stream that it replaces."""
+    """A text stream over `raw`, with the encoding of the stream that it replaces."""
     return io.TextIOWrapper(
         io.BufferedWriter(raw),
         encoding=original.encoding if original else "utf-8",

@@ -1,19 +1,23 @@
-"""`toughness`."""
+"""`simjury toughness`."""
 
 import io
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from simjury.api.pictures import check_plot
 from simjury.api.toughness import MOST_SOLVES, evaluate_batch, toughness_template, write_plot
+from simjury.cli.messages import with_options
 from simjury.cli.options import Workers
 from simjury.engine.errors import SimjuryError
 from simjury.problems.cantilever.beam import Root
 
-_DIGITS = 6
+if TYPE_CHECKING:
+    from simjury.problems.cantilever.batch import Batch
+
+_DIGITS = 6  # significant ones, in the results
 
 
 def toughness(
@@ -61,23 +65,36 @@ def toughness(
     if template is not None:
         typer.echo("\n".join(map(str, toughness_template(template))))
         return
-    from simjury.engine.tables.writing import significant, write_csv
+    from simjury.pages.toughness_summary import summarise
 
-    for entry in tolerance or ():
-        if "=" not in entry:
-            raise SimjuryError(f"--tolerance {entry}: write it as NAME=VALUE, such as a=10nm or P=1%")
-    tolerances = {name.strip(): value for name, value in (entry.split("=", 1) for entry in tolerance or ())}
+    tolerances = dict(map(_parse_tolerance, tolerance or ()))
     check_plot(plot)
     defaults = {"shape": shape, "theta": theta, "nu": nu, "tilt": tilt, "yield_stress": yield_stress}
     batch = evaluate_batch(specimens, root, defaults, tolerances, workers, max_solves, partial(typer.echo, err=True))
+    typer.echo(_as_csv(batch), nl=False)
+    typer.echo(with_options(summarise(batch)), err=True)
+    write_plot(batch, plot)
+    has_failures = (batch.results["K_IC_source"] == "failed").any()
+    raise typer.Exit(int(has_failures))
+
+
+def _parse_tolerance(text: str) -> tuple[str, str]:
+    if "=" not in text:
+        raise SimjuryError(f"--tolerance {text}: write it as NAME=VALUE, such as a=10nm or P=1%")
+    name, value = text.split("=", 1)
+    return name.strip(), value
+
+
+def _as_csv(batch: "Batch") -> bytes:
+    """The user's columns as they were written, in their own encoding, and then the results."""
+    from simjury.engine.tables.writing import significant, write_csv
+
     columns = [(heading, batch.given.table.iloc[:, i].tolist()) for i, heading in enumerate(batch.headings)]
-    columns += [
-        (name, significant(cells.to_numpy(), _DIGITS) if cells.dtype.kind == "f" else cells.tolist())
-        for name, cells in batch.results.items()
-    ]
+    for name, cells in batch.results.items():
+        if cells.dtype.kind == "f":
+            columns.append((name, significant(cells.to_numpy(), _DIGITS)))
+        else:
+            columns.append((name, cells.tolist()))
     text = io.StringIO()
     write_csv(text, columns)
-    typer.echo(text.getvalue().encode(errors="surrogateescape"), nl=False)
-    typer.echo(batch.summary, err=True)
-    write_plot(batch, plot)
-    raise typer.Exit(int((batch.results["K_IC_source"] == "failed").any()))
+    return text.getvalue().encode(errors="surrogateescape")

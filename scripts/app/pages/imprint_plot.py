@@ -15,8 +15,8 @@ from simjury.problems.indentation.features import REACH
 from simjury.problems.indentation.scan.measuring import Reading
 from simjury.problems.indentation.scan.view import View
 
-SIZE = (11.0, 3.4)
-SIZE_OF_ONE = (4.8, 3.8)  # inches, with three panels and with one
+SIZE = (11.0, 3.4)  # inches, with three panels
+SIZE_OF_ONE = (4.8, 3.8)  # with one
 
 _COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, "black")
 
@@ -43,12 +43,12 @@ def draw_imprint(
 
 
 def draw_refused(figure: Figure, name: str, view: View) -> None:
-    """`view` is that of a `ScanRefused`."""
+    """Draw the map of a scan that was refused, from the `view` of its `ScanRefused`."""
     _draw_map(figure.subplots(), name, view)
 
 
 def _draw_map(axes: Axes, name: str, view: View) -> None:
-    """Heights above the level have a scale of their own, or the pile-up would not show beside the hollow."""
+    """Draw a scan from above. Heights over the level have a scale of their own, or the pile-up would not show."""
     low, high = np.nanquantile(view.heights, [0.0002, 0.999])
     least = max(high - low, 1e-9) / 50
     low = min(low, -least)
@@ -72,7 +72,7 @@ def _draw_map(axes: Axes, name: str, view: View) -> None:
 
 
 def _draw_profiles(axes: Axes, readings: Sequence[tuple[str, Reading]]) -> None:
-    """The flank is cut short, so that the pile-up shows."""
+    """Draw each scan's profiles. The flank is cut short, so that the pile-up shows."""
     alone = len(readings) == 1
     lines = []
     for index, (_, reading) in enumerate(readings):

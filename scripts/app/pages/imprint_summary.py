@@ -1,11 +1,12 @@
 """What `imprint` says beside the curve."""
 
 from collections.abc import Mapping
-from typing import Any
+
+from simjury.problems.indentation.estimate.result import TensileEstimate
 
 
-def summarise(estimate: Any) -> str:
-    """Of a `TensileEstimate`."""
+def summarise(estimate: TensileEstimate) -> str:
+    """A few lines with the estimate's main figures, and on what they rest."""
     quantities = {
         "yield stress": (estimate.yield_MPa, "MPa"),
         "modulus": (estimate.E_GPa, "GPa"),
@@ -17,7 +18,7 @@ def summarise(estimate: Any) -> str:
         if found
     ]
     lines += [f"{'Hollomon fit':<13} {_law(estimate.hollomon)}", f"{'Ludwik fit':<13} {_law(estimate.ludwik)}"]
-    pooled = f"{len(estimate.pooled)} indents pooled; " * (len(estimate.pooled) > 1)
+    pooled = f"{len(estimate.pooled)} indents pooled; " if len(estimate.pooled) > 1 else ""
     if estimate.calibrated_on:
         return "\n".join([*lines, f"{pooled}calibrated on {', '.join(estimate.calibrated_on)}"])
     return "\n".join([*lines, f"{pooled}not calibrated: the band comes from simulations alone"])

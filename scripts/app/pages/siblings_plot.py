@@ -10,11 +10,13 @@ from matplotlib.ticker import PercentFormatter
 from simjury.engine.analysis.siblings import non_unique_ratio
 from simjury.pages.charts import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, dots, label
 
-_LEAST_REACH = 0.1
+SIZE = (6, 3.8)  # inches
+
+_LEAST_REACH = 0.1  # the distinguishing ratio up to which the axis runs at least
 
 
 def draw_non_unique(axes: Axes, pairs: pd.DataFrame) -> None:
-    """A line for each set. A simulated pair is a dot at the height of its place on the line."""
+    """Draw a line for each set. A simulated pair is a dot at the height of its place on the line."""
     sets = pairs.groupby("set", sort=False)
     limits = np.linspace(0, np.fmax(_LEAST_REACH, 1.5 * sets["ratio"].median().max()), 501)
     entries = []

@@ -8,13 +8,15 @@ from matplotlib.ticker import MaxNLocator
 
 from simjury.pages.charts import BLUE, GREEN, GREY, ORANGE, add_legend, dots, thin
 
+SIZE = (7.5, 3.2)  # inches
+
 _KINDS = {"valid": (GREEN, "o"), "conditional": (ORANGE, "^"), "unchecked": (BLUE, "s")}
 _MOST_BARS = 150
 _MOST_DOTS = 5000
 
 
 def draw_batch(figure: Figure, results: pd.DataFrame) -> None:
-    """Outliers are left out, as in the summary. If it has no mean, all rows are drawn, on a logarithmic axis."""
+    """Draw the batch without its outliers. If it has no mean, all rows are drawn, on a logarithmic axis."""
     is_counted = results["in_summary"] == "yes"
     toughness = results["K_IC_MPa_sqrt_m"].where(is_counted)
     drawn = is_counted if is_counted.any() else results["K_IC_MPa_sqrt_m"].notna()
@@ -43,7 +45,7 @@ def draw_batch(figure: Figure, results: pd.DataFrame) -> None:
 
 
 def _specimens(axes: Axes, x: pd.Series, shown: pd.DataFrame) -> None:
-    """A bar joins the uncertainty and the model's errors. A hollow mark was solved directly."""
+    """Draw the marks. A bar joins the uncertainty and the model's errors. A hollow mark was solved directly."""
     y = shown["K_IC_MPa_sqrt_m"]
     few = len(shown) <= _MOST_BARS
     if few:

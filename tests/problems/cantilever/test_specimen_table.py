@@ -82,7 +82,7 @@ def test_tolerances_follow_the_tables_letters():
     specimens = read(ASTM | {"B_tol (nm)": 30, "L_tol (nm)": 90}, {"W": "20 nm", "F": "1%"}, theta=90)
     bands = {name: band[0] for name, band in specimens.tolerances.items()}
     assert bands == pytest.approx({"w": 30e-9, "L1": 90e-9, "b": 20e-9, "P": 2e-6})
-    with pytest.raises(SimjuryError, match="--tolerance w: nothing of that name"):
+    with pytest.raises(SimjuryError, match="`tolerances=w`: nothing of that name"):
         read(ASTM, {"w": "20 nm"}, theta=90)
 
 
