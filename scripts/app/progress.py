@@ -11,13 +11,17 @@ _LOG_INTERVAL = 30.0  # seconds between lines within one round
 
 
 def describe(status: Status) -> str:
+    """One line on how far a study has got, and on what it is doing."""
     if not (status.message and status.state in (State.RUNNING, State.COMPLETE)):
         return status.progress
-    return status.message if status.fidelities and not status.simulations else f"{status.progress}; {status.message}"
+    if status.fidelities and not status.simulations:
+        return status.message
+    return f"{status.progress}; {status.message}"
 
 
 @contextmanager
 def show_progress() -> Iterator[Callable[[Status], None]]:
+    """A block that yields the function to call with each new status."""
     if not sys.stderr.isatty():
         yield _Log()
         return
@@ -31,12 +35,14 @@ def show_progress() -> Iterator[Callable[[Status], None]]:
 
 
 class _Log:
+    """Prints a line when the stage changes, and now and then within a stage."""
+
     def __init__(self) -> None:
         self._shown = (-1, "")
         self._time = 0.0
 
     def __call__(self, status: Status) -> None:
-        stage = status.round, status.message.partition(",")[0]  # a cheaper fidelity's message goes on to count its rows
+        stage = status.round, status.message.partition(",")[0]  # a lower fidelity's message goes on to count its rows
         if stage != self._shown or time.monotonic() > self._time + _LOG_INTERVAL:
             self._shown = stage
             self._time = time.monotonic()

@@ -14,6 +14,7 @@ from commands import COMMAND
 from commands import simjury as command
 
 import simjury
+from simjury.cli.messages import with_options
 
 K = "K_IC_MPa_sqrt_m"
 CLEAN = (
@@ -45,7 +46,7 @@ def test_the_users_columns_come_first_as_text_and_nothing_heavy_is_imported(fold
     assert twin[["id", "note", "a (nm)"]].to_numpy().tolist() == [["007", "=A1", 620], ["1e3", "-3", 710]]
     assert rows[0] == list(twin.columns)
     assert [float(row[8]) for row in rows[1:]] == pytest.approx(twin[K].tolist(), rel=1e-5)
-    assert twin.attrs["summary"] in finished.stderr
+    assert with_options(twin.attrs["summary"]) in finished.stderr
     for fact in (
         f"mean {twin[K].mean():.4g}",
         "theta = 45 deg, nu = 0.25",

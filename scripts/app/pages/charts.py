@@ -41,11 +41,14 @@ _STYLE = {
     "lines.linewidth": 1.4,
 }
 _MOST_VECTOR_POINTS = 150  # more are drawn as pixels, so that a chart's size is bounded
-_LONGEST_LABEL = 36
+_LONGEST_LABEL = 36  # characters
+_WIDE_SPAN = 60  # a logarithmic axis that spans a greater factor has ticks only at powers of ten
 
 
 @dataclass(frozen=True)
 class Chart:
+    """An image to embed in a page, and the text that stands for it."""
+
     source: str  # a data address; as an image, an SVG can neither run nor load anything
     description: str
 
@@ -55,7 +58,7 @@ def chart(description: str, size: tuple[float, float], draw: Callable[[Figure], 
 
 
 def image(size: tuple[float, float], draw: Callable[[Figure], None], format: str = "svg") -> bytes:
-    """`size` is in inches. The user's own matplotlib settings neither apply nor change."""
+    """The file of what `draw` draws, of a `size` in inches. The user's own matplotlib settings play no part."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(size, layout="constrained")
@@ -67,7 +70,7 @@ def image(size: tuple[float, float], draw: Callable[[Figure], None], format: str
 
 
 def label(name: str, unit: str = "") -> str:
-    """Long names lose their middle. Control characters would make the SVG invalid."""
+    """A name as a chart shows it: without its middle if it is long, and without control characters, which SVG bars."""
     text = "".join(c if c.isprintable() else " " for c in (f"{name} ({unit})" if unit else name))
     half = _LONGEST_LABEL // 2
     return text if len(text) <= _LONGEST_LABEL else f"{text[:half]}…{text[-half:]}"
@@ -79,16 +82,19 @@ def dots(axes: Axes, x: np.ndarray, y: np.ndarray, **style: Any) -> None:
 
 
 def make_logarithmic(axis: Axis, text: Callable[[float], str] = "{:g}".format) -> None:
-    """Call it after plotting. Matplotlib's own labels for such an axis are mathtext, which is switched off."""
-    (axis.axes.set_xscale if axis is axis.axes.xaxis else axis.axes.set_yscale)("log")
+    """Make an axis logarithmic, after plotting. Matplotlib's own labels for it are mathtext, which is switched off."""
+    if axis is axis.axes.xaxis:
+        axis.axes.set_xscale("log")
+    else:
+        axis.axes.set_yscale("log")
     low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1,) if high > 60 * low else (1, 2, 5), numticks=5))
+    axis.set_major_locator(LogLocator(subs=(1,) if high > _WIDE_SPAN * low else (1, 2, 5), numticks=5))
     axis.set_major_formatter(FuncFormatter(lambda value, _: text(value)))
     axis.set_minor_formatter(NullFormatter())
 
 
 def add_legend(figure: Figure) -> None:
-    """One row above the panels, with each entry once."""
+    """Add a legend in one row above the panels, with each entry once."""
     entries = {
         text: handle for axes in figure.axes for handle, text in zip(*axes.get_legend_handles_labels(), strict=True)
     }

@@ -13,10 +13,10 @@ def draw_convergence(history: Sequence[Round], tolerance: float | None) -> Chart
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         numbers = [entry.number for entry in history]
-        axes.plot(numbers, [e.claimed_error for e in history], "o-", color=BLUE, ms=4, label="claimed error")
-        observed = [e.observed_error or float("nan") for e in history]
+        axes.plot(numbers, [entry.claimed_error for entry in history], "o-", color=BLUE, ms=4, label="claimed error")
+        observed = [entry.observed_error or float("nan") for entry in history]
         axes.plot(numbers, observed, "D-", color=ORANGE, ms=3.5, label="worst error at the checks")
-        full = [(e.number, e.claimed_error) for e in history if e.fully_checked]
+        full = [(entry.number, entry.claimed_error) for entry in history if entry.fully_checked]
         if full:
             axes.plot(*zip(*full, strict=True), "o", mec=BLUE, mfc="none", ms=9, label="fully checked")
         if tolerance:

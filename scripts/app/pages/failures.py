@@ -29,30 +29,34 @@ class Cause:
 
 
 def group_causes(table: ScalarTable, inputs: Mapping[str, Input]) -> list[Cause]:
-    """The commonest comes first."""
+    """The causes of a table's failures, with the commonest first."""
     groups = defaultdict(list)
     for row in table.having(*_FAILED).tolist():
         groups[_NUMBER.sub("0", table["failure"][row])].append(row)
-    return [
-        Cause(rows, table["failure"][rows[0]], {name: table[name][rows[0]] for name in inputs}, table["log"][rows[0]])
-        for rows in sorted(groups.values(), key=len, reverse=True)
-    ]
+    causes = []
+    for rows in sorted(groups.values(), key=len, reverse=True):
+        first = rows[0]
+        point = {name: table[name][first] for name in inputs}
+        causes.append(Cause(rows, table["failure"][first], point, table["log"][first]))
+    return causes
 
 
 def telling_inputs(table: ScalarTable, inputs: Mapping[str, Input]) -> list[str]:
     """The inputs, by how far failures and successes differ along each: the Kolmogorov-Smirnov distance."""
-    groups = table.having(RowStatus.OK), table.having(*_FAILED)
+    succeeded = table.having(RowStatus.OK)
+    failed = table.having(*_FAILED)
+
+    def cumulative_share(name: str, rows: np.ndarray) -> np.ndarray:
+        return np.searchsorted(np.sort(table[name][rows]), np.sort(table[name])) / max(1, len(rows))
 
     def distance(name: str) -> float:
-        values = np.sort(table[name])
-        good, bad = (np.searchsorted(np.sort(table[name][rows]), values) / max(1, len(rows)) for rows in groups)
-        return float(np.abs(good - bad).max())
+        return float(np.abs(cumulative_share(name, succeeded) - cumulative_share(name, failed)).max())
 
     return sorted(inputs, key=distance, reverse=True)
 
 
 def draw_failures(table: ScalarTable, inputs: Mapping[str, Input]) -> charts.Chart:
-    """On the two most telling inputs. A single input is drawn against the row."""
+    """Draw the failures over the two most telling inputs. A single input is drawn against the row."""
     names = telling_inputs(table, inputs)[:2]
     styles = {
         RowStatus.OK: {"marker": "o", "ms": 3.5, "mew": 0, "color": charts.GREY, "label": "succeeded"},

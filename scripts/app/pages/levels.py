@@ -19,8 +19,11 @@ class LevelSummary:
 
 
 def summarise_levels(snapshot: Snapshot) -> list[LevelSummary]:
+    """A summary of each named table. The config's own problem has no name, and its own sections in the report."""
+    if not snapshot.record:
+        return []
     summaries = []
-    for name, record in snapshot.record.levels.items() if snapshot.record else ():
+    for name, record in snapshot.record.levels.items():
         if name:
             table = snapshot.tables[name]
             causes = group_causes(table, record.config.inputs if record.config else {})

@@ -15,10 +15,11 @@ from simjury.pages import charts
 from simjury.pages.snapshot import Snapshot
 
 _MOST_ROWS = 2000  # of each role but the checks, which are all evaluated
+_LOGARITHMIC_SPAN = 100  # values that span a greater factor get logarithmic axes
 
 
 class Role(StrEnum):
-    """In the order of drawing."""
+    """What a row was to the model. The roles are in the order in which they are drawn."""
 
     IMPORTED = "imported"
     TRAINED = "trained the model"
@@ -36,7 +37,7 @@ _STYLES = {
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Arrays are (rows, outputs)."""
+    """The model's predictions beside the simulations of one role. Arrays are (rows, outputs)."""
 
     available: int  # `rows` is a sample of this many
     rows: np.ndarray
@@ -66,7 +67,7 @@ class Breach:
 
 
 def compare(snapshot: Snapshot, model: Surrogate) -> dict[Role, Comparison]:
-    """Roles with no rows are left out."""
+    """Evaluate the model at the rows of each role. Roles with no rows are left out."""
     checked = np.array(snapshot.checkpoint.checked, int)
     trained = snapshot.trained
     simulations = snapshot.simulations
@@ -91,7 +92,7 @@ def compare(snapshot: Snapshot, model: Surrogate) -> dict[Role, Comparison]:
 
 
 def score(model: Surrogate, checks: Comparison) -> list[Score]:
-    """The worst output comes first."""
+    """Each output's errors at the checks, with the worst output first."""
     scores = [
         Score(name, errors.max(), np.sqrt(np.mean(errors**2)), int(checks.rows[errors.argmax()]))
         for name, errors in zip(model.outputs, checks.errors.T, strict=True)
@@ -100,7 +101,7 @@ def score(model: Surrogate, checks: Comparison) -> list[Score]:
 
 
 def find_breach(comparisons: dict[Role, Comparison], claimed_error: float) -> Breach | None:
-    """Imported rows have no say, for or against: another solver may have made them."""
+    """The simulations whose error exceeds the claim, if any. Imported rows may be another solver's, and are ignored."""
     simulated = [comparison for role, comparison in comparisons.items() if role != Role.IMPORTED]
     rows = np.concatenate([c.rows[c.claimed] for c in simulated])
     errors = np.concatenate([c.errors[c.claimed].max(axis=1) for c in simulated])
@@ -109,7 +110,7 @@ def find_breach(comparisons: dict[Role, Comparison], claimed_error: float) -> Br
 
 
 def draw_parity(model: Surrogate, comparisons: dict[Role, Comparison], name: str) -> charts.Chart:
-    """A good model's parity plot is a bare diagonal, so the errors are drawn beside it."""
+    """Draw one output's parity plot. A good model's is a bare diagonal, so the errors are drawn beside it."""
     column = list(model.outputs).index(name)
     title = charts.label(name, model.outputs[name].unit)
 
@@ -132,7 +133,7 @@ def draw_parity(model: Surrogate, comparisons: dict[Role, Comparison], name: str
         error.set(xlabel=f"simulated {title}", ylabel="relative error")
         parity.locator_params(nbins=5)
         error.yaxis.set_major_formatter(FuncFormatter(lambda value, _: percent(value)))
-        if ends[0] > 0 and ends[1] > 100 * ends[0]:
+        if ends[0] > 0 and ends[1] > _LOGARITHMIC_SPAN * ends[0]:
             for axis in (parity.xaxis, parity.yaxis, error.xaxis):
                 charts.make_logarithmic(axis)
         charts.add_legend(figure)

@@ -42,5 +42,7 @@ def time_unit(seconds: float) -> tuple[str, float]:
 
 
 def duration(seconds: float) -> str:
+    """A span of time to three digits, in the unit that suits it."""
     name, length = time_unit(seconds)
-    return f"{float(f'{seconds / length:.3g}'):g} {name}"
+    rounded = float(f"{seconds / length:.3g}")
+    return f"{rounded:g} {name}"

@@ -1,5 +1,6 @@
 """How the model responds to its inputs: their importance, and slices along them."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,8 @@ from simjury.engine.space.variables import Box
 from simjury.pages import charts
 
 _WORK = 4e9  # multiplications that the importance may take, roughly
+_SAMPLES_LOG2 = (9, 13)  # the fewest and the most samples for it
+_MOST_INPUTS_FOR_TREE = 8  # with more, a tree no longer speeds up the test for the failing region
 _STEPS = np.linspace(0, 1, 101)
 _MOST_PANELS = 32
 _PANELS_ACROSS = 4
@@ -21,6 +24,8 @@ _PANELS_ACROSS = 4
 
 @dataclass(frozen=True, eq=False)
 class Response:
+    """The part of a report that shows how the outputs depend on the inputs."""
+
     importance: Importance | None
     anchor: dict[str, float]  # the point that all slices pass through
     is_centre: bool
@@ -34,7 +39,8 @@ def study_response(model: Surrogate, names: list[str]) -> Response:
     inputs = len(model.inputs)
     samples = _affordable_samples(model)
     importance = total_indices(model.evaluate_unit, inputs, region.contains if region else None, samples)
-    anchor = centre = np.full(inputs, 0.5)
+    centre = np.full(inputs, 0.5)
+    anchor = centre
     if region and region.contains(centre[None])[0]:
         anchor = region.succeeded[np.linalg.norm(region.succeeded - centre, axis=1).argmin()]
     count = min(inputs, _MOST_PANELS // len(names) // _PANELS_ACROSS * _PANELS_ACROSS)
@@ -48,14 +54,17 @@ def study_response(model: Surrogate, names: list[str]) -> Response:
 
 
 def _affordable_samples(model: Surrogate) -> int:
-    each = model.work
-    each += 3 * model.excluded.succeeded.size if model.excluded and len(model.inputs) > 8 else 0  # no tree helps there
-    return 2 ** int(np.clip(np.log2(_WORK / each / (len(model.inputs) + 1)), 9, 13))
+    """The power of two of samples for the importance that takes about `_WORK`."""
+    work_per_point = model.work
+    if model.excluded and len(model.inputs) > _MOST_INPUTS_FOR_TREE:
+        work_per_point += 3 * model.excluded.succeeded.size
+    affordable = _WORK / work_per_point / (len(model.inputs) + 1)
+    return 2 ** int(np.clip(np.log2(affordable), *_SAMPLES_LOG2))
 
 
 def _draw_slices(model: Surrogate, name: str, anchor: np.ndarray, columns: list[int]) -> charts.Chart:
-    down = -(-len(columns) // _PANELS_ACROSS)
-    across = -(-len(columns) // down)
+    down = math.ceil(len(columns) / _PANELS_ACROSS)
+    across = math.ceil(len(columns) / down)
 
     def draw(figure: Figure) -> None:
         grid = figure.subplots(down, across, sharey=True, squeeze=False)

@@ -99,7 +99,7 @@ def take_snapshot(root: Path) -> Snapshot:
 
 
 def _store_and_model(root: Path) -> tuple[StudyStore, Model | None]:
-    """Results stay in the store, but a model's file goes when the next is delivered. Then both are read again."""
+    """A commit and its model. A model's file goes when the next is delivered, and then both are read again."""
     while True:
         store = StudyStore.existing(root)
         name = store.record.kind.delivered_model if store.record else ""

@@ -1,5 +1,6 @@
 """How busy the workers were, on a clock that stops during long pauses."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,8 @@ from simjury.pages.snapshot import ScalarTable
 PAUSE = 300.0  # seconds in which nothing ran, beyond which the gap is cut out
 _BINS = 800
 _MOST_LANES = 128
-_MOST_MARKS = 200
+_MOST_MARKS = 200  # of pauses
+_MOST_RULED_LANES = 32  # more are too thin for lines between them
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,7 @@ class Timeline:
 
     @property
     def use(self) -> float:
+        """The share of the workers' time that went into simulations."""
         return float(self.seconds.sum()) / self.capacity
 
     @property
@@ -58,7 +61,7 @@ class Timeline:
 
 
 def build_timeline(table: ScalarTable) -> Timeline | None:
-    """None until a simulation has taken some time."""
+    """The timeline of a table's simulations, or None until one has taken some time."""
     ran = np.flatnonzero((table["worker"] >= 0) & np.isfinite(table["started"]) & (table["seconds"] > 0))
     if not len(ran):
         return None
@@ -78,20 +81,22 @@ def build_timeline(table: ScalarTable) -> Timeline | None:
 
 
 def draw_timeline(timeline: Timeline) -> charts.Chart:
-    """Time is binned, and a large pool's workers share lanes, so the chart's size is bounded."""
+    """Draw the timeline. Time is binned, and a large pool's workers share lanes, so the chart's size is bounded."""
     unit, length = time_unit(timeline.span)
     edges = np.linspace(0, timeline.span, _BINS + 1)
-    every = -(-timeline.slots // _MOST_LANES)
-    lane = timeline.worker // every
-    sizes = np.bincount(np.arange(timeline.slots) // every)
-    good, bad = (
-        np.array([timeline.occupancy(outcome & (lane == number), edges) for number in range(len(sizes))])
-        for outcome in (timeline.ok, ~timeline.ok)
-    )
-    ink = sum(
-        (busy / sizes[:, None])[..., None] * (1 - np.array(to_rgb(colour)))
-        for busy, colour in ((good, charts.BLUE), (bad, charts.RED))
-    )
+    slots_per_lane = math.ceil(timeline.slots / _MOST_LANES)
+    lane = timeline.worker // slots_per_lane
+    sizes = np.bincount(np.arange(timeline.slots) // slots_per_lane)
+
+    def by_lane(chosen: np.ndarray) -> np.ndarray:
+        return np.array([timeline.occupancy(chosen & (lane == number), edges) for number in range(len(sizes))])
+
+    def ink_of(busy: np.ndarray, colour: str) -> np.ndarray:
+        return (busy / sizes[:, None])[..., None] * (1 - np.array(to_rgb(colour)))
+
+    good = by_lane(timeline.ok)
+    bad = by_lane(~timeline.ok)
+    ink = ink_of(good, charts.BLUE) + ink_of(bad, charts.RED)  # what is taken from white
 
     def draw(figure: Figure) -> None:
         total, lanes = figure.subplots(2, 1, sharex=True)
@@ -102,14 +107,14 @@ def draw_timeline(timeline: Timeline) -> charts.Chart:
         if not timeline.ok.all():
             above = below + bad.sum(axis=0)
             total.stairs(above, times, baseline=below, color=charts.RED, label="failed or timed out", **style)
-        extent = (0, times[-1], -0.5, len(sizes) * every - 0.5)
+        extent = (0, times[-1], -0.5, len(sizes) * slots_per_lane - 0.5)
         lanes.imshow(np.clip(1 - ink, 0, 1), aspect="auto", origin="lower", extent=extent, interpolation="nearest")
         cuts = charts.thin(timeline.cuts, _MOST_MARKS) / length
         if len(cuts):
             for axes in (total, lanes):
                 marks = {"colors": charts.ORANGE, "linestyles": "--", "transform": axes.get_xaxis_transform()}
                 axes.vlines(cuts, 0, 1, label="pause, cut out", **marks)
-        if timeline.slots <= 32:
+        if timeline.slots <= _MOST_RULED_LANES:
             lanes.hlines(np.arange(timeline.slots - 1) + 0.5, 0, times[-1], colors="white", linewidth=1)
         total.set(ylabel="busy workers", ylim=(0, 1.05 * timeline.slots))
         lanes.set(ylabel="worker", xlabel=f"time{' without the pauses' if len(cuts) else ''} ({unit})")

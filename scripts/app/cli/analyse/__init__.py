@@ -8,7 +8,7 @@ from simjury.cli.analyse.siblings import siblings
 from simjury.cli.analyse.transfer import transfer
 
 analyse = typer.Typer(
-    help="Weigh inputs, assess a model, transfer a cheap one, or find siblings.",
+    help="Weigh inputs, assess a model, transfer a low-fidelity one, or find siblings.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
