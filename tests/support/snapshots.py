@@ -41,7 +41,7 @@ def snapshot_of(model, columns, imported=None, state=State.CONVERGED, delivered=
     history = (Round(1, 16, 5, 16, 0.2, 0.9, False), last) if delivered else ()
     checkpoint = Checkpoint(2, history=history, trained=trained, checked=tuple(checked))
     campaign = {"tolerance": model.tolerance, "batch": None}
-    config = StoredConfig({"python": "model.py:simulate"}, model.inputs, model.outputs, campaign, {}, {})
+    config = StoredConfig({"python": "model.py:simulate"}, model.inputs, dict(model.outputs), campaign, {}, {})
     level = LevelRecord(Physics.of(config, Solver("1a2b"), {"model.py": "0f" * 32}), config, checkpoint=checkpoint)
     done = int(np.sum(columns["status"] != "pending"))
     status = Status(state, 2, done, done - len(ok), budget=10**6, tolerance=model.tolerance)
