@@ -56,7 +56,7 @@ from simjury.engine.models.members import default, paper
 from simjury.engine.models.mlp import gauss_newton, tiles
 from simjury.engine.models.mlp.committee import MlpCommittee
 from simjury.engine.models.mlp.recipe import train_members
-from simjury.engine.models.mlp.scaling import scale_data
+from simjury.engine.models.scaling import scale_data
 from simjury.engine.models.settings import GPU_FLAGS, CommitteeSettings
 from simjury.engine.space.design import grid, scatter
 

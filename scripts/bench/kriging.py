@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from smt.surrogate_models import KRG
 
-from simjury.engine.models.mlp.scaling import scale_data
+from simjury.engine.models.scaling import scale_data
 from simjury.engine.space.design import corners, scatter
 
 

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import optax
 
 from simjury.engine.models.mlp.network import Params
-from simjury.engine.models.mlp.scaling import ScaledData
+from simjury.engine.models.scaling import ScaledData
 
 Loss = Callable[[Params, jax.Array], jax.Array]  # of the parameters and the step's number, which chooses a batch
 

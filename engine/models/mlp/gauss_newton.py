@@ -6,7 +6,7 @@ from jax.flatten_util import ravel_pytree
 from jax.scipy.linalg import cho_factor, cho_solve
 
 from simjury.engine.models.mlp.network import Member, Params, weighted_errors
-from simjury.engine.models.mlp.scaling import ScaledData
+from simjury.engine.models.scaling import ScaledData
 
 _FIRST_DAMPING = 3.5
 _EASING = 1.8  # divides the damping after a step that helps

@@ -9,7 +9,7 @@ import numpy as np
 
 from simjury.engine.models.ensemble import Ensemble
 from simjury.engine.models.formulas import ACTIVATIONS, Array, Link, warp
-from simjury.engine.models.mlp.scaling import ScaledData
+from simjury.engine.models.scaling import ScaledData
 
 Params = Any  # a Flax parameter tree; a committee's has a leading axis of members
 

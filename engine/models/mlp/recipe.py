@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from simjury.engine.models.mlp.network import Member, Params, weighted_errors
-from simjury.engine.models.mlp.scaling import ScaledData
+from simjury.engine.models.scaling import ScaledData
 from simjury.engine.models.mlp.tiles import map_tiles, round_up, select_members, tile_size
 
 _ROWS_MULTIPLE = 64

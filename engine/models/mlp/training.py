@@ -11,7 +11,7 @@ from simjury.engine.models.formulas import Link
 from simjury.engine.models.learner import TrainingSet
 from simjury.engine.models.mlp.committee import MlpCommittee
 from simjury.engine.models.mlp.recipe import Recipe, train_members
-from simjury.engine.models.mlp.scaling import ScaledData, remove_trend, scale_data, scale_weighted_data
+from simjury.engine.models.scaling import ScaledData, remove_trend, scale_data, scale_weighted_data
 from simjury.engine.models.settings import CommitteeSettings
 from simjury.engine.space.variables import relative_error
 

@@ -9,7 +9,7 @@ from surrogates import points_in, random_surrogate, with_region
 
 from simjury import SimjuryError
 from simjury.engine.errors import DamagedModel
-from simjury.engine.models import archive
+from simjury.engine.models import archive, surrogate
 from simjury.engine.models.formulas import warp
 from simjury.engine.models.loading import read_model
 from simjury.engine.models.surrogate_file import surrogate_to_entries
@@ -51,7 +51,7 @@ def test_a_row_does_not_depend_on_its_neighbours(model):
 @pytest.mark.filterwarnings("error")
 def test_many_outputs_give_no_warning_and_too_many_predictions_are_refused(monkeypatch):
     wide = random_surrogate(outputs={f"y{n}": Output() for n in range(256)})
-    monkeypatch.setattr(archive, "_MOST_PREDICTIONS", 1024)
+    monkeypatch.setattr(surrogate, "_MOST_PREDICTIONS", 1024)
     assert wide.predict(points_in(wide, 4)).shape == (4, 259)
     with pytest.raises(SimjuryError, match="predicts 4 rows at once"):
         wide.predict(points_in(wide, 5))

@@ -12,7 +12,7 @@ from simjury.engine.models.members.paper import choose_recipe
 from simjury.engine.models.mlp import gauss_newton, tiles, training
 from simjury.engine.models.mlp.network import Member, to_ensemble
 from simjury.engine.models.mlp.recipe import train_members
-from simjury.engine.models.mlp.scaling import scale_data
+from simjury.engine.models.scaling import scale_data
 from simjury.engine.models.settings import CommitteeSettings
 from simjury.engine.space.design import scatter
 from simjury.engine.space.variables import relative_error
