@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
+
+from annotated_types import Interval
 
 from simjury.engine.errors import SimjuryError, suggest
 from simjury.engine.obstacles import LICENCE_ERROR
@@ -54,21 +56,15 @@ class Problem(Protocol):
 class RunSettings:
     """The keys of `[problem]` that any problem takes."""
 
-    timeout: float | None = None  # seconds
-    cores: int = 1
-    max_concurrent: int | None = None
-    retry_on: str = LICENCE_ERROR
-    retries: int = 15
-    files: tuple[str, ...] = ()
+    timeout: Annotated[float, Interval(gt=0, le=2_000_000)] | None = None  # seconds for one simulation
+    cores: Annotated[int, Interval(gt=0, le=4096)] = 1  # for one simulation
+    max_concurrent: Annotated[int, Interval(gt=0, le=100_000)] | None = None  # simulations at once
+    retry_on: str = LICENCE_ERROR  # a failure whose message or log matches this is tried again
+    retries: Annotated[int, Interval(ge=0)] = 15
+    files: tuple[str, ...] = ()  # patterns for files that the problem needs, and does not find for itself
     version: str | tuple[str, ...] = ""  # the solver's, or a command that prints it
 
     def __post_init__(self) -> None:
-        for name, most in (("timeout", 2_000_000), ("cores", 4096), ("max_concurrent", 100_000)):
-            value = getattr(self, name)
-            if value is not None and not 0 < value <= most:
-                raise ValueError(f"{name} must be above 0 and at most {most:,}, not {value}")
-        if self.retries < 0:
-            raise ValueError("retries must not be negative")
         try:
             re.compile(self.retry_on)
         except re.error as error:

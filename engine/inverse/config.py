@@ -4,7 +4,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from annotated_types import Interval
 
 from simjury.engine.config.loading import LEVEL_NAME, build_config, change_problem, require_tables
 from simjury.engine.config.settings import Config
@@ -37,11 +39,7 @@ class InverseConfig:
 class _Family:
     inputs: dict[str, Any]
     problem: dict[str, Any] = field(default_factory=dict)
-    share: float = 1.0
-
-    def __post_init__(self) -> None:
-        if not 0 < self.share < math.inf:
-            raise ValueError(f"share must be positive, not {self.share:g}")
+    share: Annotated[float, Interval(gt=0, lt=math.inf)] = 1.0
 
 
 def build_inverse(document: dict[str, Any], path: Path) -> InverseConfig:

@@ -65,7 +65,7 @@ def test_the_bundled_plane_model_covers_both_rectangles(theta):
         ("[fidelities.coarse]\nconfig = 'config.toml'", "has fidelities of its own"),
         ("".join(LOW_FIDELITY.replace("coarse]", f"{n}]") for n in range(5)), "may list 4"),
         (LOW_FIDELITY + "campain.budget = 9", "under fidelities.coarse: campain: unknown key; did you mean 'campaign'"),
-        (LOW_FIDELITY + "campaign.budget = 1", "under fidelities.coarse: campaign: budget must"),
+        (LOW_FIDELITY + "campaign.budget = 1", "under fidelities.coarse: campaign.budget must"),
         (LOW_FIDELITY + "features.f.output = 'yy'", "no 'yy'; did you mean 'y'"),
         (LOW_FIDELITY + "features.f = { output = 'y', at.x3 = 1 }", "at.x3: this fidelity has no such input"),
         (
