@@ -12,7 +12,7 @@ from simjury.engine.errors import SimjuryError, prefixing_errors
 
 if TYPE_CHECKING:
     from simjury.engine.active.multi_fidelity import MultiFidelityCampaign
-    from simjury.engine.config.loading import Overrides
+    from simjury.engine.config.document import Overrides
     from simjury.engine.inverse.campaign import InverseCampaign
     from simjury.engine.study.status import Status
 

@@ -12,7 +12,7 @@ from simjury.engine.errors import SimjuryError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from simjury.engine.config.loading import Overrides
+    from simjury.engine.config.document import Overrides
 
 _MOST_ROWS = 10**6
 _FAILURES_SHOWN = 20

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from simjury.engine.analysis.stored_solver import StoredSolver
-    from simjury.engine.config.loading import Overrides
+    from simjury.engine.config.document import Overrides
     from simjury.engine.config.settings import Config
     from simjury.engine.models.surrogate import Surrogate
     from simjury.engine.space.variables import Output

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from simjury.engine.analysis.power_mean import Search
     from simjury.engine.analysis.transfer import Checked, Pair
-    from simjury.engine.config.loading import Overrides
+    from simjury.engine.config.document import Overrides
     from simjury.engine.config.settings import Config, Fidelity
     from simjury.engine.models.surrogate import Surrogate
 
