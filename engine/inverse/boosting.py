@@ -1,160 +1,162 @@
 """Physics boosting (Chen, arXiv 2311.10278): calibrate an inverse model on a few specimens whose targets are known.
 
-The variants are ranked by their gap to the measurements, a member is trained on each of the best three with the
-measurements merged in (Y3), and sigmoid weights mix the members (Y4). Departures: a gap is measured against the errors
-that the config expects; and that part of it which the specimens share is taken for the laboratory's bias, and added to
-the member's simulations. A few merged rows alone move a network only near themselves.
+The variants are ranked by their gap to the measurements, and a member (Y3) is trained on each of the best three, with
+the measurements merged in. The members are mixed as Y4 = a1 Y3 + (1 - a1) (a2 Y3' + (1 - a2) Y3''), with sigmoid
+weights that start from the gaps. The new band is trained on all variants, as likely as their gaps make them, and is
+widened by the least gap if that is over 1.
+
+Departure: the laboratory's bias, as `gaps.py` estimates it, is added to each member's simulations, because a few merged
+rows alone move a network only near themselves.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import block_diag
 from scipy.optimize import minimize
 from scipy.special import expit, logit, softmax
 
 from simjury.engine.errors import SimjuryError
 from simjury.engine.inverse.examples import Examples
+from simjury.engine.inverse.gaps import Gap, rank_variants
 from simjury.engine.inverse.networks import Fitter
 from simjury.engine.inverse.specimen import Specimen
-from simjury.engine.inverse.trainer import EXAMPLES, InverseTrainer
-from simjury.engine.inverse.training import HELD_OUT_COPIES
+from simjury.engine.inverse.trainer import EXAMPLES, HELD_OUT_COPIES, InverseTrainer
 from simjury.engine.models.inverse.model import InverseModel, Jury
+from simjury.engine.models.surrogate import Surrogate
 
 MEMBERS = 3
-_WIDEST_GAP = 4.0
-_LEAST_WEIGHT = 0.1
-_UNDECIDED = 0.2  # the share of the band's examples that ignores the ranking
-_MERGED = 0.01  # a specimen's share of the examples, where they are noisy copies
-
-
-@dataclass(frozen=True, eq=False)
-class Gap:
-    variant: int
-    size: float  # about 1 if the config's errors explain it
-    bias: np.ndarray  # the likeliest, for each feature
-    remaining: np.ndarray  # (modes, features): how far the true bias may lie from that
-
-
-def rank_variants(trainer: InverseTrainer, specimens: Sequence[Specimen]) -> list[Gap]:
-    """The smallest gap first. All errors are taken as normal, so the bias follows by conditioning."""
-    spec = trainer.spec
-    features = trainer.features
-    held_out = trainer.dear[trainer.dear.held_out]
-    noise, scatter, bias = (_gram(features.modes(modes)) for modes in (spec.noise, spec.scatter, spec.bias))
-    miss = trainer.forward(held_out.targets, held_out.variant) - held_out.features
-    surrogate = np.diag((1.5 * np.median(np.abs(miss), axis=0)) ** 2 + 1e-18)
-    gaps = []
-    shared = np.tile(bias, len(specimens))
-    for variant in range(len(trainer.variants)):
-        differences = []
-        own = []
-        for specimen in specimens:
-            targets = trainer.targets.encode(specimen.targets[None])
-            repeats = features.encode(specimen.repeats)
-            expected = trainer.forward(targets, variant)
-            differences.append(repeats.mean(axis=0) - expected[0])
-            doubt = _gram(trainer.forward(targets + specimen.uncertainty_modes, variant) - expected)
-            own.append(noise / len(repeats) + scatter + surrogate + doubt)
-        difference = np.concatenate(differences)
-        covariance = block_diag(*own) + np.tile(shared, (len(specimens), 1))
-        weighted = np.linalg.solve(covariance, difference)
-        gain = np.linalg.solve(covariance, shared.T)
-        size = float(np.sqrt(difference @ weighted / len(difference)))
-        gaps.append(Gap(variant, size, shared @ weighted, _root(bias - shared @ gain)))
-    return sorted(gaps, key=lambda gap: gap.size)
+_WIDEST_GAP = 4.0  # specimens that are further from every variant are refused
+_TEMPERING = 0.5  # of each log-likelihood, since no variant is the truth and the errors are only roughly known
+_LEAST_PRIOR_WEIGHT = 0.1  # is added to each member's probability
+_PRIOR_STRENGTH = 0.1  # against the specimens' squared errors
+_UNRANKED_SHARE = 0.2  # of the band's examples, which is spread evenly over the variants
+_SPECIMEN_SHARE = 0.01  # of a member's examples, for the noisy copies of each specimen
 
 
 def require_consistent(model: InverseModel, specimens: Sequence[Specimen]) -> None:
-    """Refuse specimens that no variant and no bias can explain: their files are likely mixed up."""
+    """Refuse specimens that no variant and no bias can explain, alone or together: their files are likely mixed up."""
     trainer = InverseTrainer.of(model)
     if not trainer.errors.any():  # nothing to judge by
         return
-    for group in [[specimen] for specimen in specimens] + [list(specimens)]:
+    each_alone = [[specimen] for specimen in specimens]
+    for group in [*each_alone, specimens]:
         size = rank_variants(trainer, group)[0].size
         if size > _WIDEST_GAP:
+            names = " and ".join(specimen.name for specimen in group)
             raise SimjuryError(
-                f"the measurements of {' and '.join(each.name for each in group)} are {size:.1f} times as far from "
-                "the simulations as a laboratory's errors explain; see that the files belong together, and their units"
+                f"the measurements of {names} are {size:.1f} times as far from the simulations as a laboratory's "
+                "errors explain; see that the files belong together, and their units"
             )
 
 
 def boost(model: InverseModel, specimens: Sequence[Specimen], fit: Fitter) -> InverseModel:
+    """Calibrate an uncalibrated `model` for the laboratory that measured `specimens`. `fit` trains each network."""
     trainer = InverseTrainer.of(model)
     spec = model.spec
     gaps = rank_variants(trainer, specimens)
-    usual = trainer.features.modes(spec.noise, spec.scatter)
-    best = gaps[:MEMBERS]
-    measurements = [_as_rows(trainer, specimen) for specimen in specimens]
-    errors = [np.vstack([usual, gap.remaining]) for gap in gaps]
-    simulated = [trainer.simulated(gap.variant).shifted(gap.bias) for gap in best]
+    log_likelihoods = np.array([-0.5 * len(specimens) * len(spec.features) * gap.size**2 for gap in gaps])
+    probabilities = softmax(_TEMPERING * log_likelihoods)
+
+    measurements = [_as_examples(trainer, specimen) for specimen in specimens]
     members = []
-    for rank, (rows, modes) in enumerate(zip(simulated, errors, strict=False), 1):
-        name = f"y3-{rank}"
-        noisy = trainer.noisy(name, rows, modes)
-        merged = [trainer.noisy(name, each, modes, int(_MERGED * len(noisy))) for each in measurements]
-        members.append(trainer.invert(fit, name, Examples.join(noisy, *merged)))
-    # Half the log-likelihood of each gap, since no variant is the truth and the errors are only roughly known.
-    chances = softmax([-0.25 * len(specimens) * len(spec.features) * gap.size**2 for gap in gaps])
+    training_rows = []
+    for rank, gap in enumerate(gaps[:MEMBERS], 1):
+        rows = trainer.simulated(gap.variant).shifted(gap.bias)
+        members.append(_train_member(trainer, fit, f"y3-{rank}", rows, measurements, _errors_left(trainer, gap)))
+        training_rows.append(rows)
     jury = Jury(spec, tuple(members))
-    prior = chances[:MEMBERS] + _LEAST_WEIGHT
-    jury = replace(jury, weights=_weigh(jury, prior / prior.sum(), model, measurements))
+    jury = replace(jury, weights=_fit_weights(jury, probabilities[:MEMBERS], model, measurements))
 
-    def mixed(name: str, rows: Examples, count: int) -> Examples:
-        """From all variants, since a few specimens may not feel what tells them apart."""
-        shares = zip(gaps, errors, (1 - _UNDECIDED) * chances + _UNDECIDED / len(gaps), strict=True)
-        return Examples.join(
-            *(
-                trainer.noisy(f"{name} {gap.variant}", trainer.moved(rows, gap.variant).shifted(gap.bias), modes, size)
-                for gap, modes, share in shares
-                if (size := int(count * share))
-            )
-        )
+    held_out = trainer.high_fidelity.for_testing()
+    noisy_held_out = _mix_variants(trainer, "held out", held_out, HELD_OUT_COPIES, gaps, probabilities)
+    examples = _mix_variants(trainer, "band", trainer.simulated(), EXAMPLES, gaps, probabilities)
+    band = trainer.train_band(fit, jury, examples, noisy_held_out)
+    band = replace(band, factor=band.factor * max(1, gaps[0].size))  # a wider gap shows larger errors than the config's
+    support = trainer.support(Examples.join(*training_rows), noisy_held_out)
 
-    checks = mixed("held out", trainer.dear[trainer.dear.held_out], HELD_OUT_COPIES)
-    band = trainer.train_band(fit, jury, mixed("band", trainer.simulated(), EXAMPLES), checks)
-    band = replace(band, factor=band.factor * max(1, best[0].size))  # a wider gap shows larger errors than the config's
     record = {
-        **{key: model.record[key] for key in ("problem", "units")},
+        "problem": model.record["problem"],
+        "units": model.record["units"],
         "gaps": [{"variant": spec.inverse.variants[gap.variant], "gap": gap.size} for gap in gaps],
-        "specimens": {each.name: np.median(each.repeats, axis=0).tolist() for each in specimens},
+        "specimens": {specimen.name: np.median(specimen.repeats, axis=0).tolist() for specimen in specimens},
     }
-    return InverseModel(jury, band, trainer.support(Examples.join(*simulated), checks), record)
+    return InverseModel(jury, band, support, record)
 
 
-def convex_weights(raw: np.ndarray) -> np.ndarray:
-    """Y4 = a1 Y3 + (1 - a1) (a2 Y3' + (1 - a2) Y3''), where each a is a sigmoid."""
-    shares = expit(raw)
-    return np.asarray(np.r_[shares, 1] * np.cumprod(np.r_[1, 1 - shares]))
+def convex_weights(logits: np.ndarray) -> np.ndarray:
+    """The members' weights in Y4, where each a is the sigmoid of a logit. There is one more weight than logits."""
+    shares = expit(logits)
+    left_by_earlier = np.cumprod(np.r_[1, 1 - shares])
+    return np.asarray(np.r_[shares, 1] * left_by_earlier)
 
 
-def _weigh(jury: Jury, prior: np.ndarray, model: InverseModel, measurements: Sequence[Examples]) -> tuple[float, ...]:
-    """Errors count in units of the uncalibrated band. Every member has seen the specimens, so a prior is needed."""
-    start = logit(prior[:-1] / np.cumsum(prior[::-1])[:0:-1])
-    misses = [
-        (jury.each(rows.features) - rows.targets) / model.band.half_width(model.features.ratios(rows.features))
-        for rows in measurements
-    ]
-
-    def loss(raw: np.ndarray) -> float:
-        misfit = sum(np.nanmean(np.tensordot(convex_weights(raw), miss, 1) ** 2) for miss in misses)
-        return float(misfit + 0.1 * np.sum((raw - start) ** 2))
-
-    return tuple(convex_weights(minimize(loss, start).x if len(start) else start).tolist())
+def _logits_of(weights: np.ndarray) -> np.ndarray:
+    """The inverse of `convex_weights`."""
+    left_by_earlier = np.cumsum(weights[::-1])[::-1]
+    return np.asarray(logit(weights[:-1] / left_by_earlier[:-1]))
 
 
-def _as_rows(trainer: InverseTrainer, specimen: Specimen) -> Examples:
-    features = trainer.features.encode(specimen.repeats)
+def _as_examples(trainer: InverseTrainer, specimen: Specimen) -> Examples:
+    """A row for each of the specimen's repeats. A target that was only guessed is NaN, and so is not fitted."""
     count = len(specimen.repeats)
+    features = trainer.features.encode(specimen.repeats)
     targets = trainer.targets.encode(np.where(specimen.measured, specimen.targets, np.nan))
     return Examples(features, np.tile(targets, (count, 1)), features, np.zeros(count, int), np.zeros(count, bool))
 
 
-def _gram(modes: np.ndarray) -> np.ndarray:
-    return np.asarray(modes.T @ modes)
+def _errors_left(trainer: InverseTrainer, gap: Gap) -> np.ndarray:
+    """The errors of a measurement, as (modes, features), once the likeliest bias has been taken out."""
+    return np.vstack([trainer.features.modes(trainer.spec.noise, trainer.spec.scatter), gap.bias_errors])
 
 
-def _root(covariance: np.ndarray) -> np.ndarray:
-    values, vectors = np.linalg.eigh(covariance)
-    return np.asarray((vectors * np.sqrt(values.clip(0))).T)
+def _train_member(
+    trainer: InverseTrainer,
+    fit: Fitter,
+    name: str,
+    rows: Examples,
+    measurements: Sequence[Examples],
+    errors: np.ndarray,
+) -> Surrogate:
+    """Train a Y3 on noisy copies of one variant's rows, and of the specimens' measurements."""
+    simulated = trainer.noisy(name, rows, errors)
+    copies = int(_SPECIMEN_SHARE * len(simulated))
+    measured = [trainer.noisy(name, repeats, errors, copies) for repeats in measurements]
+    return trainer.invert(fit, name, Examples.join(simulated, *measured))
+
+
+def _fit_weights(
+    jury: Jury, probabilities: np.ndarray, uncalibrated: InverseModel, measurements: Sequence[Examples]
+) -> tuple[float, ...]:
+    """The members' weights that best predict the specimens, with errors in units of the uncalibrated band.
+
+    Every member has seen the specimens, so the weights are also drawn towards the `probabilities` of their variants.
+    """
+    prior = probabilities + _LEAST_PRIOR_WEIGHT
+    prior_logits = _logits_of(prior / prior.sum())
+    member_errors = []  # for each specimen, (members, repeats, targets)
+    for rows in measurements:
+        half_width = uncalibrated.band.half_width(uncalibrated.features.ratios(rows.features))
+        member_errors.append((jury.each(rows.features) - rows.targets) / half_width)
+
+    def loss(logits: np.ndarray) -> float:
+        weights = convex_weights(logits)
+        misfit = sum(np.nanmean(np.tensordot(weights, errors, 1) ** 2) for errors in member_errors)
+        return float(misfit + _PRIOR_STRENGTH * np.sum((logits - prior_logits) ** 2))
+
+    best_logits = minimize(loss, prior_logits).x if len(jury.members) > 1 else prior_logits
+    return tuple(convex_weights(best_logits).tolist())
+
+
+def _mix_variants(
+    trainer: InverseTrainer, name: str, rows: Examples, count: int, gaps: Sequence[Gap], probabilities: np.ndarray
+) -> Examples:
+    """About `count` noisy copies of `rows` at all variants, since a few specimens may not tell those apart."""
+    shares = (1 - _UNRANKED_SHARE) * probabilities + _UNRANKED_SHARE / len(gaps)
+    parts = []
+    for gap, share in zip(gaps, shares, strict=True):
+        copies = int(count * share)
+        moved = trainer.moved(rows, gap.variant).shifted(gap.bias)
+        if copies:
+            parts.append(trainer.noisy(f"{name} {gap.variant}", moved, _errors_left(trainer, gap), copies))
+    return Examples.join(*parts)

@@ -9,7 +9,7 @@ HALF_BAND = 1.645  # standard deviations in half of a 90% band
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """Of each target, with a band that should hold it nine times in ten."""
+    """A value for each target, and the edges of a band that should hold the true value nine times in ten."""
 
     value: np.ndarray
     lower: np.ndarray

@@ -32,7 +32,7 @@ class Laboratory:
         spec = fits.default
         random = np.random.default_rng(2023)
         trainer.variants = np.vstack([trainer.variants, PAIR])
-        rows = trainer.moved(trainer.dear[trainer.dear.held_out], len(trainer.variants) - 1)
+        rows = trainer.moved(trainer.high_fidelity.for_testing(), len(trainer.variants) - 1)
         targets = trainer.targets.decode(rows.targets)
         metals = random.permutation(np.flatnonzero(targets[:, 1] < 12 * targets[:, 0]))[: 3 + TESTED]  # MPa and GPa
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.ticker import NullFormatter, PercentFormatter, ScalarFormatter
 
 from chen2023.fits import PARAMETERS, errors
-from simjury.engine.inverse.trainer import LIFT, Y1, InverseTrainer
+from simjury.engine.inverse.trainer import DISCREPANCY, Y1, InverseTrainer
 from simjury.engine.models.inverse.model import Jury
 from simjury.engine.models.mlp import adam
 from simjury.pages.charts import BLUE, GREEN, GREY, ORANGE, PURPLE
@@ -41,8 +41,8 @@ def parameters(axes, fits):
     for label, spec, style in (("paper's network", fits.paper, "--"), ("default", _for_parameters(fits), "-")):
         for noise, counts in ((False, CHEAP_COUNTS), (True, CHEAP_COUNTS[-1:])):
             trainer = fits.trainer(spec, noise, "ludwik")
-            rows = trainer.cheap[~trainer.cheap.held_out]
-            test = trainer.cheap[trainer.cheap.held_out]
+            rows = trainer.low_fidelity.for_training()
+            test = trainer.low_fidelity.for_testing()
             noisy = (trainer.noisy(Y1, rows[np.arange(count)], trainer.errors) for count in counts)
             table = pd.DataFrame(errors(trainer, trainer.invert(fits, Y1, each), test) for each in noisy)
             for name, colour in zip(PARAMETERS, (BLUE, ORANGE, GREEN, PURPLE), strict=True):
@@ -64,17 +64,17 @@ def stacking(parity, convergence, fits, seeds):
     for noise, counts in ((False, DEAR_COUNTS), (True, (QUOTED,))):
         base = fits.trainer(_for_parameters(fits), noise)
         base.train_y1(fits)
-        dear = base.dear[base.dear.variant == 0]
+        dear = base.high_fidelity[base.high_fidelity.variant == 0]
         test = dear[dear.held_out]
         for seed in range(seeds):
             spec = replace(base.spec, inverse=replace(base.spec.inverse, seed=seed))
             order = np.random.default_rng(seed).permutation(np.flatnonzero(~dear.held_out))
             for count, way in ((count, way) for count in counts for way in WAYS):
                 trainer = InverseTrainer(
-                    spec, base.cheap, dear[order[:count]], {} if way == "3D alone" else base.auxiliary_models
+                    spec, base.low_fidelity, dear[order[:count]], {} if way == "3D alone" else base.auxiliary_models
                 )
-                if way.endswith(LIFT):
-                    trainer.train_lift(fits)
+                if way.endswith(DISCREPANCY):
+                    trainer.train_discrepancy(fits)
                 member = trainer.train_y2(fits, 0)
                 rows.append({"noise": noise, "way": way, "count": count} | errors(trainer, member, test))
                 if (noise, seed, count, way) == (True, 0, QUOTED, "with Y1 and the lift"):
@@ -131,10 +131,9 @@ def epochs(axes, fits):
         committee = replace(fits.paper.committee, steps=adam.STEPS * count // counts[-1])
         trainer = fits.trainer(replace(fits.paper, targets=targets, committee=committee), noise=False)
         trainer.train_y1(fits)
-        for label, rows in zip(found, (~trainer.cheap.held_out, trainer.cheap.held_out), strict=True):
-            found[label].append(
-                pd.Series(errors(trainer, trainer.auxiliary_models[Y1], trainer.cheap[rows]))[list(targets)].mean()
-            )
+        for label, rows in zip(found, (~trainer.low_fidelity.held_out, trainer.low_fidelity.held_out), strict=True):
+            scores = errors(trainer, trainer.auxiliary_models[Y1], trainer.low_fidelity[rows])
+            found[label].append(pd.Series(scores)[list(targets)].mean())
     for (label, values), style in zip(found.items(), ({"color": BLUE}, {"color": ORANGE, "ls": "--"}), strict=True):
         axes.plot(counts, values, marker=".", label=label, **style)
     _log_axes(axes, counts, xlabel="Epochs of the paper's network", ylabel="Mean error of all targets")

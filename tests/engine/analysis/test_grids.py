@@ -33,7 +33,7 @@ def test_points_without_an_error_are_counted_and_left_out():
         (0, 2, 1, "at least one interval"),
         ([1, 2], 3, 1, "each of the 3 inputs"),
         (1.5, 2, 1, "whole number"),
-        (1, 2, 0, "--levels"),
+        (1, 2, 0, "`levels=`"),
         (1, 32, 1, "more than 1,000,000 points"),
         (10**30, 2, 20, "more than 1,000,000 points"),
     ],

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from inverses import Lab, specimens, train, trained
 
 from simjury import SimjuryError, Specimen
-from simjury.engine.inverse.boosting import boost, convex_weights, rank_variants, require_consistent
+from simjury.engine.inverse.boosting import boost, convex_weights, require_consistent
+from simjury.engine.inverse.gaps import rank_variants
 from simjury.engine.inverse.trainer import InverseTrainer
 
 
@@ -32,14 +33,14 @@ def test_the_true_variant_ranks_first_and_the_bias_is_found(variant, grip):
     assert (best.variant, best.bias[0]) == (variant, pytest.approx(np.log(0.93), abs=0.015))
 
 
-def test_a_doubted_target_does_not_pass_for_bias():
+def test_an_uncertain_target_does_not_pass_for_bias():
     trainer, (sound,) = InverseTrainer.of(trained()), specimens(Lab(0.2), 1)
     wrong = sound.targets * 1.1
-    trusting, doubting = (
-        rank_variants(trainer, [Specimen("m", sound.repeats, wrong, sound.measured, np.full((1, 2), doubt))])[0].bias[0]
-        for doubt in (0, 0.3)
+    exact, uncertain = (
+        rank_variants(trainer, [Specimen("m", sound.repeats, wrong, sound.measured, np.full((1, 2), error))])[0].bias[0]
+        for error in (0, 0.3)
     )
-    assert (trusting, doubting) == (pytest.approx(-0.095, abs=0.02), pytest.approx(0, abs=0.01))
+    assert (exact, uncertain) == (pytest.approx(-0.095, abs=0.02), pytest.approx(0, abs=0.01))
 
 
 def test_boosting_removes_a_laboratorys_bias_and_narrows_the_band():

@@ -12,17 +12,17 @@ from simjury.engine.inverse.sampling import design
 
 
 @given(st.integers(20, 90), st.integers(5, 40), st.floats(0.2, 5), st.integers(0, 99))
-def test_each_dear_row_repeats_the_cheap_row_of_its_id_and_the_counts_add_up(first, further, share, seed):
+def test_high_fidelity_rows_repeat_the_low_fidelity_ones_and_the_counts_add_up(first, further, share, seed):
     def change(document):
         document["inverse"] |= {"simulations": first, "further_simulations": further, "seed": seed}
         document["families"]["wide"]["share"] = share
 
     config, grips, total = configured(change), [], 0
     for family in config.shares:
-        cheap, dear = design(config, f"cheap-{family}"), design(config, f"dear-{family}")
-        assert np.array_equal(cheap[: len(dear), :-1], dear[:, :-1])
-        assert set(cheap[:, -1]) == {0.2}
-        grips, total = grips + dear[:, -1].tolist(), total + len(cheap)
+        low, high = design(config, f"cheap-{family}"), design(config, f"dear-{family}")
+        assert np.array_equal(low[: len(high), :-1], high[:, :-1])
+        assert set(low[:, -1]) == {0.2}
+        grips, total = grips + high[:, -1].tolist(), total + len(low)
     assert (total, [grips.count(grip) for grip in (0.2, 0.1, 0.3, 0.4)]) == (500, [first, *[further] * 3])
 
 

@@ -39,7 +39,7 @@ def test_held_out_rows_are_never_trained_on():
     trainer = InverseTrainer(config.spec, *gather(config.spec, simulated(config)), {})
     trainer.errors = trainer.errors[:0]
     trainer.train_y1(lambda name, stage: seen.append(stage.y[:, 1] - stage.y[:, 0]))
-    held = np.diff(trainer.dear[trainer.dear.held_out].targets).ravel()
+    held = np.diff(trainer.high_fidelity.for_testing().targets).ravel()
     assert len(held) > 25
     for ratios in (seen[0], np.diff(InverseTrainer.of(trained()).simulated().targets).ravel()):
         assert np.abs(ratios[:, None] - held).min() > 1e-9
@@ -97,8 +97,8 @@ def test_the_papers_network_learns_and_a_target_of_one_family_ignores_the_others
     config = configured(lambda document: document["targets"].update(idle={"family": "narrow"}))
     spec = replace(config.spec, committee=CommitteeSettings("adam", members=2, steps=4000))
     trainer = InverseTrainer(spec, *gather(spec, simulated(config)), {})
-    member = trainer.invert(train, "y1", trainer.cheap[~trainer.cheap.held_out])
+    member = trainer.invert(train, "y1", trainer.low_fidelity.for_training())
     assert [kernel.shape[1] for kernel in member.ensemble.kernels] == [32] * 6 + [3]
-    errors = score(Jury(spec, (member,)), trainer.cheap[trainer.cheap.held_out])
+    errors = score(Jury(spec, (member,)), trainer.low_fidelity.for_testing())
     assert errors["first"] < 0.02
     assert 0.15 < errors["idle"] < 0.35  # it leaves no trace, and guessing its middle is 0.25 off
