@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from annotated_types import Interval
 
-from simjury.engine.execute.files import freeze
+from simjury.engine.execute.freezing import freeze
 from simjury.engine.execute.frozen_problem import FrozenProblem
 from simjury.engine.models.settings import CommitteeSettings
 from simjury.engine.models.stack import Feature

@@ -59,8 +59,8 @@ class LocalExecutor:
             self._fit = stage
             return
         assert self._problem, "`use` comes before the first sample"
-        for row_and_point in stage.points.items():
-            self._waiting.put(row_and_point)
+        for row, point in stage.points.items():
+            self._waiting.put((row, point))
         self._unfinished += len(stage.points)
         for number in range(len(self._threads), min(self.workers, self._unfinished)):
             sandbox = self._loaded if number == 0 and self._loaded else Sandbox(self._problem)
@@ -108,6 +108,7 @@ class LocalExecutor:
         self.cancel()
 
     def _work(self, number: int, sandbox: Sandbox) -> None:
+        """A worker's thread: simulate waiting points until it takes a None. An exception goes to `collect`."""
         try:
             sandbox.start(prepare=True)  # the other workers get on with the points meanwhile
             for row, point in iter(self._waiting.get, None):
@@ -123,6 +124,7 @@ class LocalExecutor:
         self._unfinished -= 1
 
     def _hand_over(self) -> list[Outcome]:
+        """All results since the last call, as one outcome."""
         finished = self._finished
         self._finished = {}
         return [finished] if finished else []

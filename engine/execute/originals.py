@@ -8,9 +8,10 @@ _LONG_AGO = 10**18  # nanoseconds since 1970; any write, however soon, leaves a 
 
 
 class Originals:
-    """A Python function reaches its files through links, so what one run writes to them would reach the next.
+    """Restores the shared files that a simulation has changed.
 
-    A function that fills in its input deck in place would then solve the first point every time.
+    A Python function reaches its files through links, so what one run writes to them would reach the next. A function
+    that fills in its input deck in place would then solve the first point every time.
     """
 
     def __init__(self, folder: Path, contents: Mapping[str, bytes]) -> None:

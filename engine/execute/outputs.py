@@ -24,6 +24,7 @@ def read_outputs(returned: Any, outputs: Mapping[str, Output]) -> dict[str, Any]
 
 
 def _to_numbers(name: str, given: Any, output: Output) -> float | np.ndarray:
+    """One output, converted to its unit and checked for its type, its shape and NaN."""
     try:
         value = np.asarray(_unwrap(name, given, output.unit)).astype(float, casting="same_kind")
         if value.size == 1:
@@ -39,11 +40,11 @@ def _to_numbers(name: str, given: Any, output: Output) -> float | np.ndarray:
 
 
 def _unwrap(name: str, value: Any, unit: str) -> Any:
-    """Deal with what `np.asarray` would drop without a word, at any depth of lists: a mask, and a unit."""
+    """Convert units and refuse masked values, at any depth of lists. `np.asarray` would silently drop both."""
     if type(value) in _PLAIN_NUMBERS or isinstance(value, str | bytes):
         return value
     if isinstance(value, Sequence):
-        if set(map(type, value)) <= _PLAIN_NUMBERS:
+        if set(map(type, value)) <= _PLAIN_NUMBERS:  # a long list is spared a call for each item
             return value
         return [_unwrap(name, item, unit) for item in value]
     magnitude = _magnitude(name, value, unit)

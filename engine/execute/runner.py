@@ -2,7 +2,6 @@
 
 import faulthandler
 import os
-import shutil
 import subprocess
 import time
 import traceback
@@ -11,19 +10,23 @@ from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
 
 from simjury.engine.errors import SimjuryError, SolverFailure, describe_exception
+from simjury.engine.execute.folders import RunFolders
 from simjury.engine.execute.frozen_problem import FrozenProblem
-from simjury.engine.execute.originals import Originals
 from simjury.engine.execute.outputs import read_outputs
 from simjury.engine.obstacles import DISK_FULL, is_full
 from simjury.engine.problem import Point, Problem, Result, Solver
 from simjury.engine.space.variables import Output
 
+_OWN_FRAMES = 2  # at the top of a traceback: `run_simulation`, and the method of the problem's class
+_CAPTURED_OUTPUT = 1000  # characters that are kept of each stream of a failed subprocess
+_VERSION_SECONDS = 300
+_LONGEST_VERSION = 500  # characters
+
 
 def serve(requests: Connection, folder: Path) -> None:
-    """Each request names a method of `Runner`. The answer is its value, or a `SimjuryError`."""
+    """Answer each request, which names a method of `Runner`, with its value or a `SimjuryError`."""
     faulthandler.enable()
     runner = Runner(folder)
     with suppress(EOFError, ConnectionError):
@@ -37,26 +40,33 @@ def serve(requests: Connection, folder: Path) -> None:
 
 
 class Runner:
+    """Holds one problem, and keeps its files in the temporary `folder`. The first request must be `load`."""
+
+    _problem: Problem
+    _outputs: Mapping[str, Output]
+
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._attempts = 0
-        self._homes = [folder]
-        self._links: dict[str, Any] | None = None
+        self._root = folder
+        self._folders: RunFolders | None = None
 
     def load(self, frozen: FrozenProblem) -> Solver:
-        self._frozen = frozen
-        self._home = frozen.files.unpack(self._folder / "frozen")
-        self._homes = [self._home]
-        os.chdir(self._home)
-        self._problem = frozen.spec.find()(frozen.spec.settings, frozen.inputs, frozen.outputs)
-        self._shares_files = getattr(self._problem, "shares_files", False)
-        self._originals = Originals(self._home, frozen.files.contents if self._shares_files else {})
+        """Unpack the problem's files, and build the problem among them."""
+        self._folders = RunFolders(self._root, frozen.files)
+        os.chdir(self._folders.home)
+        problem_class = frozen.spec.find()
+        self._problem = problem_class(frozen.spec.settings, frozen.inputs, frozen.outputs)
+        self._outputs = frozen.outputs
+        if getattr(self._problem, "shares_files", False):
+            self._folders.share_files()
         version = frozen.spec.run.version
-        if version:
-            return replace(self._problem.solver, version=version if isinstance(version, str) else _ask(version))
-        return self._problem.solver
+        if not version:
+            return self._problem.solver
+        if not isinstance(version, str):
+            version = _ask_for_version(version)
+        return replace(self._problem.solver, version=version)
 
     def first_invalid(self, points: Iterable[Point]) -> tuple[int, str] | None:
+        """The index of the first point that the problem refuses, and why."""
         for index, point in enumerate(points):
             try:
                 self._problem.check(point)
@@ -65,86 +75,73 @@ class Runner:
         return None
 
     def prepare(self) -> None:
-        getattr(self._problem, "prepare", lambda: None)()
+        """Do the problem's slow set-up, if it has any."""
+        if hasattr(self._problem, "prepare"):
+            self._problem.prepare()
 
     def simulate(self, point: Point) -> Result:
+        """Simulate one point in a clean folder."""
+        assert self._folders, "`load` comes first"
         try:
-            scratch = self._enter_a_fresh_folder()
+            self._folders.enter()
         except OSError as error:
-            return Result({}, failure=f"cannot set up a folder in {self._folder.parent}: {error.strerror}")
-        result = run_simulation(self._problem, point, self._frozen.outputs)
+            return Result({}, failure=f"cannot set up a folder in {self._root.parent}: {error.strerror}")
+        result = run_simulation(self._problem, point, self._outputs)
         if result.failure:
-            # A solver that ran out of space may have had none left to say so.
-            full = f" ({DISK_FULL})" if is_full(self._folder) else ""
-            result = replace(result, failure=self.relative(result.failure) + full, log=self.relative(result.log))
-        self._originals.restore()
-        # A folder of links that is as it was serves again. Making one costs more than a quick function does.
-        if self._links is None or _survey(scratch) != self._links:
-            self._links = None
-            shutil.rmtree(scratch, ignore_errors=True)
+            failure = self.relative(result.failure)
+            if is_full(self._root):  # a solver that ran out of space may have had none left to say so
+                failure += f" ({DISK_FULL})"
+            result = replace(result, failure=failure, log=self.relative(result.log))
+        self._folders.clean_up()
         return result
 
     def vtu(self) -> bytes:
+        """The fields of the last simulation, as a file."""
         content: bytes = self._problem.vtu()  # type: ignore[attr-defined]
         return content
 
-    def _enter_a_fresh_folder(self) -> Path:
-        if self._links is None:
-            self._attempts += 1
-            self._scratch = scratch = self._folder / str(self._attempts)
-            if self._shares_files:
-                home = self._frozen.files.link(scratch, self._home)
-                self._links = _survey(scratch)
-            else:
-                home = self._frozen.files.unpack(scratch)
-            self._homes = [self._home, home]
-        os.chdir(self._homes[1])
-        return self._scratch
-
     def relative(self, text: str) -> str:
-        """Without the temporary folders, which mean nothing to a user."""
-        for home in self._homes:
-            text = text.replace(f"{home}/", "")
-        return text
+        """A message without the temporary folders in its paths."""
+        if self._folders is None:
+            return text.replace(f"{self._root}/", "")
+        return self._folders.relative(text)
 
 
 def run_simulation(problem: Problem, point: Point, outputs: Mapping[str, Output]) -> Result:
-    """A failure of the solver is a result. Only a `SimjuryError`, which no other point would escape, is raised."""
+    """Simulate here. A failure is a result: only a `SimjuryError`, which no point would escape, is raised."""
     start = time.perf_counter()
     try:
-        return Result(read_outputs(problem.simulate(point), outputs), time.perf_counter() - start)
+        values = read_outputs(problem.simulate(point), outputs)
     except SimjuryError:
         raise
     except SolverFailure as error:
-        cause = str(error)
-        log = error.log
-        signal = error.signal
+        return Result({}, time.perf_counter() - start, str(error), error.log, signal=error.signal)
     except (Exception, SystemExit) as error:
         cause = describe_exception(error)
-        signal = 0
-        trace = traceback.TracebackException.from_exception(error)
-        del trace.stack[: min(2, len(trace.stack) - 1)]  # this function and the problem's class
-        log = "".join(trace.format())
-        if isinstance(error, subprocess.CalledProcessError):
-            said = (os.fsdecode(text[-1000:]) for text in (error.stdout, error.stderr) if text)
-            log = "".join([log, *said])
-            signal = max(0, -error.returncode)
-    return Result({}, time.perf_counter() - start, cause, log, signal=signal)
+        log = _log_of(error)
+        signal = max(0, -error.returncode) if isinstance(error, subprocess.CalledProcessError) else 0
+        return Result({}, time.perf_counter() - start, cause, log, signal=signal)
+    return Result(values, time.perf_counter() - start)
 
 
-def _survey(folder: os.PathLike[str]) -> dict[str, Any] | None:
-    """A tree of names, with whether each is a link."""
-    with suppress(OSError), os.scandir(folder) as entries:
-        return {e.name: _survey(e) if e.is_dir(follow_symlinks=False) else e.is_symlink() for e in entries}
-    return None
+def _log_of(error: BaseException) -> str:
+    """The user's part of an exception's traceback, and then what a subprocess that raised it had printed."""
+    trace = traceback.TracebackException.from_exception(error)
+    del trace.stack[: min(_OWN_FRAMES, len(trace.stack) - 1)]
+    log = "".join(trace.format())
+    if isinstance(error, subprocess.CalledProcessError):
+        for output in (error.stdout, error.stderr):
+            if output:
+                log += os.fsdecode(output[-_CAPTURED_OUTPUT:])
+    return log
 
 
-def _ask(command: Iterable[str]) -> str:
-    """The exit code is ignored: CalculiX, for one, prints its version and then reports an error."""
+def _ask_for_version(command: Iterable[str]) -> str:
+    """What `command` prints. Its exit code is ignored: CalculiX, for one, prints its version and then fails."""
     try:
-        said = subprocess.run(list(command), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300).stdout
+        done = subprocess.run(list(command), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=_VERSION_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise SimjuryError(f"problem.version: {error}") from error
-    if not said.strip():
+    if not done.stdout.strip():
         raise SimjuryError("problem.version: the command printed nothing")
-    return " ".join(said.decode(errors="replace").split())[:500]
+    return " ".join(done.stdout.decode(errors="replace").split())[:_LONGEST_VERSION]

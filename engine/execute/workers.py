@@ -13,7 +13,8 @@ MOST_WORKERS = 1024
 
 def available_cpus() -> int:
     """The least of what the affinity mask, a Slurm allocation and a container's quota allow."""
-    limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    has_affinity = hasattr(os, "sched_getaffinity")  # macOS has none
+    limits = [len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1]
     with suppress(ValueError):
         limits.append(int(os.environ.get("SLURM_CPUS_ON_NODE") or os.environ.get("SLURM_CPUS_PER_TASK", "")))
     with suppress(OSError, ValueError):
@@ -23,6 +24,7 @@ def available_cpus() -> int:
 
 
 def require_workers(workers: int | None) -> None:
+    """Refuse a number of workers that is out of range. None stands for the default."""
     if workers is not None and not 1 <= workers <= MOST_WORKERS:
         raise SimjuryError(f"`workers=` must lie between 1 and {MOST_WORKERS}, not {workers}")
 
