@@ -13,26 +13,34 @@ import threading
 import time
 import uuid
 from contextlib import suppress
+from enum import Enum, auto
 from pathlib import Path
 
 from simjury.engine.errors import SimjuryError
 
 FOLDER = ".writer"
 PATIENCE = 15.0  # seconds; the actors of a killed run can outlive it by a few
-_HEARTBEAT = 2.0
+_POLL_SECONDS = 0.05
+_HEARTBEAT = 2.0  # seconds between a writer's touches of its folder
+_SILENCE = 5 * _HEARTBEAT  # a writer whose folder is older than this is taken for dead
+
+
+class _Lock(Enum):
+    """What came of trying to take a lock."""
+
+    ACQUIRED = auto()
+    BUSY = auto()
+    UNSUPPORTED = auto()  # the file system has no locks
 
 
 class Lease:
+    """Takes the store at `root`, after waiting up to `patience` seconds for another writer to release its lock."""
+
     def __init__(self, root: Path, patience: float = PATIENCE) -> None:
         self.root = root
         (root / FOLDER).mkdir(parents=True, exist_ok=True)
         self._lock = (root / FOLDER / "lock").open("a")
-        deadline = time.monotonic() + patience
-        while _try_lock(self._lock.fileno(), fcntl.LOCK_EX) is False:
-            if time.monotonic() > deadline:
-                self._lock.close()
-                raise _in_use(root)
-            time.sleep(0.05)
+        self._wait_for_lock(patience)
         self._staging = root / FOLDER / f"{uuid.uuid4().hex}@{socket.gethostname()}"
         self._staging.mkdir()
         for other in _writers(root):
@@ -54,30 +62,37 @@ class Lease:
             staged.replace(path)
         except FileNotFoundError as error:
             raise self._superseded() from error
-        for folder in {path.parent, *(folder.parent for folder in created)}:
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+        changed_folders = {path.parent} | {folder.parent for folder in created}
+        for folder in changed_folders:
+            _sync_folder(folder)
 
     def remove(self, path: Path) -> None:
-        """Delete a file or folder, if it exists."""
-        bin = self._staging / uuid.uuid4().hex
+        """Delete a file or folder, if it exists. It is first moved into the private folder, which fences this too."""
+        trash = self._staging / uuid.uuid4().hex
         try:
-            bin.mkdir()
+            trash.mkdir()
         except FileNotFoundError as error:
             raise self._superseded() from error
         with suppress(FileNotFoundError):
-            path.rename(bin / "removed")
-        shutil.rmtree(bin, ignore_errors=True)
+            path.rename(trash / "removed")
+        shutil.rmtree(trash, ignore_errors=True)
 
     def release(self) -> None:
+        """Let another writer take the store."""
         self._released.set()
         shutil.rmtree(self._staging, ignore_errors=True)
         self._lock.close()
 
+    def _wait_for_lock(self, patience: float) -> None:
+        deadline = time.monotonic() + patience
+        while _try_lock(self._lock.fileno(), fcntl.LOCK_EX) is _Lock.BUSY:
+            if time.monotonic() > deadline:
+                self._lock.close()
+                raise _in_use(self.root)
+            time.sleep(_POLL_SECONDS)
+
     def _beat(self) -> None:
+        """Keep touching the private folder, to show readers that cannot see the lock that this writer lives."""
         while not self._released.wait(_HEARTBEAT):
             with suppress(OSError):
                 os.utime(self._staging)
@@ -87,14 +102,16 @@ class Lease:
 
 
 def is_being_written(root: Path) -> bool:
-    """By the lock, or by a writer's heartbeat where its lock may not be visible from here."""
-    with suppress(FileNotFoundError), (root / FOLDER / "lock").open() as lock:
-        free = _try_lock(lock.fileno(), fcntl.LOCK_SH)
-        return free is False or any(
-            time.time() - writer.stat().st_mtime < 5 * _HEARTBEAT
-            for writer in _writers(root)
-            if free is None or writer.name.partition("@")[2] != socket.gethostname()
-        )
+    """Whether a writer holds the lock, or else has a heartbeat and a lock that may not be visible from here."""
+    with suppress(FileNotFoundError), (root / FOLDER / "lock").open() as file:
+        lock = _try_lock(file.fileno(), fcntl.LOCK_SH)
+        if lock is _Lock.BUSY:
+            return True
+        for writer in _writers(root):
+            _, _, host = writer.name.partition("@")
+            lock_would_show = lock is _Lock.ACQUIRED and host == socket.gethostname()
+            if not lock_would_show and time.time() - writer.stat().st_mtime < _SILENCE:
+                return True
     return False
 
 
@@ -104,21 +121,30 @@ def wait_until_free(root: Path, patience: float = PATIENCE) -> None:
     while is_being_written(root):
         if time.monotonic() > deadline:
             raise _in_use(root)
-        time.sleep(0.05)
+        time.sleep(_POLL_SECONDS)
 
 
-def _try_lock(descriptor: int, mode: int) -> bool | None:
-    """Whether the lock was taken, or None where the file system has no locks."""
+def _try_lock(descriptor: int, mode: int) -> _Lock:
     try:
         fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
     except BlockingIOError:
-        return False
+        return _Lock.BUSY
     except OSError:
-        return None
-    return True
+        return _Lock.UNSUPPORTED
+    return _Lock.ACQUIRED
+
+
+def _sync_folder(folder: Path) -> None:
+    """Write the folder's list of names to the disk."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _writers(root: Path) -> list[Path]:
+    """The private folders of all writers, living or dead. Each is named ID@HOST."""
     return list((root / FOLDER).glob("*@*"))
 
 

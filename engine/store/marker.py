@@ -14,7 +14,7 @@ from simjury.engine.store import lease
 
 FORMAT = 1
 FILE = "zarr.json"
-MODELS = "models"
+MODELS = "models"  # the folder of the models' files
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Extent:
 
     @classmethod
     def of(cls, rows: int, pending: set[int], solver_version: str) -> "Extent":
+        """The extent of a table of so many rows, with the `pending` ones gathered into ranges."""
         starts = sorted(row for row in pending if row - 1 not in pending)
         stops = sorted(row + 1 for row in pending if row + 1 not in pending)
         return cls(rows, [list(span) for span in zip(starts, stops, strict=True)], solver_version)
@@ -38,13 +39,22 @@ class Extent:
 
 @dataclass(frozen=True)
 class Marker:
-    commit: int = 0
+    """One committed state of a store."""
+
+    commit: int = 0  # how many commits have been made
     tables: Mapping[str, Extent] = field(default_factory=dict)
     models: Mapping[str, str] = field(default_factory=dict)  # the file of each, relative to the root
     record: Mapping[str, Any] = field(default_factory=dict)  # the campaign's own state, as JSON
 
     def to_bytes(self) -> bytes:
-        attributes = {"simjury_format": FORMAT, **vars(self), "tables": {k: vars(v) for k, v in self.tables.items()}}
+        """The contents of `zarr.json`."""
+        attributes = {
+            "simjury_format": FORMAT,
+            "commit": self.commit,
+            "tables": {name: vars(extent) for name, extent in self.tables.items()},
+            "models": self.models,
+            "record": self.record,
+        }
         return json.dumps({"zarr_format": 3, "node_type": "group", "attributes": attributes}).encode()
 
 
@@ -57,14 +67,20 @@ def count_commits(root: Path) -> int:
 
 
 def require_store_or_nothing(root: Path) -> None:
-    """A run never writes among other files."""
+    """Refuse a path that is neither a readable store, an empty folder nor new. A run never writes among other files."""
     if has_marker(root):
         read_marker(root)
-    elif root.exists() and (not root.is_dir() or any(entry.name != lease.FOLDER for entry in root.iterdir())):
+    elif root.exists() and not _is_empty_folder(root):
         raise SimjuryError(f"{root} exists and is not a simjury store; give `store=` a new or empty folder")
 
 
+def _is_empty_folder(root: Path) -> bool:
+    """A writer that died before its first commit leaves its own folder, which does not count."""
+    return root.is_dir() and all(entry.name == lease.FOLDER for entry in root.iterdir())
+
+
 def read_marker(root: Path) -> Marker:
+    """The last commit of the store at `root`."""
     if not has_marker(root):
         raise SimjuryError(f"{root} is not a simjury store; give the folder that was passed to `run` as `store=`")
     try:

@@ -1,5 +1,6 @@
 """Read the committed rows of a table. It is safe while a campaign writes."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,13 +16,18 @@ from simjury.engine.store.table import RowStatus
 
 @dataclass(frozen=True)
 class StoredColumn:
+    """One column of a table, with what xarray needs to label it. Its first dimension is the row."""
+
     dimensions: tuple[str, ...]
     values: np.ndarray
     attributes: Mapping[str, Any]
 
 
 def read_table(root: Path, marker: Marker, name: str, arrays: bool = True) -> dict[str, StoredColumn]:
-    """Rows past the marker are cut off, and results that it does not cover are blanked."""
+    """The columns of the table `name` as `marker` committed them, but only the scalar ones unless `arrays` is true.
+
+    Rows past the marker are cut off, and results that it does not cover are blanked.
+    """
     if name not in marker.tables:
         raise SimjuryError(f"{root} has no table '{name}'; {suggest(name, marker.tables)}")
     extent = marker.tables[name]
@@ -38,7 +44,8 @@ def read_table(root: Path, marker: Marker, name: str, arrays: bool = True) -> di
             if not _is_whole(array, folder / key, extent.rows):
                 raise KeyError(f"rows of '{key}' are missing")
             values = array[: extent.rows]
-            values = values.astype(object) if values.dtype.kind == "T" else values
+            if values.dtype.kind == "T":  # NumPy's own strings, which a `Table` holds as objects
+                values = values.astype(object)
             if key in listed["results"]:
                 values[pending] = RowStatus.PENDING.value if key == "status" else array.fill_value
             columns[key] = StoredColumn(array.metadata.dimension_names, values, array.attrs.asdict())
@@ -48,6 +55,12 @@ def read_table(root: Path, marker: Marker, name: str, arrays: bool = True) -> di
 
 
 def _is_whole(array: Any, folder: Path, rows: int) -> bool:
-    """Zarr would read a lost chunk as fill values, without a word."""
-    chunks = ((chunk, *[0] * (array.ndim - 1)) for chunk in range(-(-rows // array.chunks[0])))
-    return array.shape[0] >= rows and all((folder / array.metadata.encode_chunk_key(c)).exists() for c in chunks)
+    """Whether the files of all `rows` exist. Zarr would silently read a lost chunk as fill values."""
+    if array.shape[0] < rows:
+        return False
+    other_axes = (0,) * (array.ndim - 1)  # a table is cut into chunks only between rows
+    for chunk in range(math.ceil(rows / array.chunks[0])):
+        file = array.metadata.encode_chunk_key((chunk, *other_axes))
+        if not (folder / file).exists():
+            return False
+    return True
