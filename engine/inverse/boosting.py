@@ -39,6 +39,7 @@ def require_consistent(model: InverseModel, specimens: Sequence[Specimen]) -> No
     trainer = InverseTrainer.of(model)
     if not trainer.errors.any():  # nothing to judge by
         return
+    _require_rows_at_each_variant(trainer)
     each_alone = [[specimen] for specimen in specimens]
     for group in [*each_alone, specimens]:
         size = rank_variants(trainer, group)[0].size
@@ -89,6 +90,19 @@ def convex_weights(logits: np.ndarray) -> np.ndarray:
     shares = expit(logits)
     left_by_earlier = np.cumprod(np.r_[1, 1 - shares])
     return np.asarray(np.r_[shares, 1] * left_by_earlier)
+
+
+def _require_rows_at_each_variant(trainer: InverseTrainer) -> None:
+    """Without a discrepancy model, all that is known of a variant comes from its own high-fidelity rows."""
+    if trainer.has_discrepancy:
+        return
+    simulated = trainer.high_fidelity.for_training().variant
+    for index, values in enumerate(trainer.spec.inverse.variants):
+        if index not in simulated:
+            raise SimjuryError(
+                f"this model has no simulation to train on at the variant {values}; "
+                "train it again without that variant, or with inverse.lift = true"
+            )
 
 
 def _logits_of(weights: np.ndarray) -> np.ndarray:
@@ -157,6 +171,6 @@ def _mix_variants(
     for gap, share in zip(gaps, shares, strict=True):
         copies = int(count * share)
         moved = trainer.moved(rows, gap.variant).shifted(gap.bias)
-        if copies:
+        if copies and len(moved):  # without a discrepancy model, a variant may have no held-out row
             parts.append(trainer.noisy(f"{name} {gap.variant}", moved, _errors_left(trainer, gap), copies))
     return Examples.join(*parts)

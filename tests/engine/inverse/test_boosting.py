@@ -1,15 +1,17 @@
 import functools
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from inverses import Lab, specimens, train, trained
+from inverses import Lab, configured, simulated, specimens, train, trained
 
 from simjury import SimjuryError, Specimen
 from simjury.engine.inverse.boosting import boost, convex_weights, require_consistent
 from simjury.engine.inverse.gaps import rank_variants
 from simjury.engine.inverse.trainer import InverseTrainer
+from simjury.engine.inverse.training import train_inverse
 
 
 @functools.cache
@@ -60,3 +62,29 @@ def test_specimens_whose_targets_are_swapped_are_refused():
         require_consistent(
             trained(), [Specimen("m", one.repeats, other.targets[::-1] * 2, one.measured, one.uncertainty_modes)]
         )
+
+
+def trained_without_discrepancy(has_failed):
+    """A model with `lift = false`, from the simulations that `has_failed(columns)` leaves."""
+    config = configured(lambda document: document["inverse"].update(lift=False))
+    spec = replace(config.spec, committee=replace(config.spec.committee, soap_steps=100))
+    simulations = {}
+    for name, table in simulated(config).items():
+        good = ~has_failed(table.columns)
+        simulations[name] = replace(table, columns={key: values[good] for key, values in table.columns.items()})
+    return train_inverse(spec, simulations, train)
+
+
+def test_without_a_discrepancy_model_the_band_covers_though_a_variant_has_no_held_out_row():
+    model = trained_without_discrepancy(lambda columns: (columns["grip"] == 0.3) & (columns["row"] % 5 == 4))
+    lab = Lab(0.3, 1.08)
+    calibrated = boost(model, specimens(lab), train)
+    true = lab.targets(200)
+    estimate = calibrated.evaluate(lab.measure(true))
+    assert np.mean((estimate.lower < true) & (true < estimate.upper)) > 0.85
+
+
+def test_without_a_discrepancy_model_a_variant_that_always_failed_is_refused():
+    model = trained_without_discrepancy(lambda columns: columns["grip"] == 0.3)
+    with pytest.raises(SimjuryError, match=r"no simulation to train on at the variant \{'grip': 0.3\}"):
+        require_consistent(model, specimens(Lab(0.2)))
