@@ -1,4 +1,4 @@
-"""The configs that come with simjury, and the models that they gave."""
+"""The configs that come with simjury, and the models that they gave. Each function maps names to files."""
 
 from importlib.resources import files
 from pathlib import Path
@@ -21,4 +21,5 @@ def bundled_inverse_models() -> dict[str, Path]:
 
 
 def _by_name(pattern: str) -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(str(files("simjury.configs"))).glob(pattern))}
+    folder = Path(str(files("simjury.configs")))
+    return {path.stem: path for path in sorted(folder.glob(pattern))}

@@ -26,7 +26,10 @@ def compile_cached(function: _Function, **options: Any) -> _Function:
 
 
 class _OptionalCache(FunctionCache):
-    """A folder that takes an empty file may still be over its quota, or hold files that are cut short or another's."""
+    """A cache that ignores its own failures.
+
+    A folder that takes an empty file may still be over its quota, or hold files that are cut short or another user's.
+    """
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         with suppress(Exception):

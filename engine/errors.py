@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager, contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
+_LONGEST_QUOTE = 500  # characters of another program's message
+
 
 class SimjuryError(Exception):
     """Something that the user can put right. The text is one line that names the cause and the remedy.
@@ -24,10 +26,19 @@ class DamagedModel(SimjuryError):
 
 
 class SolverFailure(Exception):
-    """Raised by a problem when one simulation gives no result. The text is the cause, in one line."""
+    """Raised by a problem when one simulation gives no result. The failure is stored, and the campaign goes on.
+
+    Args:
+        cause: What went wrong, in one line.
+        log: The solver's own log, beyond what it printed.
+        signal: The number of the signal that ended the solver, if one did.
+
+    Example:
+        >>> if residual > 1e-6:
+        ...     raise SolverFailure(f"no convergence: the residual is {residual:.1e}")
+    """
 
     def __init__(self, cause: str, log: str = "", signal: int = 0) -> None:
-        """`log` is the solver's own, beyond what it printed. `signal` is the one that ended it, if any."""
         super().__init__(cause)
         self.log = log
         self.signal = signal
@@ -52,15 +63,18 @@ def naming_fidelity(name: str) -> AbstractContextManager[None]:
 def describe_exception(error: BaseException) -> str:
     """One line: an exception from a user's code, and the line that raised it."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f" ({Path(frame.filename).name}, line {frame.lineno})" * (not frame.filename.startswith("<"))
-    missing = isinstance(error, FileNotFoundError | ModuleNotFoundError)
-    hint = "; if that is a file of your own, list it in problem.files" * missing
-    return f"{type(error).__name__}: {' '.join(str(error).split()):.500}{place}{hint}"
+    message = " ".join(str(error).split())[:_LONGEST_QUOTE]
+    text = f"{type(error).__name__}: {message}"
+    if not frame.filename.startswith("<"):  # such as "<string>", which is no file
+        text += f" ({Path(frame.filename).name}, line {frame.lineno})"
+    if isinstance(error, FileNotFoundError | ModuleNotFoundError):
+        text += "; if that is a file of your own, list it in problem.files"
+    return text
 
 
 def last_words(said: object) -> str:
     """The end of a long message or a log, as one line."""
-    return " ".join(str(said).split())[-500:]
+    return " ".join(str(said).split())[-_LONGEST_QUOTE:]
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

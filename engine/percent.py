@@ -1,12 +1,19 @@
-"""Errors in words."""
+"""Write a relative error as a percentage."""
 
 from decimal import ROUND_CEILING, Context, Decimal
 
+_DIGITS = 3
+_TRUSTED_DIGITS = 14  # of a float; round-off beyond them must not be rounded up
+
 
 def percent(fraction: float) -> str:
-    return f"{float(f'{100 * fraction:.3g}'):g}%"
+    """Such as "1.23%", to three significant digits."""
+    rounded = float(f"{100 * fraction:.{_DIGITS}g}")
+    return f"{rounded:g}%"
 
 
 def percent_at_most(bound: float) -> str:
-    """Rounded up, so that the words never promise more than the number."""
-    return f"{float(Context(3, ROUND_CEILING).multiply(Decimal(f'{bound:.14g}'), 100)):g}%"
+    """Like `percent`, but rounded up, so that the words never promise more than the number."""
+    exact = Decimal(f"{bound:.{_TRUSTED_DIGITS}g}")
+    rounded = float(Context(_DIGITS, ROUND_CEILING).multiply(exact, 100))
+    return f"{rounded:g}%"

@@ -28,12 +28,14 @@ class Problem(Protocol):
     """A class under the entry point group `simjury.problems`. It lives in a process of its own.
 
     It is built in a frozen copy of the config's folder, and each simulation runs in a fresh folder with its own
-    copies of those files. Two members are optional: `prepare()` does slow set-up before the first simulation's
-    timeout starts, and `shares_files = True` asks for links in place of the copies.
+    copies of those files. These further members are optional:
 
-    For `simulate`, a problem may also have `vtu()`, which returns the fields of its last simulation as a file, and a
-    static `plot(figure, [(label, outputs), ...])`, which draws the outputs that `plotted` names. Columns that
-    `checked_columns` names are passed to `check` even if they are no inputs, so that they are not silently ignored.
+    - `prepare()` does slow set-up before the first simulation's timeout starts.
+    - `shares_files = True` asks for links in place of the copies.
+    - `vtu()` returns the fields of the last simulation as a file, for `simjury.simulate`.
+    - A static `plot(figure, [(label, outputs), ...])` draws the outputs that `plotted` names.
+    - `checked_columns` names columns of a table of points that are passed to `check` even if they are no inputs, so
+      that they are not silently ignored.
     """
 
     solver: Solver
@@ -80,11 +82,12 @@ class ProblemSpec:
     run: RunSettings = field(default_factory=RunSettings)
 
     def find(self) -> type[Problem]:
+        """Import the class that is registered under `name`."""
         known = entry_points(group="simjury.problems")
         if self.name not in known.names:
             raise SimjuryError(f"problem.name: no problem '{self.name}'; {suggest(self.name, sorted(known.names))}")
-        kind: type[Problem] = known[self.name].load()
-        return kind
+        problem_class: type[Problem] = known[self.name].load()
+        return problem_class
 
 
 @dataclass(frozen=True)

@@ -66,18 +66,20 @@ class Calibration(FitSequence):
 
     def resume(self, store: StudyStore) -> None:
         """Other measurements would replace a calibration that may be in use, so they are refused."""
-        if store.record and any(store.record.recipe[key] != value for key, value in self._checksums().items()):
-            raise store.refusal(self, "of other measurements or another model")
+        if store.record:
+            for key, checksum in self._checksums().items():
+                if store.record.recipe[key] != checksum:
+                    raise store.refusal(self, "of other measurements or another model")
         self.tables = {MEASUREMENTS: self._measurements()}
         super().resume(store)
 
     def _checksums(self) -> dict[str, str]:
+        """What identifies the model and the measurements. Stores hold these, so their making may not change."""
         first_layer = self._uncalibrated.jury.members[0].ensemble.kernels[0]
-        numbers = [
-            np.nan_to_num(part, nan=-1).tolist()
-            for each in self._specimens
-            for part in (each.repeats, each.targets, each.measured, each.uncertainty_modes)
-        ]
+        numbers = []
+        for specimen in self._specimens:
+            for array in (specimen.repeats, specimen.targets, specimen.measured, specimen.uncertainty_modes):
+                numbers.append(np.nan_to_num(array, nan=-1).tolist())
         return {
             "model": hashlib.sha256(first_layer.tobytes()).hexdigest(),
             "measurements": hashlib.sha256(repr(numbers).encode()).hexdigest(),
@@ -98,6 +100,7 @@ class Calibration(FitSequence):
 
 
 def _check_specimen(specimen: Specimen, model: InverseModel) -> None:
+    """Refuse arrays whose shapes or values do not suit the model."""
     features = model.features
     targets = model.targets
     if specimen.repeats.shape[1:] != (len(features.names),) or not len(specimen.repeats):

@@ -20,7 +20,13 @@ from simjury.engine.study.store import StudyStore
 
 
 class InverseCampaign(FitSequence):
-    """`problems` has one for each of `config.levels`. Results in `reuse` are taken wherever they hold."""
+    """Simulates the tables of `config`, and then trains an inverse model on them.
+
+    Args:
+        config: What to simulate and what to learn.
+        problems: The problem of each of `config.levels`.
+        reuse: Earlier results, which are taken wherever the physics and the point are the same.
+    """
 
     kind = Kind.INVERSE
     level_noun = "table"
@@ -31,7 +37,8 @@ class InverseCampaign(FitSequence):
     ) -> None:
         super().__init__()
         self.config = config
-        self.levels = [Sampling(own, problems[name], name, design(config, name)) for name, own in config.levels.items()]
+        for name, own_config in config.levels.items():
+            self.levels.append(Sampling(own_config, problems[name], name, design(config, name)))
         self.reuse = reuse
 
     @classmethod
@@ -69,15 +76,20 @@ class InverseCampaign(FitSequence):
 
     def advise_new_store(self, store: StudyStore) -> str:
         advice = super().advise_new_store(store)
-        return f"{advice}, and add `reuse={store.root}`" if self.can_reuse(stored_simulations(store)) else advice
+        if self.can_reuse(stored_simulations(store)):
+            advice += f", and add `reuse={store.root}`"
+        return advice
 
 
 def stored_simulations(store: StudyStore) -> list[SimulatedRows]:
     """The good rows of each level in a store, finished or not, with their arrays."""
+    if not store.record:
+        return []
     found = []
-    for name, record in store.record.levels.items() if store.record else ():
+    for name, record in store.record.levels.items():
         columns = store.read_tables(name).get(SIMULATIONS)
         if columns:
             good = columns["status"] == RowStatus.OK
-            found.append(SimulatedRows(as_json(record.physics), {key: each[good] for key, each in columns.items()}))
+            good_columns = {key: values[good] for key, values in columns.items()}
+            found.append(SimulatedRows(as_json(record.physics), good_columns))
     return found

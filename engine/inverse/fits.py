@@ -9,7 +9,6 @@ import json
 from abc import abstractmethod
 from dataclasses import asdict
 from functools import cached_property
-from itertools import takewhile
 from typing import Any
 
 from simjury.engine.execute.executor import Outcome, Stage
@@ -71,7 +70,9 @@ class FitSequence(StudySequence):
         same_facts = store.record and store.record.recipe.get("fingerprint") == self.fingerprint
         if not same_facts or any(level.table.pending for level in self.levels):
             return
-        for name, model in takewhile(lambda named: named[1], store.read_models("")):
+        for name, model in store.read_models(""):
+            if model is None:
+                break
             if isinstance(model, InverseModel):
                 self.model = model
             elif isinstance(model, Surrogate):

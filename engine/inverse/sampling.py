@@ -28,9 +28,10 @@ def design(config: InverseConfig, name: str) -> np.ndarray:
     varied = list(settings.variants[0])
     ranges = [span for key, span in config.levels[name].inputs.items() if key not in varied]
     sobol = qmc.Sobol(len(ranges), rng=np.random.default_rng([settings.seed, *family.encode()]))
-    unit = sobol.random_base2(sum(counts).bit_length())[: sum(counts)]
+    unit = sobol.random_base2(sum(counts).bit_length())[: sum(counts)]  # it is drawn in a power of two
     variants = np.array([[variant[key] for key in varied] for variant in settings.variants])
-    return np.hstack([Box(ranges).from_unit(unit), np.repeat(variants[: len(counts)], counts, axis=0)])
+    variant_of_each_row = np.repeat(variants[: len(counts)], counts, axis=0)
+    return np.hstack([Box(ranges).from_unit(unit), variant_of_each_row])
 
 
 def _share_of(total: int, config: InverseConfig, family: str) -> int:
@@ -86,7 +87,7 @@ class Sampling(Level):
         return []
 
     def rows_that_test_the_solver(self) -> range:
-        """Those after the last that was reused. A gap before it is a point that failed in the earlier campaign too."""
+        """The rows after the last reused one. Any before it that were not reused failed in the earlier campaign too."""
         reused = np.flatnonzero(self.table.ok & (self.table.columns["worker"] == NO_WORKER))
         return range(reused.max(initial=-1) + 1, len(self.table))
 
@@ -102,6 +103,7 @@ class Sampling(Level):
 
 
 def _has(columns: Columns, name: str, shape: tuple[int, ...]) -> bool:
+    """Whether there is a column `name` whose cells have this shape."""
     return name in columns and columns[name].shape[1:] == shape
 
 

@@ -7,24 +7,25 @@ import numpy as np
 from scipy.spatial import KDTree
 
 _OVERHANG = 0.15  # of each side, folded onto the face: errors are largest on faces and corners
-SAME_POINT = 1e-6
-_LONGEST_SEARCH = 2**19  # for points that need not be avoided
+SAME_POINT = 1e-6  # points that are closer than this count as one
+_LONGEST_SEARCH = 2**19  # points of a sequence; beyond so many, those that were to be avoided are taken too
 
-Avoid = Callable[[np.ndarray], np.ndarray]  # says which of some points
+Avoid = Callable[[np.ndarray], np.ndarray]  # takes points as rows, and gives true for each one to avoid
 
 
 def scatter(dimensions: int, count: int, seed: int | np.random.Generator) -> np.ndarray:
     """The first points of a scrambled Sobol sequence, with a share of them on the faces."""
-    from scipy.stats import qmc  # a second, which resuming a finished campaign is spared
+    from scipy.stats import qmc  # it takes a second to import, and a finished campaign does not need it
 
-    sobol = qmc.Sobol(dimensions, rng=seed).random_base2(max(count - 1, 1).bit_length())[:count]
+    exponent = max(count - 1, 1).bit_length()  # the sequence is drawn in a power of two
+    sobol = qmc.Sobol(dimensions, rng=seed).random_base2(exponent)[:count]
     return np.clip(sobol * (1 + 2 * _OVERHANG) - _OVERHANG, 0, 1)
 
 
 def grid(intervals: Sequence[int]) -> np.ndarray:
     """A uniform grid with so many intervals along each input. The last input varies fastest."""
-    axes = np.meshgrid(*(np.arange(count + 1) / count for count in intervals), indexing="ij")
-    return np.stack(axes, axis=-1).reshape(-1, len(intervals))
+    axes = [np.arange(count + 1) / count for count in intervals]
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(intervals))
 
 
 def corners(dimensions: int, most: int, rng: np.random.Generator) -> np.ndarray:
@@ -36,13 +37,14 @@ def corners(dimensions: int, most: int, rng: np.random.Generator) -> np.ndarray:
 
 def unseen(points: np.ndarray, known: np.ndarray) -> np.ndarray:
     """The indices of the `points` that repeat neither a known point nor an earlier one."""
-    first = np.sort(np.unique(points, axis=0, return_index=True)[1])
-    distance, _ = KDTree(known).query(points[first], distance_upper_bound=SAME_POINT)
-    return first[np.isinf(distance)]
+    _, first_occurrences = np.unique(points, axis=0, return_index=True)
+    distinct = np.sort(first_occurrences)
+    distance, _ = KDTree(known).query(points[distinct], distance_upper_bound=SAME_POINT)
+    return distinct[np.isinf(distance)]
 
 
 def fill_space(known: np.ndarray, count: int, seed: int, avoid: Avoid | None = None) -> np.ndarray:
-    """The next `count` points of the seed's sequence that are not yet `known`."""
+    """The next `count` points of the seed's sequence that are not yet `known` and, if possible, not to be avoided."""
     length = len(known) + count
     while True:
         length = 2 * length

@@ -9,9 +9,17 @@ import numpy as np
 
 from simjury.engine.errors import SimjuryError
 
+_NARROWEST_RANGE = 1e-9  # of the size of its upper end
+_MOST_VALUES = 10**7  # in one array output
+_AS_GOOD_AS_ZERO = 1e-14  # of an output's largest size
+_SUGGESTED_FLOOR = 0.1  # likewise
+_ROUND_OFF = 1e-12  # relative; a value so far outside its range is still accepted
+
 
 @dataclass(frozen=True)
 class Input:
+    """The range of one input. With `scale = "log"`, it is sampled and learnt as a logarithm."""
+
     min: float
     max: float
     scale: Literal["linear", "log"] = "linear"
@@ -22,7 +30,7 @@ class Input:
             raise ValueError("min and max must be finite")
         if self.min > self.max:
             raise ValueError(f"the range is reversed: min = {self.min:g} is above max = {self.max:g}; swap them")
-        if self.max - self.min <= 1e-9 * abs(self.max):
+        if self.max - self.min <= _NARROWEST_RANGE * abs(self.max):
             raise ValueError("the range is empty: min must be below max; fix a constant in the problem instead")
         if self.scale == "log" and self.min <= 0:
             raise ValueError(f'scale = "log" needs min above 0, not {self.min:g}')
@@ -30,6 +38,8 @@ class Input:
 
 @dataclass(frozen=True)
 class Output:
+    """One quantity that the solver returns."""
+
     floor: float = 0.0  # error = |predicted - true| / max(|true|, floor)
     unit: str = ""
     shape: tuple[int, ...] = ()  # an array output is stored, but not learnt
@@ -37,16 +47,17 @@ class Output:
     def __post_init__(self) -> None:
         if not 0 <= self.floor < math.inf:
             raise ValueError(f"floor must be a positive number, not {self.floor:g}")
-        if min(self.shape, default=1) < 1 or math.prod(self.shape) > 10**7:
-            raise ValueError("shape must hold between 1 and 10,000,000 values")
+        if min(self.shape, default=1) < 1 or math.prod(self.shape) > _MOST_VALUES:
+            raise ValueError(f"shape must hold between 1 and {_MOST_VALUES:,} values")
 
 
 def floors(outputs: Mapping[str, Output]) -> np.ndarray:
+    """The floor of each output, for `relative_error`."""
     return np.array([output.floor for output in outputs.values()])
 
 
 def relative_error(predicted: np.ndarray, true: np.ndarray, floor: np.ndarray) -> np.ndarray:
-    """Liu et al., Eq. 2, before the maximum, and with a floor under the denominator."""
+    """The error of each value: Liu et al., Eq. 2, before the maximum, and with a floor under the denominator."""
     return np.abs(predicted - true) / np.maximum(np.abs(true), floor)
 
 
@@ -56,10 +67,12 @@ def require_floors(outputs: Mapping[str, Output], values: np.ndarray) -> None:
         low = column.min()
         high = column.max()
         largest = np.abs(column).max()
-        if not output.floor and (low <= 0 <= high or np.abs(column).min() < 1e-14 * largest):
+        reaches_zero = low <= 0 <= high or np.abs(column).min() < _AS_GOOD_AS_ZERO * largest
+        if reaches_zero and not output.floor:
+            floor = _SUGGESTED_FLOOR * largest or 1
             raise SimjuryError(
                 f"output '{name}' crosses or touches zero (it ran from {low:.3g} to {high:.3g}), where relative "
-                f"error has no bound; give it a floor, such as `set=outputs.{name}.floor={0.1 * largest or 1:.1g}`"
+                f"error has no bound; give it a floor, such as `set=outputs.{name}.floor={floor:.1g}`"
             )
 
 
@@ -68,25 +81,30 @@ class Box:
 
     def __init__(self, inputs: Iterable[Input]) -> None:
         ranges = list(inputs)
-        self.low = np.array([r.min for r in ranges], dtype=float)
-        self.high = np.array([r.max for r in ranges], dtype=float)
-        self.accepted = self.low - 1e-12 * np.abs(self.low), self.high + 1e-12 * np.abs(self.high)
-        self.log = np.array([r.scale == "log" for r in ranges])
-
-    def _linear(self, points: np.ndarray) -> np.ndarray:
-        return np.log(points, out=np.array(points, dtype=float), where=self.log)
+        self.low = np.array([span.min for span in ranges], dtype=float)
+        self.high = np.array([span.max for span in ranges], dtype=float)
+        self.log = np.array([span.scale == "log" for span in ranges])
+        # The lowest and the highest values that count as inside.
+        self.accepted = (self.low - _ROUND_OFF * np.abs(self.low), self.high + _ROUND_OFF * np.abs(self.high))
 
     def to_unit(self, points: np.ndarray) -> np.ndarray:
-        low = self._linear(self.low)
-        high = self._linear(self.high)
-        return (self._linear(points) - low) / (high - low)
+        """Map points from the inputs' own units to the unit cube."""
+        low = self._on_scale(self.low)
+        high = self._on_scale(self.high)
+        return (self._on_scale(points) - low) / (high - low)
 
     def from_unit(self, unit: np.ndarray) -> np.ndarray:
-        """Faces of the cube land exactly on the bounds."""
-        points = self._linear(self.low) * (1 - unit) + self._linear(self.high) * unit
+        """Map points from the unit cube to the inputs' own units. Faces of the cube land exactly on the bounds."""
+        points = self._on_scale(self.low) * (1 - unit) + self._on_scale(self.high) * unit
         np.exp(points, out=points, where=self.log)
-        return np.select([unit <= 0, unit >= 1], [self.low, self.high], np.clip(points, self.low, self.high))
+        inside = np.clip(points, self.low, self.high)
+        return np.select([unit <= 0, unit >= 1], [self.low, self.high], default=inside)
 
     def outside(self, points: np.ndarray) -> np.ndarray:
         """Which values lie outside their range by more than round-off."""
-        return (points < self.accepted[0]) | (points > self.accepted[1])
+        lowest, highest = self.accepted
+        return (points < lowest) | (points > highest)
+
+    def _on_scale(self, points: np.ndarray) -> np.ndarray:
+        """The points, with logarithms in place of the log-scaled inputs."""
+        return np.log(points, out=np.array(points, dtype=float), where=self.log)

@@ -23,6 +23,6 @@ def test_an_output_that_reaches_zero_gets_a_floor_that_works(values):
     column = np.array(values, float)[:, None]
     with pytest.raises(SimjuryError, match=r"'y'.*outputs\.y\.floor=") as error:
         require_floors({"y": Output()}, column)
-    floor = float(re.search(r"floor=(\S+)", str(error.value))[1])
+    floor = float(re.search(r"floor=(\S+)`", str(error.value))[1])
     assert 0 < floor <= (np.abs(column).max() or 1)
     require_floors({"y": Output(floor)}, column)
