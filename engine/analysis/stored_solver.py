@@ -1,6 +1,5 @@
 """A solver that remembers: each point is simulated once, and its result is kept in a store."""
 
-import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -14,6 +13,7 @@ from simjury.engine.config.settings import CampaignSettings, Config
 from simjury.engine.errors import SimjuryError
 from simjury.engine.execute.local import LocalExecutor
 from simjury.engine.execute.sandbox import Sandbox
+from simjury.engine.execute.workers import count_workers
 from simjury.engine.space.variables import Box
 from simjury.engine.store.marker import require_store_or_nothing
 from simjury.engine.study.drive import Launch, Tick, run_in_store, run_to_end
@@ -22,8 +22,7 @@ from simjury.engine.study.protocols import StudySequence
 from simjury.engine.study.sources import read_reuse
 from simjury.engine.study.status import Status
 from simjury.engine.study.store import StudyStore
-
-_SECONDS_BETWEEN_LINES = 30.0
+from simjury.engine.throttle import Throttle
 
 
 class StoredSolver:
@@ -123,16 +122,15 @@ class StoredSolver:
         return study
 
     def _run_here(self, sequence: StudySequence, root: Path, tick: Tick) -> None:
-        run_in_store(sequence, root, LocalExecutor(self._workers, self._sandbox), tick)
+        workers = count_workers(self.config.problem.run, self._workers)  # if this refuses, the store is untouched
+        run_in_store(sequence, root, LocalExecutor(workers, self._sandbox), tick)
 
     def _progress(self, settled_at_end: int, count: int) -> Callable[[Status], None]:
         """A function that now and then says how many of `count` simulations are done."""
-        last_line = time.monotonic()
+        throttle = Throttle()
 
         def progress(status: Status) -> None:
-            nonlocal last_line
-            if time.monotonic() > last_line + _SECONDS_BETWEEN_LINES:
+            if throttle.is_due():
                 self.say(f"{count - (settled_at_end - status.simulations):,} of {count:,} simulated")
-                last_line = time.monotonic()
 
         return progress
