@@ -75,13 +75,14 @@ class Calibration(FitSequence):
 
     def _checksums(self) -> dict[str, str]:
         """What identifies the model and the measurements. Stores hold these, so their making may not change."""
-        first_layer = self._uncalibrated.jury.members[0].ensemble.kernels[0]
+        parameters = self._uncalibrated.jury.members[0].ensemble.parameters()
+        first_array = next(iter(parameters.values()))  # of a network, its first layer
         numbers = []
         for specimen in self._specimens:
             for array in (specimen.repeats, specimen.targets, specimen.measured, specimen.uncertainty_modes):
                 numbers.append(np.nan_to_num(array, nan=-1).tolist())
         return {
-            "model": hashlib.sha256(first_layer.tobytes()).hexdigest(),
+            "model": hashlib.sha256(first_array.tobytes()).hexdigest(),
             "measurements": hashlib.sha256(repr(numbers).encode()).hexdigest(),
         }
 
