@@ -3,6 +3,8 @@
 Friction makes the tangent unsymmetric, and LAPACK's banded LU is slow on bands as narrow as those of a 2D mesh.
 """
 
+import math
+
 import numpy as np
 
 from simjury.problems.fem.compiled import kernel
@@ -12,13 +14,13 @@ _LANES = 16  # updates are padded with zeros to a multiple of this, so that they
 
 
 class BandMatrix:
-    """Entry (i, j) is `values[i * stride + j]`, for |i - j| <= `width`. It is all zero at first."""
+    """A square matrix, zero at first, whose entry (i, j) is `values[i * stride + j]` for |i - j| <= `width`."""
 
     def __init__(self, size: int, width: int) -> None:
         self.size = size
         self.width = width
         self.stride = 2 * (width + PANEL)
-        rows = size + width + 2 * PANEL  # the spare ones spare the kernels any special case at the end
+        rows = size + width + 2 * PANEL  # with spare rows, the kernels need no special case at the end
         self.values = np.zeros(rows * (self.stride + 1) + _LANES)
 
     def diagonal(self) -> np.ndarray:
@@ -34,25 +36,29 @@ class BandMatrix:
         self.values[unknowns[:, :, None] * self.stride + unknowns[:, None, :]] += blocks
 
     def solve(self, load: np.ndarray, first: int = 0) -> np.ndarray:
-        """This overwrites the matrix with its factors. A singular one gives values that are not finite.
+        """Solve for `load`, and overwrite the matrix with its factors. If it is singular, the result is not finite.
 
         A row's factors depend on no later row, so those before `first` are kept from the last solve.
         """
-        padded = -(-self.size // PANEL) * PANEL
-        self.values[np.arange(self.size, padded) * (self.stride + 1)] = 1.0
+        padded = math.ceil(self.size / PANEL) * PANEL
+        padding_diagonal = np.arange(self.size, padded) * (self.stride + 1)
+        self.values[padding_diagonal] = 1.0
         _factorise(self.values, first, padded, self.width, self.stride)
         return _substitute(self.values, self.width, self.stride, load.flatten()).reshape(load.shape)
 
 
 @kernel
 def _factorise(a: np.ndarray, first: int, size: int, width: int, stride: int) -> None:
-    span = -(-width // _LANES) * _LANES
-    upper = np.zeros((PANEL, span))
+    """Overwrite the rows of the band `a`, from `first` on, with L (whose diagonal is 1) and U, a panel at a time."""
+    span = -(-width // _LANES) * _LANES  # the width, rounded up
+    upper = np.zeros((PANEL, span))  # the panel's rows of U, to the right of its diagonal block
     for k in range(max(0, first - width) // PANEL * PANEL, size, PANEL):
+        # Where each of the panel's four rows starts in its diagonal block.
         d0 = k * stride + k
         d1 = d0 + stride
         d2 = d0 + 2 * stride
         d3 = d0 + 3 * stride
+        # Factorise the panel's own rows, unless they are kept from the last solve.
         for p in range(PANEL):
             pivot = np.uint64(d0 + p * (stride + 1))  # unsigned, so that numba does not look for negative indices
             for i in range(1, PANEL - p if k >= first else 0):
@@ -62,6 +68,7 @@ def _factorise(a: np.ndarray, first: int, size: int, width: int, stride: int) ->
                     a[row + j] -= factor * a[pivot + j]
             for j in range(np.uint64(width)):
                 upper[p, j] = a[np.uint64(d0 + p * stride + PANEL) + j]
+        # The diagonal block of U: the reciprocals of its pivots, and the entries above them.
         r0 = 1 / a[d0]
         r1 = 1 / a[d1 + 1]
         r2 = 1 / a[d2 + 2]
@@ -72,6 +79,7 @@ def _factorise(a: np.ndarray, first: int, size: int, width: int, stride: int) ->
         u12 = a[d1 + 2]
         u13 = a[d1 + 3]
         u23 = a[d2 + 3]
+        # Each row below gets its four entries of L, and one update from all four rows of U.
         for i in range(max(PANEL, first - k), PANEL + width):
             at = d0 + i * stride
             a[at] = l0 = a[at] * r0
@@ -85,6 +93,7 @@ def _factorise(a: np.ndarray, first: int, size: int, width: int, stride: int) ->
 
 @kernel
 def _substitute(a: np.ndarray, width: int, stride: int, x: np.ndarray) -> np.ndarray:
+    """Overwrite the load `x` with the solution, by forward and back substitution in the factors `a`."""
     for i in range(len(x)):
         row = np.uint64(i * stride)
         total = 0.0

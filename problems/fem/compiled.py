@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 from simjury.engine.compiling import compile_cached
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_FAST = {"contract", "reassoc", "arcp", "nsz"}  # all of fast-math but the assumption that nothing is NaN
+_FAST_MATH = {"contract", "reassoc", "arcp", "nsz"}  # all of fast-math but the assumption that nothing is NaN
 
 
 def kernel(function: _Function) -> _Function:
-    return compile_cached(function, fastmath=_FAST, error_model="numpy")
+    """Compile `function` with numba. As in NumPy, a division by zero gives a value that is not finite."""
+    return compile_cached(function, fastmath=_FAST_MATH, error_model="numpy")

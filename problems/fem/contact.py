@@ -12,24 +12,29 @@ import numpy as np
 # From positions relative to the tool (nodes, dimensions): their distances outside it, and its outward normals there.
 Tool = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
+_TINY = 1e-300  # keeps a divisor from being zero
+
 
 @dataclass(frozen=True)
 class Linearised:
-    """After a further displacement du of the nodes, the tool's forces on them are `force - stiffness @ du`."""
+    """The linearised contact law: after a further displacement du, the tool exerts `force - stiffness @ du`."""
 
     force: np.ndarray
     stiffness: np.ndarray
     admissible: np.ndarray  # the nearest forces to the estimate that neither pull nor exceed the friction limit
-    misfit: np.ndarray  # how far each node is from where its state says that it should be
+    misfit: np.ndarray  # how far each node is from where it should be: on the tool if it touches, unmoved if it sticks
 
     @classmethod
     def dead(cls, force: np.ndarray) -> "Linearised":
-        """Forces that stay as they are."""
-        return cls(force, np.zeros((*force.shape, force.shape[1])), force, np.zeros(len(force)))
+        """A dead load: forces that do not depend on the displacement."""
+        nodes, dimensions = force.shape
+        return cls(force, stiffness=np.zeros((nodes, dimensions, dimensions)), admissible=force, misfit=np.zeros(nodes))
 
 
 @dataclass(frozen=True)
 class Contact:
+    """The `nodes` of a solid that may touch a `tool`, and the coefficient of friction between them."""
+
     tool: Tool
     friction: float
     nodes: np.ndarray
@@ -38,31 +43,41 @@ class Contact:
     soft: np.ndarray  # and one far softer, which weighs gaps and slips against forces
 
     def linearise(self, position: np.ndarray, travel: np.ndarray, force: np.ndarray) -> Linearised:
-        """`position`, and `travel` in this increment, are relative to the tool. `force` is the latest estimate."""
+        """Decide which nodes touch and which stick, and linearise the contact law about the estimate `force`.
+
+        The nodes' `position`, and their `travel` in this increment, are relative to the tool.
+        """
         gap, normal = self.tool(position)
         normal = _apply(self.freedom, normal)  # on a plane of symmetry, the mirror image takes the rest
-        across = _outer(normal, normal) / _dot(normal, normal)[:, None, None]
-        along = self.freedom - across
-        push = _dot(force, normal) / _dot(normal, normal)
-        drag = _apply(along, force)
-        slip = _apply(along, travel)
+        normal_squared = _dot(normal, normal)
+        onto_normal = _outer(normal, normal) / normal_squared[:, None, None]
+        onto_tangent = self.freedom - onto_normal
+        normal_force = _dot(force, normal) / normal_squared
+        friction_force = _apply(onto_tangent, force)
+        slip = _apply(onto_tangent, travel)
 
-        trial_push = push - self.soft * gap
-        trial_drag = drag - self.soft[:, None] * slip
-        touches = trial_push > 0
-        size = np.sqrt(_dot(trial_drag, trial_drag)) + 1e-300
-        share = self.friction * np.maximum(trial_push, 0) / size
-        sticks = share > 1
-        direction = trial_drag / size[:, None] * ~sticks[:, None]
+        trial_normal = normal_force - self.soft * gap
+        trial_friction = friction_force - self.soft[:, None] * slip
+        trial_magnitude = np.sqrt(_dot(trial_friction, trial_friction)) + _TINY
+        limit_ratio = self.friction * np.maximum(trial_normal, 0) / trial_magnitude  # Coulomb's limit, over the trial
+        touches = trial_normal > 0
+        sticks = limit_ratio > 1
+
         # A node that slides resists only a turn of its path.
-        turning = self.soft * share / np.maximum(1 - share, self.soft / self.stiff)
-        sideways = np.where(sticks, self.stiff, turning)[:, None, None] * (along - _outer(direction, direction))
-        reaction = (normal + self.friction * direction) * touches[:, None]
+        sliding_direction = trial_friction / trial_magnitude[:, None] * ~sticks[:, None]
+        turning_spring = self.soft * limit_ratio / np.maximum(1 - limit_ratio, self.soft / self.stiff)
+        tangential_spring = np.where(sticks, self.stiff, turning_spring)
+        onto_resisted = onto_tangent - _outer(sliding_direction, sliding_direction)
+        tangential_stiffness = tangential_spring[:, None, None] * onto_resisted
+
+        reaction = (normal + self.friction * sliding_direction) * touches[:, None]  # to a unit of normal force
+        sticking_force = friction_force * sticks[:, None]
+        closing_force = normal_force - self.stiff * gap
         return Linearised(
-            reaction * (push - self.stiff * gap)[:, None] + drag * sticks[:, None] - _apply(sideways, slip),
-            self.stiff[:, None, None] * _outer(reaction, normal) + sideways,
-            reaction * push[:, None] + drag * sticks[:, None],
-            np.abs(gap) * touches + np.sqrt(_dot(slip, slip)) * sticks,
+            force=reaction * closing_force[:, None] + sticking_force - _apply(tangential_stiffness, slip),
+            stiffness=self.stiff[:, None, None] * _outer(reaction, normal) + tangential_stiffness,
+            admissible=reaction * normal_force[:, None] + sticking_force,
+            misfit=np.abs(gap) * touches + np.sqrt(_dot(slip, slip)) * sticks,
         )
 
 

@@ -4,6 +4,9 @@ A high-order element matrix is already a dense front, so the global matrix is ne
 elements are merged in pairs and their inner nodes condensed with LAPACK. The merge order depends on the
 connectivity alone, so one plan serves every morph of a template. SciPy's banded and SuperLU solvers cannot
 reuse a plan and take several times as long here.
+
+A patch is a connected group of elements. Its inner nodes belong to it alone, and it shares those of its rim. Its front
+is the dense matrix of both, from which the inner nodes are eliminated.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -16,6 +19,23 @@ from scipy.linalg import blas, lapack
 
 _RIGID = 1e30  # a spring this stiff imposes a value to round-off
 _OUTSIDE = -1  # stands for the body that a kept node also belongs to
+_SMALLEST_BUFFER = 16  # that NumPy allows its ufuncs, in elements
+
+
+class _Patch(NamedTuple):
+    """One element, or two patches merged. Nodes have their original numbers."""
+
+    children: tuple[int, ...]  # the indices of the merged patches
+    inner: set[int]  # not counting those that its children have eliminated
+    rim: set[int]
+
+
+class _Step(NamedTuple):
+    """A front to factorise, and where its condensed matrix waits to be merged."""
+
+    front: int
+    stack: int
+    place: slice  # on that stack, in blocks
 
 
 class _Run(NamedTuple):
@@ -24,11 +44,13 @@ class _Run(NamedTuple):
     source: int
     target: int
     length: int
-    in_rim: int  # whether `target` counts from the front's rim or from its inner nodes
+    in_rim: int  # 1 if `target` counts from the front's rim, and 0 if from its inner nodes
 
 
 @dataclass(frozen=True)
 class _Front:
+    """The nodes of one patch, numbered in the order of elimination."""
+
     nodes: np.ndarray  # ascending; the first `inner` are eliminated here
     inner: int
     children: tuple[tuple[int, list[_Run]], ...]  # the index of each merged patch, and where its rim goes
@@ -51,26 +73,16 @@ class EliminationPlan:
     """
 
     def __init__(self, connectivity: Sequence[Sequence[int]], kept: Collection[int] = ()) -> None:
-        merges = _merge_patches(connectivity, kept)
-        eliminated = [node for _, inner, _ in merges for node in sorted(inner)]
+        patches = _merge_patches(connectivity, kept)
+        eliminated = [node for patch in patches for node in sorted(patch.inner)]
         self.rank = np.argsort([*eliminated, *sorted(kept)])
         self._fronts: list[_Front] = []
-        for children, inner, rim in merges:
-            nodes = np.sort(self.rank[list(inner | rim)])
-            placed = tuple((child, _runs(nodes, len(inner), self._fronts[child])) for child in children)
-            self._fronts.append(_Front(nodes, len(inner), placed))
-        # Depth first, so that a patch is merged while it is still in the cache, and few wait in memory. They wait on
-        # two stacks in turn, so that a patch never shares one with its children.
-        waiting = [(len(merges) - 1, 0, 0, 0)]
-        self._order: list[tuple[int, int, slice]] = []  # each front, its stack, and its place there
-        while waiting:
-            index, stack, start, other_top = waiting.pop()
-            place = slice(start, start + len(merges[index][2]) ** 2)
-            self._order.append((index, stack, place))
-            for child in merges[index][0]:
-                waiting.append((child, 1 - stack, other_top, start))
-                other_top += len(merges[child][2]) ** 2
-        self._order.reverse()
+        for patch in patches:
+            nodes = np.sort(self.rank[list(patch.inner | patch.rim)])
+            inner = len(patch.inner)
+            children = tuple((child, _runs(nodes, inner, self._fronts[child])) for child in patch.children)
+            self._fronts.append(_Front(nodes, inner, children))
+        self._steps = _depth_first(patches)
 
     def solve(
         self, element_matrix: Callable[[int], np.ndarray], load: np.ndarray, prescribed: np.ndarray
@@ -84,11 +96,11 @@ class EliminationPlan:
         springs = np.where(np.isnan(prescribed), 0.0, _RIGID)
         u = load + springs * np.nan_to_num(prescribed)
         factors, _ = self._factorise(element_matrix, springs)
-        for inner, rim, pivot, coupling in factors:
+        for inner, rim, pivot, coupling in factors:  # forward substitution
             own = blas.dtrsv(pivot, u[inner].ravel(), lower=1)
             u[inner] = own.reshape(-1, block)
             u[rim] -= (coupling @ own).reshape(-1, block)
-        for inner, rim, pivot, coupling in reversed(factors):
+        for inner, rim, pivot, coupling in reversed(factors):  # back substitution
             own = u[inner].ravel() - u[rim].ravel() @ coupling
             u[inner] = blas.dtrsv(pivot, own, lower=1, trans=1).reshape(-1, block)
         return u
@@ -106,85 +118,122 @@ class EliminationPlan:
     ) -> tuple[list[_Factor], np.ndarray]:
         """The factors in the order of elimination, and the lower triangle of what remains at the kept nodes."""
         block = springs.shape[1]
-        # One allocation for everything: many small ones cost a quarter of the time in page faults.
-        height = max(place.stop for *_, place in self._order)
-        ends = block**2 * np.cumsum([2 * height, *(front.inner * len(front.nodes) for front in self._fronts)])
-        stacks, *storage = np.split(np.zeros(ends[-1]), ends)
-        stacks = stacks.reshape(2, height, block**2)
+        stacks, storage = self._allocate(block)
         condensed: dict[int, np.ndarray] = {}
         factors = []
-        for index, stack, place in self._order:
+        for index, stack, place in self._steps:
             front = self._fronts[index]
-            inner, rim = slice(front.nodes[0], front.nodes[0] + front.inner), front.nodes[front.inner :]
-            n = front.inner * block
-            m = len(rim) * block
+            inner = slice(front.nodes[0], front.nodes[0] + front.inner)
+            rim = front.nodes[front.inner :]
+            n = front.inner * block  # the unknowns that are eliminated
+            m = len(rim) * block  # the unknowns that remain
+            # The front's three blocks, transposed because LAPACK stores by columns.
             pivot = storage[index][: n * n].reshape(n, n).T
             coupling = storage[index][n * n :].reshape(n, m).T
-            condensed[index] = rest = stacks[stack][place].reshape(m, m).T
+            rest = stacks[stack][place].reshape(m, m).T
+            condensed[index] = rest
             if front.children:
                 rest.fill(0.0)
                 for count, (child, runs) in enumerate(front.children):
-                    _add_lower((pivot, coupling, rest), condensed.pop(child), runs, block, empty=not count)
+                    _add_lower((pivot, coupling, rest), condensed.pop(child), runs, block, empty=count == 0)
             else:
                 matrix = element_matrix(index).T
                 pivot[:] = matrix[:n, :n]
                 coupling[:] = matrix[n:, :n]
                 rest[:] = matrix[n:, n:]
-            if not n:
-                continue
-            storage[index][: n * n : n + 1] += springs[inner].ravel()
-            if lapack.dpotrf(pivot, lower=1, overwrite_a=1)[1]:
-                raise np.linalg.LinAlgError("the stiffness matrix is not positive definite")
-            if m:
-                blas.dtrsm(1.0, pivot, coupling, side=1, lower=1, trans_a=1, overwrite_b=1)
-                blas.dsyrk(-1.0, coupling, 1.0, rest, lower=1, overwrite_c=1)
-            factors.append(_Factor(inner, rim, pivot, coupling))
+            if n:
+                storage[index][: n * n : n + 1] += springs[inner].ravel()  # the pivot's diagonal
+                _eliminate(pivot, coupling, rest)
+                factors.append(_Factor(inner, rim, pivot, coupling))
         return factors, condensed[len(self._fronts) - 1]
 
+    def _allocate(self, block: int) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Zeroed memory for the two stacks, and for the factor of each front.
 
-def _merge_patches(
-    connectivity: Sequence[Sequence[int]], kept: Collection[int]
-) -> list[tuple[tuple[int, ...], set[int], set[int]]]:
-    """(children, inner nodes, rim nodes) of each element, then of each merge, smallest resulting rim first."""
-    owners: dict[int, set[int]] = {node: {_OUTSIDE} for node in kept}
+        It is one allocation, since many small ones cost a quarter of the time in page faults.
+        """
+        stack_height = max(step.place.stop for step in self._steps)
+        factor_sizes = [front.inner * len(front.nodes) for front in self._fronts]
+        ends = block**2 * np.cumsum([2 * stack_height, *factor_sizes])
+        stacks, *storage = np.split(np.zeros(ends[-1]), ends)
+        return stacks.reshape(2, stack_height, block**2), storage
+
+
+def _eliminate(pivot: np.ndarray, coupling: np.ndarray, rest: np.ndarray) -> None:
+    """Overwrite a front's first two blocks with their Cholesky factor, and `rest` with the Schur complement."""
+    _, failed_at = lapack.dpotrf(pivot, lower=1, overwrite_a=1)
+    if failed_at:
+        raise np.linalg.LinAlgError("the stiffness matrix is not positive definite")
+    if len(rest):
+        blas.dtrsm(1.0, pivot, coupling, side=1, lower=1, trans_a=1, overwrite_b=1)
+        blas.dsyrk(-1.0, coupling, 1.0, rest, lower=1, overwrite_c=1)
+
+
+def _merge_patches(connectivity: Sequence[Sequence[int]], kept: Collection[int]) -> list[_Patch]:
+    """A patch for each element, and then one for each merge, until one patch is the whole mesh.
+
+    Merges that eliminate some node come first. Among those, the one that leaves the smallest rim does.
+    """
+    owners: dict[int, set[int]] = {node: {_OUTSIDE} for node in kept}  # the unmerged patches that have each node
     for element, nodes in enumerate(connectivity):
         for node in nodes:
             owners.setdefault(node, set()).add(element)
-    merges: list[tuple[tuple[int, ...], set[int], set[int]]] = []
+    patches = []
     for nodes in connectivity:
         inner = {node for node in nodes if len(owners[node]) == 1}
-        merges.append(((), inner, set(nodes) - inner))
+        patches.append(_Patch((), inner, set(nodes) - inner))
 
-    def merged(pair: tuple[int, int]) -> tuple[int, tuple[int, int], set[int], set[int]]:
-        first = merges[pair[0]][2]
-        second = merges[pair[1]][2]
-        inner = {node for node in first & second if len(owners[node]) == 2}
-        rim = (first | second) - inner
-        return len(rim), pair, inner, rim
+    def merge(first: int, second: int) -> _Patch:
+        shared = patches[first].rim & patches[second].rim
+        inner = {node for node in shared if len(owners[node]) == 2}
+        rim = (patches[first].rim | patches[second].rim) - inner
+        return _Patch((first, second), inner, rim)
 
-    pairs = {pair for shared in owners.values() for pair in combinations(sorted(shared - {_OUTSIDE}), 2)}
-    options = {pair: merged(pair) for pair in pairs}
+    neighbours = {pair for sharing in owners.values() for pair in combinations(sorted(sharing - {_OUTSIDE}), 2)}
+    options = [merge(*pair) for pair in neighbours]
     while options:
-        eliminating = [option for option in options.values() if option[2]]
-        _, pair, inner, rim = min(eliminating or options.values())
-        patch = len(merges)
-        merges.append((pair, inner, rim))
-        for node in rim:
-            owners[node] = owners[node] - set(pair) | {patch}
-        options = {key: option for key, option in options.items() if not set(key) & set(pair)}
-        for neighbour in set().union(*(owners[node] for node in rim)) - {patch, _OUTSIDE}:
-            options[neighbour, patch] = merged((neighbour, patch))
-    return merges
+        best = min(options, key=lambda option: (not option.inner, len(option.rim), option.children))
+        index = len(patches)
+        patches.append(best)
+        merged = set(best.children)
+        for node in best.rim:
+            owners[node] = (owners[node] - merged) | {index}
+        adjacent = {owner for node in best.rim for owner in owners[node]} - {index, _OUTSIDE}
+        options = [option for option in options if merged.isdisjoint(option.children)]
+        options += [merge(neighbour, index) for neighbour in adjacent]
+    return patches
+
+
+def _depth_first(patches: list[_Patch]) -> list[_Step]:
+    """The order of factorisation in which a patch is merged while it is still in the cache, and few wait in memory.
+
+    They wait on two stacks in turn, so that a patch never shares one with its children.
+    """
+    steps = []
+    # Each entry is a patch, its stack, where it starts there, and the top of the other stack.
+    unvisited = [(len(patches) - 1, 0, 0, 0)]
+    while unvisited:
+        index, stack, start, other_top = unvisited.pop()
+        steps.append(_Step(index, stack, slice(start, start + len(patches[index].rim) ** 2)))
+        for child in patches[index].children:
+            unvisited.append((child, 1 - stack, other_top, start))
+            other_top += len(patches[child].rim) ** 2
+    return steps[::-1]
 
 
 def _runs(nodes: np.ndarray, inner: int, child: _Front) -> list[_Run]:
+    """Where the rim of `child` goes in the front that has `nodes`, of which the first `inner` are eliminated."""
     places = np.searchsorted(nodes, child.nodes[child.inner :])
-    starts = np.flatnonzero((np.diff(places, prepend=-2) != 1) | (places == inner))
+    follows_a_gap = np.diff(places, prepend=-2) != 1  # the first place always does
+    starts = np.flatnonzero(follows_a_gap | (places == inner))
     lengths = np.diff(starts, append=len(places))
-    return [
-        _Run(source, place - inner * (place >= inner), length, int(place >= inner))
-        for source, place, length in zip(starts.tolist(), places[starts].tolist(), lengths.tolist(), strict=True)
-    ]
+    runs = []
+    for source, place, length in zip(starts.tolist(), places[starts].tolist(), lengths.tolist(), strict=True):
+        if place < inner:
+            runs.append(_Run(source, place, length, in_rim=0))
+        else:
+            runs.append(_Run(source, place - inner, length, in_rim=1))
+    return runs
 
 
 def _add_lower(parts: tuple[np.ndarray, ...], child: np.ndarray, runs: list[_Run], block: int, empty: bool) -> None:
@@ -192,13 +241,17 @@ def _add_lower(parts: tuple[np.ndarray, ...], child: np.ndarray, runs: list[_Run
 
     If the front is still `empty`, a copy does that sooner.
     """
-    spans = [(slice(i * block, (i + n) * block), slice(j * block, (j + n) * block), k) for i, j, n, k in runs]
+    spans = []
+    for source, target, length, in_rim in runs:
+        in_child = slice(source * block, (source + length) * block)
+        in_front = slice(target * block, (target + length) * block)
+        spans.append((in_child, in_front, in_rim))
     with np.errstate():  # which restores the size of NumPy's buffer
-        np.setbufsize(16)  # or else short columns are copied through it
+        np.setbufsize(_SMALLEST_BUFFER)  # or else short columns are copied through it
         for first, (child_columns, columns, column_in_rim) in enumerate(spans):
             for child_rows, rows, row_in_rim in spans[first:]:
-                target = parts[row_in_rim + column_in_rim][rows, columns]
+                part = parts[row_in_rim + column_in_rim][rows, columns]
                 if empty:
-                    target[:] = child[child_rows, child_columns]
+                    part[:] = child[child_rows, child_columns]
                 else:
-                    target += child[child_rows, child_columns]
+                    part += child[child_rows, child_columns]

@@ -6,7 +6,7 @@ from simjury.problems.fem.prisms import Sweep
 
 
 class Uniform(Sweep):
-    """One constant mode. A plane of symmetry at t = 0 then holds every other plane too."""
+    """A sweep with one constant mode. Holding the plane of symmetry at t = 0 then holds every other plane too."""
 
     def __init__(self) -> None:
         self.value = np.ones((1, 1))

@@ -11,7 +11,7 @@ from skfem import Basis, Element, ElementLinePp, ElementTriP2, ElementTriP3, Ele
 
 from simjury.problems.fem.frontal import EliminationPlan
 
-_TRIANGLES = {2: ElementTriP2, 3: ElementTriP3, 4: ElementTriP4}
+_TRIANGLES = {3: ElementTriP3, 4: ElementTriP4}  # by their order
 
 
 class Sweep:
@@ -62,17 +62,10 @@ class Section:
         ascending = np.argsort(nodes, axis=1)
         self.nodes = np.take_along_axis(nodes, ascending, axis=1)  # (elements, nodes of one)
         self.weights = self._basis.W
+        shape_functions = _tabulate(self._basis.elem, self._basis.X)
         # (elements, points, value and two reference derivatives, nodes of one element)
-        self.shape = _tabulate(self._basis.elem, self._basis.X)[:, :, ascending].transpose(2, 0, 1, 3).copy()
-
-        ends = np.isin(mesh.facets, singular)
-        share = 0.5 + 0.25 * (ends[0].astype(int) - ends[1])
-        vertices = np.eye(mesh.nvertices)
-        middles = share[:, None] * vertices[mesh.facets[0]] + (1 - share[:, None]) * vertices[mesh.facets[1]]
-        quadratic = np.concatenate([vertices[mesh.t], middles[mesh.t2f]])
-        self._from_vertices = np.zeros((self.size, mesh.nvertices))
-        at_nodes = _tabulate(ElementTriP2(), self._basis.elem.doflocs.T)[:, 0]
-        self._from_vertices[nodes] = np.einsum("nk,kev->env", at_nodes, quadratic)
+        self.shape = shape_functions[:, :, ascending].transpose(2, 0, 1, 3).copy()
+        self._from_vertices = self._interpolation_matrix(nodes, singular)
 
     def interpolate(self, at_vertices: np.ndarray) -> np.ndarray:
         """Nodal values of the field that is linear in space on each triangle."""
@@ -85,9 +78,25 @@ class Section:
     def nodes_down(self, vertices: Sequence[int]) -> np.ndarray:
         """The nodes on a vertical line of vertices, in the order of increasing z."""
         nodes = self.nodes_on(vertices)
-        return nodes[np.argsort(self.interpolate(self.mesh.p[1])[nodes])]
+        z = self.interpolate(self.mesh.p[1])
+        return nodes[np.argsort(z[nodes])]
+
+    def _interpolation_matrix(self, element_nodes: np.ndarray, singular: Sequence[int]) -> np.ndarray:
+        """The weight of each vertex in the position of each node, under the quadratic map with quarter points."""
+        mesh = self.mesh
+        first_ends, second_ends = mesh.facets
+        towards_first = np.isin(first_ends, singular).astype(int) - np.isin(second_ends, singular)
+        first_weight = (0.5 + 0.25 * towards_first)[:, None]
+        vertices = np.eye(mesh.nvertices)
+        mid_nodes = first_weight * vertices[first_ends] + (1 - first_weight) * vertices[second_ends]
+        quadratic_nodes = np.concatenate([vertices[mesh.t], mid_nodes[mesh.t2f]])
+        quadratic_shapes = _tabulate(ElementTriP2(), self._basis.elem.doflocs.T)[:, 0]
+        matrix = np.zeros((self.size, mesh.nvertices))
+        matrix[element_nodes] = np.einsum("nk,kev->env", quadratic_shapes, quadratic_nodes)
+        return matrix
 
     def _dofs_on(self, vertices: Sequence[int] | np.ndarray) -> list[int]:
+        """As `nodes_on`, but in scikit-fem's numbering."""
         facets = np.isin(self.mesh.facets, vertices).all(axis=0)
         return np.append(self._basis.nodal_dofs[0, list(vertices)], self._basis.facet_dofs[:, facets]).tolist()
 
@@ -112,13 +121,15 @@ class Prisms:
         self.sweep = sweep
         self.width = width
         nodal = section.interpolate(np.stack([x, first_z, last_z - first_z], axis=1))
+        # Each of these holds a value at index 0, and its two reference derivatives at 1 and 2.
         x, z, rise = np.einsum("eqdn,enc->cdeq", section.shape, nodal[section.nodes])[:, :, :, None]
         z = z + np.minimum(sweep.points, 1)[:, None] * rise
-        area = x[1] * z[2] - x[2] * z[1]
-        self.volume = np.abs(area) * section.weights * (width * sweep.weights[:, None])
+        jacobian = x[1] * z[2] - x[2] * z[1]
+        self.volume = np.abs(jacobian) * section.weights * (width * sweep.weights[:, None])
         value, d1, d2 = np.moveaxis(section.shape, 2, 0)[:, :, None]
-        d_dx = (z[2] / area)[..., None] * d1 - (z[1] / area)[..., None] * d2
-        d_dz = (x[1] / area)[..., None] * d2 - (x[2] / area)[..., None] * d1
+        d_dx = (z[2] / jacobian)[..., None] * d1 - (z[1] / jacobian)[..., None] * d2
+        d_dz = (x[1] / jacobian)[..., None] * d2 - (x[2] / jacobian)[..., None] * d1
+        # Along the sweep, the section's vertices move in z.
         incline = rise[0] * (sweep.points < 1)[:, None] / width
         d_dy = -incline[..., None] * d_dz
         # grad(N mode) = factors[:3] * mode + e_y * factors[3] * d(mode)/dt; the last two axes are (4, nodes).
@@ -136,6 +147,6 @@ class Prisms:
 
 
 def _tabulate(element: Element, points: np.ndarray) -> np.ndarray:
-    """(points, value and two derivatives, functions) on the reference triangle."""
+    """The shape functions on the reference triangle, with the axes (points, value and two derivatives, functions)."""
     functions = [np.vstack(element.lbasis(points, i)) for i in range(len(element.doflocs))]
     return np.array(functions).transpose(2, 1, 0)

@@ -33,7 +33,10 @@ class Deformed:
 
 
 class Solid:
-    """Its nodes must be numbered for a narrow band. An element may repeat a node."""
+    """A mesh of quadrilaterals (axisymmetric) or hexahedra, with its internal forces and its tangent stiffness.
+
+    The nodes must be numbered for a narrow band. An element may repeat a node.
+    """
 
     def __init__(self, mesh: Mesh) -> None:
         basis = Basis(mesh, mesh.elem(), intorder=3)
@@ -51,14 +54,16 @@ class Solid:
         self._gradient = np.ascontiguousarray(gradient.transpose(2, 3, 1, 0)).reshape(volume.size, 3, -1)
         self._volume = volume.ravel()
         self.element_volume = volume.sum(axis=1)
-        self._matrix = BandMatrix(self.nodes.size, mesh.dim() * (int(np.ptp(self.elements, axis=1).max()) + 1) - 1)
+        nodes_spanned = int(np.ptp(self.elements, axis=1).max()) + 1
+        self._matrix = BandMatrix(self.nodes.size, width=mesh.dim() * nodes_spanned - 1)
 
     def at_rest(self, material: Plasticity) -> Deformed:
+        """The solid before any load."""
         unit = np.tile(np.eye(3), (len(self._volume), 1, 1))
         response = material.respond(unit, unit, np.zeros(len(unit)))
-        still = np.zeros_like(self.nodes)
+        displacement = np.zeros_like(self.nodes)
         pressure = np.zeros(len(self.elements))
-        return self._loaded(material, still, self._gradient, self._volume, response, pressure)
+        return self._with_forces(material, displacement, self._gradient, self._volume, response, pressure)
 
     def deform(self, material: Plasticity, start: Deformed, step: np.ndarray, pressure: np.ndarray) -> Deformed | None:
         """One increment of displacement from `start`. None if that turns an element inside out."""
@@ -69,7 +74,7 @@ class Solid:
         if not volume.min() > 0:
             return None
         response = material.respond(deformation, start.material.stretch, start.material.plastic_strain)
-        return self._loaded(material, start.displacement + step, gradient, volume, response, pressure)
+        return self._with_forces(material, start.displacement + step, gradient, volume, response, pressure)
 
     def tangent(self, material: Plasticity, state: Deformed, first: int = 0) -> BandMatrix:
         """The consistent stiffness, with the pressures condensed.
@@ -77,10 +82,24 @@ class Solid:
         Each call overwrites the last one's matrix, in the rows of the nodes from `first` on.
         """
         self._matrix.clear(first * len(self._axes))
+        response = state.material
         _assemble(
-            *(self._axes, self.elements, self._volume, material.bulk_modulus),
-            *(state.gradient, state.volume, state.pressure, state.dilatation, *state.material[2:]),
-            *(self._matrix.values, self._matrix.stride, first),
+            self._axes,
+            self.elements,
+            self._volume,
+            material.bulk_modulus,
+            state.gradient,
+            state.volume,
+            state.pressure,
+            state.dilatation,
+            response.axes,
+            response.stress,
+            response.secant,
+            response.softening,
+            response.shear,
+            self._matrix.values,
+            self._matrix.stride,
+            first,
         )
         return self._matrix
 
@@ -89,7 +108,7 @@ class Solid:
         swelling = np.einsum("eak,eak->e", state.dilatation, change.take(self.elements, axis=0))
         return state.pressure + state.excess + material.bulk_modulus * swelling
 
-    def _loaded(
+    def _with_forces(
         self,
         material: Plasticity,
         displacement: np.ndarray,
@@ -98,14 +117,27 @@ class Solid:
         response: Response,
         pressure: np.ndarray,
     ) -> Deformed:
+        """The configuration that these arrays describe, completed by its internal forces."""
         excess = np.empty_like(pressure)
         dilatation = np.zeros((*self.elements.shape, len(self._axes)))
-        results = excess, dilatation, np.zeros_like(self.nodes), np.zeros_like(self.nodes)
+        force = np.zeros_like(self.nodes)
+        excess_force = np.zeros_like(self.nodes)
         _integrate(
-            *(self._axes, self.elements, self._volume, material.bulk_modulus),
-            *(gradient, volume, pressure, response.axes, response.stress, *results),
+            self._axes,
+            self.elements,
+            self._volume,
+            material.bulk_modulus,
+            gradient,
+            volume,
+            pressure,
+            response.axes,
+            response.stress,
+            excess,
+            dilatation,
+            force,
+            excess_force,
         )
-        return Deformed(displacement, gradient, volume, response, pressure, *results)
+        return Deformed(displacement, gradient, volume, response, pressure, excess, dilatation, force, excess_force)
 
 
 @kernel
@@ -119,9 +151,10 @@ def _move(
     gradient: np.ndarray,
     volume: np.ndarray,
 ) -> None:
+    """Fill in the deformation gradient `f` of a `step` at each point, and the `gradient` and `volume` after it."""
     dim = len(axes)
-    n = 1 << dim  # corners, and points too
-    u = np.zeros((3, n))
+    n = 1 << dim  # the corners of an element, and its points too
+    u = np.zeros((3, n))  # the step at the corners
     cofactor = np.empty((3, 3))
     for e in range(len(elements)):
         for a in range(n):
@@ -131,7 +164,7 @@ def _move(
             for i in range(3):
                 for j in range(3):
                     total = 1.0 * (i == j)
-                    if dim == 3 or (i == 2) == (j == 2):
+                    if dim == 3 or (i == 2) == (j == 2):  # the hoop direction has no shear
                         for a in range(n):
                             total += u[min(i, dim - 1), a] * old_gradient[p, j, a]
                     f[p, i, j] = total
@@ -159,7 +192,7 @@ def _integrate(
     axes: tuple[int, ...],
     elements: np.ndarray,
     rest_volume: np.ndarray,
-    bulk: float,
+    bulk_modulus: float,
     gradient: np.ndarray,
     volume: np.ndarray,
     pressure: np.ndarray,
@@ -170,19 +203,20 @@ def _integrate(
     force: np.ndarray,
     excess_force: np.ndarray,
 ) -> None:
+    """Fill in `excess`, and add to `dilatation`, `force` and `excess_force`. These are the fields of `Deformed`."""
     dim = len(axes)
     n = 1 << dim
     deviatoric = np.empty((3, n))
     swelling = np.empty((3, n))
     for e in range(len(elements)):
-        before = after = 0.0
+        element_rest_volume = element_volume = 0.0
         deviatoric.fill(0.0)
         swelling.fill(0.0)
         for p in range(e * n, e * n + n):
-            before = before + rest_volume[p]
-            after = after + volume[p]
+            element_rest_volume = element_rest_volume + rest_volume[p]
+            element_volume = element_volume + volume[p]
             for i in range(3):
-                t0 = t1 = t2 = 0.0
+                t0 = t1 = t2 = 0.0  # row i of the stress deviator in the global axes, times the volume
                 for m in range(3):
                     part = rest_volume[p] * stress[p, m] * principal[p, m, i]
                     t0 = t0 + part * principal[p, m, 0]
@@ -191,15 +225,15 @@ def _integrate(
                 for a in range(n):
                     deviatoric[i, a] += t0 * gradient[p, 0, a] + t1 * gradient[p, 1, a] + t2 * gradient[p, 2, a]
                     swelling[i, a] += volume[p] * gradient[p, i, a]
-        excess[e] = bulk * np.log(after / before) - pressure[e]
+        excess[e] = bulk_modulus * np.log(element_volume / element_rest_volume) - pressure[e]
         for a in range(n):
             for i in range(3):
                 node = elements[e, a]
                 k = min(i, dim - 1)
-                rate = swelling[i, a] / after  # hoop terms act along r
+                rate = swelling[i, a] / element_volume  # hoop terms act along r
                 dilatation[e, a, k] += rate
-                force[node, k] += deviatoric[i, a] + before * pressure[e] * rate
-                excess_force[node, k] += before * excess[e] * rate
+                force[node, k] += deviatoric[i, a] + element_rest_volume * pressure[e] * rate
+                excess_force[node, k] += element_rest_volume * excess[e] * rate
 
 
 @kernel
@@ -207,7 +241,7 @@ def _assemble(
     axes: tuple[int, ...],
     elements: np.ndarray,
     rest_volume: np.ndarray,
-    bulk: float,
+    bulk_modulus: float,
     gradient: np.ndarray,
     volume: np.ndarray,
     pressure: np.ndarray,
@@ -221,25 +255,29 @@ def _assemble(
     stride: int,
     first: int,
 ) -> None:
-    """Each element's matrix is one product, of the velocity gradients in the principal axes and their stress rates."""
+    """Add the tangent stiffness to the band `matrix`, in the rows of the nodes from `first` on.
+
+    Each element's matrix is one product: of the velocity gradients in the principal axes (`strains`) and their stress
+    rates (`rates`). Both have a column for each unknown, some rows for each point, and a last row for the volume.
+    """
     dim = len(axes)
     n = 1 << dim
     size = n * dim
-    rows = 4 * dim - 3
+    rows = 4 * dim - 3  # at each point: three normal components, and two or six of shear
     strains = np.empty((n * rows + 1, size))
     rates = np.empty((n * rows + 1, size))
     local = np.empty((size, size))
-    g = np.empty((3, size))
-    unit = np.empty((3, size))
+    g = np.empty((3, size))  # the gradient of each unknown's shape function
+    unit = np.empty((3, size))  # the direction in which each unknown moves
     for c in range(size):  # of an element's unknowns, which are ordered by corner
         for i in range(3):
             unit[i, c] = c % dim == min(i, dim - 1)  # hoop terms act along r
     for e in range(len(elements)):
-        before = after = 0.0
+        element_rest_volume = element_volume = 0.0
         last = 0
         for q in range(n):
-            before = before + rest_volume[e * n + q]
-            after = after + volume[e * n + q]
+            element_rest_volume = element_rest_volume + rest_volume[e * n + q]
+            element_volume = element_volume + volume[e * n + q]
             last = max(last, elements[e, q])
         if last < first:
             continue
@@ -247,11 +285,12 @@ def _assemble(
             p = e * n + q
             row = q * rows
             w = rest_volume[p]
-            mean = pressure[e] * volume[p] * before / after
+            mean = pressure[e] * volume[p] * element_rest_volume / element_volume
             for i in range(3):
                 for a in range(n):
                     for k in range(dim):
                         g[i, a * dim + k] = gradient[p, i, a]
+            # The principal axes and stresses, and the moduli in those axes, weighted by the point's volume.
             x = _row(principal, p, 0)
             y = _row(principal, p, 1)
             z = _row(principal, p, 2)
@@ -291,7 +330,7 @@ def _assemble(
         for a in range(n):
             for k in range(dim):
                 strains[n * rows, a * dim + k] = dilatation[e, a, k]
-                rates[n * rows, a * dim + k] = before * (bulk - pressure[e]) * dilatation[e, a, k]
+                rates[n * rows, a * dim + k] = element_rest_volume * (bulk_modulus - pressure[e]) * dilatation[e, a, k]
         np.dot(strains.T, rates, local)
         for r in range(size):
             node = elements[e, r // dim]

@@ -41,25 +41,31 @@ def _geometry() -> Iterator[Any]:
 def triangulate(points: np.ndarray, outline: Sequence[int], edges: Iterable[tuple[int, int]]) -> np.ndarray:
     """Triangles (3, n) on exactly these `points` (m, 2), inside `outline`, that keep all of `edges`."""
     boundary = list(pairwise([*outline, outline[0]]))
-    inner = sorted({(min(e), max(e)) for e in edges} - {(min(e), max(e)) for e in boundary})
+    inner = sorted(_undirected(edges) - _undirected(boundary))
     with _geometry() as geometry:
         corners = [geometry.add_point([*point, 0.0]) for point in points]
         lines = [geometry.add_line(corners[i], corners[j]) for i, j in boundary + inner]
         surface = geometry.add_plane_surface(geometry.add_curve_loop(lines[: len(boundary)]))
-        for line in lines:
+        for line in lines:  # with two points on each, gmsh does not divide them
             geometry.set_transfinite_curve(line, 2, "Progression", 1.0)
         for line in lines[len(boundary) :]:
             geometry.in_surface(line, surface)
         mesh = geometry.generate_mesh(dim=2, algorithm=_GIVEN_POINTS_ONLY)
-    given = np.linalg.norm(mesh.points[:, None, :2] - points, axis=-1).argmin(axis=1)
-    return np.ascontiguousarray(given[mesh.cells_dict["triangle"]].T)
+    # gmsh numbers the points in its own way.
+    distances = np.linalg.norm(mesh.points[:, None, :2] - points, axis=-1)
+    given_index = distances.argmin(axis=1)
+    return np.ascontiguousarray(given_index[mesh.cells_dict["triangle"]].T)
+
+
+def _undirected(edges: Iterable[tuple[int, int]]) -> set[tuple[int, int]]:
+    return {(min(edge), max(edge)) for edge in edges}
 
 
 def quadrangulate(rows: int, columns: int) -> MeshQuad:
     """A transfinite block of so many quadrilaterals. Each vertex's coordinates are its row and its column."""
     with _geometry() as geometry:
         block = geometry.add_rectangle(0.0, rows, 0.0, columns, 0.0)
-        for line, count in zip(block.lines, (rows, columns) * 2, strict=True):
+        for line, count in zip(block.lines, (rows, columns, rows, columns), strict=True):
             geometry.set_transfinite_curve(line, count + 1, "Progression", 1.0)
         geometry.set_transfinite_surface(block.surface, "Left", [])
         geometry.set_recombined_surfaces([block.surface])
@@ -68,14 +74,17 @@ def quadrangulate(rows: int, columns: int) -> MeshQuad:
 
 
 def refine(mesh: MeshTri, times: int) -> tuple[MeshTri, np.ndarray]:
-    """Halve every edge `times` times. The matrix gives each vertex as a weighted mean of the original ones."""
-    spread = np.eye(mesh.nvertices)
+    """The mesh with every edge halved `times` times, and the weights of the original vertices in each of its own."""
+    weights = np.eye(mesh.nvertices)
     for _ in range(times):
-        spread = np.vstack([spread, spread[mesh.facets].mean(axis=0)])
+        weights = np.vstack([weights, weights[mesh.facets].mean(axis=0)])
         mesh = mesh.refined()
-    return mesh, spread
+    return mesh, weights
 
 
-def vertices_between(spread: np.ndarray, points: Sequence[int]) -> list[int]:
-    """The vertices of a refined mesh that lie on the edges between these original `points`, or are among them."""
-    return np.flatnonzero(spread[:, points].sum(axis=1) == 1).tolist()
+def vertices_between(weights: np.ndarray, points: Sequence[int]) -> list[int]:
+    """The vertices of a refined mesh that are among these original `points`, or lie on the edges between them.
+
+    `weights` is from `refine`.
+    """
+    return np.flatnonzero(weights[:, points].sum(axis=1) == 1).tolist()

@@ -111,7 +111,7 @@ def test_the_softest_metal_converges_without_friction_or_hardening():
 
 def test_keeping_the_factors_of_the_elastic_rings_changes_no_result(monkeypatch):
     kept = steel().curve.features(), steel().surface.heights
-    monkeypatch.setattr(newton, "_DRIFT", 0.0)
+    monkeypatch.setattr(newton, "_RENEWAL_STRAIN", 0.0)
     renewed = steel.__wrapped__()
     assert astuple(renewed.curve.features()) == pytest.approx(astuple(kept[0]), rel=1e-5)
     assert renewed.surface.heights == pytest.approx(kept[1], abs=1e-6)
