@@ -9,7 +9,8 @@ from simjury.engine.errors import SimjuryError
 # What holds the beam: a rigid clamp, as in Liu et al., or bulk of the same material, as when it is milled.
 Root = Literal["rigid", "elastic"]
 
-# Far beyond real specimens. Past these, the graded mesh would grow without bound or lose its accuracy.
+# The ranges that can be solved go far beyond real specimens.
+# Past them, the graded mesh would grow without bound or lose its accuracy.
 _SOLVABLE = {
     "a_b": (0.001, 0.995),
     "w_b": (0.02, 20.0),
@@ -51,4 +52,5 @@ class Beam:
 
     @property
     def length(self) -> float:
+        """From the root to the loaded end."""
         return self.L0_b + self.L1_b

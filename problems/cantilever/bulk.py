@@ -1,7 +1,13 @@
 """The elastic bulk that a milled beam is joined to, as a stiffness matrix on the beam's root.
 
+A rigid clamp beside the notch holds the crack shut, so it gives too low a stress intensity for a milled beam.
+
 The bulk is a quarter-space of the beam's material: flush with the top face, behind the root, wide and deep. It is
-meshed with cubic prisms that continue the beam's layers sideways, and is condensed onto the root.
+meshed with cubic prisms that continue the beam's layers sideways, and are graded towards the re-entrant edges, where
+stress is singular. It is condensed onto the root, so the beam's solve takes it as one more element.
+
+At mesh level 1 it reaches 2.5 diagonals of the beam's section backwards and down, and 1.6 sideways. Level 2 takes 16
+and 12, so the difference between the levels includes the effect of that size. `mesh.py` sets these.
 """
 
 from dataclasses import dataclass
@@ -17,7 +23,7 @@ from simjury.problems.fem.elasticity import condensed_stiffness
 from simjury.problems.fem.prisms import Prisms, Section
 from simjury.problems.fem.template import refine, triangulate, vertices_between
 
-_ORDER = 3  # of the triangles. Quartic ones make a solve 1.7 times as slow.
+_ORDER = 3  # of the triangles. Quadratic ones are 2% off, and quartic ones make a solve 1.7 times as slow.
 _COARSE_LINES = 2  # the farthest lines have a half and a quarter of the stations
 
 
@@ -28,13 +34,15 @@ class BulkTemplate:
     section: Section
     line: np.ndarray  # of each control point
     station: np.ndarray  # its place in the list of depths
-    spread: np.ndarray  # (vertices, control points): each vertex as a mean of control points
+    vertex_weights: np.ndarray  # (vertices, control points): each vertex as a mean of control points
     root: np.ndarray  # the nodes that the beam is joined to, from the top face down
     far: np.ndarray  # the nodes of the back and the bottom, which are clamped
 
 
 @dataclass(frozen=True)
 class BulkMesh:
+    """A template of the bulk, morphed to one specimen."""
+
     template: BulkTemplate
     prisms: Prisms
 
@@ -45,30 +53,33 @@ def build_bulk_template(along_root: int, below: int, behind: int, level: int) ->
     bottom = along_root + below
 
     def stations(line: int) -> list[int]:
-        stride = 2 ** max(0, line - behind + _COARSE_LINES)
+        halvings = max(0, line - behind + _COARSE_LINES)
+        stride = 2**halvings
         return [k for k in range(bottom + 1) if (k - along_root) % stride == 0 or k in (0, bottom)]
 
-    places = [(line, k) for line in range(behind + 1) for k in stations(line)]
-    point = {place: i for i, place in enumerate(places)}
+    places = [(line, station) for line in range(behind + 1) for station in stations(line)]
+    point = {place: index for index, place in enumerate(places)}
     drawn = np.array(places, float)
 
     def down(line: int) -> list[int]:
-        return [point[line, k] for k in stations(line)]
+        """The control points of a line, from the top."""
+        return [point[line, station] for station in stations(line)]
 
     top = [point[line, 0] for line in range(behind + 1)]
     floor = [point[line, bottom] for line in range(behind, -1, -1)]
     outline = [*top[:-1], *down(behind)[:-1], *floor[:-1], *down(0)[:0:-1]]
     edges = [edge for line in range(behind + 1) for edge in pairwise(down(line))]
-    mesh, spread = refine(MeshTri(drawn.T.copy(), triangulate(drawn, outline, edges)), level - 1)
-    root = vertices_between(spread, down(0)[: along_root + 1])
+    coarse = MeshTri(drawn.T.copy(), triangulate(drawn, outline, edges))
+    mesh, vertex_weights = refine(coarse, level - 1)
+    root = vertices_between(vertex_weights, down(0)[: along_root + 1])
     # The beam has quarter-point elements at both ends of the root, and the nodes must match.
     section = Section(mesh, singular=[point[0, 0], point[0, along_root]], order=_ORDER, kept=root)
-    far = [section.nodes_on(vertices_between(spread, side)) for side in (down(behind), floor)]
+    far = [section.nodes_on(vertices_between(vertex_weights, side)) for side in (down(behind), floor)]
     return BulkTemplate(
         section,
         line=np.array(places)[:, 0],
         station=np.array(places)[:, 1],
-        spread=spread,
+        vertex_weights=vertex_weights,
         root=section.nodes_down(root),
         far=np.concatenate(far),
     )
@@ -89,13 +100,15 @@ def root_stiffness(bulk: BulkMesh, beam: Prisms, root: np.ndarray, nu: float) ->
     beam_modes = np.empty(len(beam.sweep.one), int)
     beam_modes[beam.sweep.layer_modes] = sweep.layer_modes[: len(beam.sweep.layer_modes)]
     unknowns = np.arange(len(stiffness)).reshape(-1, 3, len(sweep.one))
-    joined = unknowns[bulk.template.root - bulk.template.root.min()][..., beam_modes]
+    root_among_kept = bulk.template.root - bulk.template.root.min()
+    joined = unknowns[root_among_kept][..., beam_modes]
     stiffness = _condense(stiffness, joined.ravel())
 
     transfer = _transfer(len(root), beam.section.order)[:, np.argsort(root)]
-    block = joined[0].size
+    block = joined[0].size  # the unknowns of one node
     by_node = stiffness.reshape(len(transfer), block, len(transfer), block)
-    return np.einsum("ai,ambn,bj->imjn", transfer, by_node, transfer, optimize=True).reshape(len(root) * block, -1)
+    at_beam_nodes = np.einsum("ai,ambn,bj->imjn", transfer, by_node, transfer, optimize=True)
+    return at_beam_nodes.reshape(len(root) * block, -1)
 
 
 def _condense(stiffness: np.ndarray, kept: np.ndarray) -> np.ndarray:
@@ -112,14 +125,9 @@ def _transfer(beam_nodes: int, beam_order: int) -> np.ndarray:
     On each edge the two agree at the Gauss-Lobatto points of the bulk's order. Their difference then does no work
     against a linear traction, so the joint passes the patch test.
     """
-
-    def interpolation(source: np.ndarray, target: np.ndarray) -> np.ndarray:
-        degree = len(source) - 1
-        return legvander(target, degree) @ np.linalg.inv(legvander(source, degree))
-
     lobatto = np.r_[-1, Legendre.basis(_ORDER).deriv().roots(), 1]
-    to_lobatto = interpolation(np.linspace(-1, 1, beam_order + 1), lobatto)
-    on_one_edge = interpolation(lobatto, np.linspace(-1, 1, _ORDER + 1)) @ to_lobatto
+    to_lobatto = _interpolation(np.linspace(-1, 1, beam_order + 1), lobatto)
+    on_one_edge = _interpolation(lobatto, np.linspace(-1, 1, _ORDER + 1)) @ to_lobatto
     edges = beam_nodes // beam_order
     transfer = np.zeros((edges * _ORDER + 1, beam_nodes))
     for edge in range(edges):
@@ -127,3 +135,9 @@ def _transfer(beam_nodes: int, beam_order: int) -> np.ndarray:
         columns = slice(edge * beam_order, (edge + 1) * beam_order + 1)
         transfer[rows, columns] = on_one_edge
     return transfer
+
+
+def _interpolation(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The matrix that gives a polynomial's values at the points `target` from those at the points `source`."""
+    degree = len(source) - 1
+    return legvander(target, degree) @ np.linalg.inv(legvander(source, degree))

@@ -13,11 +13,13 @@ from simjury.problems.cantilever.beam import Beam, Root
 from simjury.problems.quantities import fixed_quantities, require_known
 
 _VERSION = "cantilever 1"  # raise it when results change, so that old stores are not continued
+_NAME = "the cantilever"  # in messages
+_USUAL_BEAM = Beam(a_b=0.5, w_b=2, L0_b=0.2, L1_b=3)
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Any of the beam's quantities is either an input or set here."""
+    """The cantilever's keys of `[problem]`. Each of the beam's quantities is either an input or set here."""
 
     loading: Literal["indenter", "strip"] = "indenter"
     root: Root = "rigid"
@@ -31,15 +33,20 @@ class Settings:
 
 
 class CantileverProblem:
+    """The stress intensity factor of a notched cantilever, from a 3D solve."""
+
     _OUTPUTS: tuple[str, ...] = ("y", "y_mid")
     _GIVEN: Mapping[str, float] = {}  # of the beam's quantities, those that the user has no say in
+    _IS_PLANE = False
 
     def __init__(self, settings: Mapping[str, Any], inputs: Collection[str], outputs: Collection[str]) -> None:
         self._settings = validate(Settings, settings, "problem")
-        defaults = {f.name: getattr(Beam, f.name, None) for f in fields(Beam) if f.name not in self._GIVEN}
-        require_known("the cantilever", "problem", self._GIVEN.keys() & settings.keys(), defaults)
-        require_known("the cantilever", "outputs", outputs, self._OUTPUTS)
-        self.solver = Solver(_VERSION, fixed_quantities("the cantilever", defaults, settings, inputs))
+        defaults = {
+            field.name: getattr(Beam, field.name, None) for field in fields(Beam) if field.name not in self._GIVEN
+        }
+        require_known(_NAME, "problem", self._GIVEN.keys() & settings.keys(), defaults)
+        require_known(_NAME, "outputs", outputs, self._OUTPUTS)
+        self.solver = Solver(_VERSION, fixed_quantities(_NAME, defaults, settings, inputs))
 
     @staticmethod
     def files(settings: Mapping[str, Any], folder: Path) -> list[Path]:
@@ -49,7 +56,7 @@ class CantileverProblem:
         """Load the finite elements, and build the usual template."""
         from simjury.problems.cantilever.mesh import mesh_beam
 
-        mesh_beam(Beam(0.5, 2, 0.2, 3), self._settings.mesh, plane=bool(self._GIVEN), root=self._settings.root)
+        mesh_beam(_USUAL_BEAM, self._settings.mesh, plane=self._IS_PLANE, root=self._settings.root)
 
     def check(self, point: Mapping[str, float]) -> None:
         self._beam(point)
@@ -58,7 +65,8 @@ class CantileverProblem:
         from simjury.problems.cantilever import solver  # checking a config needs no finite elements
 
         loading = solver.LOADINGS[self._settings.loading]
-        return asdict(solver.stress_intensity(self._beam(point), loading, self._settings.mesh, self._settings.root))
+        result = solver.stress_intensity(self._beam(point), loading, self._settings.mesh, self._settings.root)
+        return asdict(result)
 
     def _beam(self, point: Mapping[str, float]) -> Beam:
         return Beam(**{**self._GIVEN, **self.solver.fixed, **point})
@@ -69,10 +77,11 @@ class PlaneCantileverProblem(CantileverProblem):
 
     _OUTPUTS = ("y",)
     _GIVEN = MappingProxyType({"w_b": 20.0, "theta_deg": 90.0})  # so wide that the width does not set the mesh
+    _IS_PLANE = True
     checked_columns = ("theta_deg",)
 
     def check(self, point: Mapping[str, float]) -> None:
-        if point.get("theta_deg", 90) != 90:
+        if "theta_deg" in point and point["theta_deg"] != self._GIVEN["theta_deg"]:
             raise SimjuryError("the 2D beam has no keel; remove the column theta_deg, or use the problem `cantilever`")
         super().check(point)
 
@@ -80,6 +89,5 @@ class PlaneCantileverProblem(CantileverProblem):
         from simjury.problems.cantilever import solver
 
         loading = solver.LOADINGS[self._settings.loading]
-        return {
-            "y": solver.plane_stress_intensity(self._beam(point), loading, self._settings.mesh, self._settings.root)
-        }
+        y = solver.plane_stress_intensity(self._beam(point), loading, self._settings.mesh, self._settings.root)
+        return {"y": y}

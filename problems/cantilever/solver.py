@@ -10,6 +10,7 @@ from simjury.problems.cantilever.bulk import root_stiffness
 from simjury.problems.cantilever.mesh import BeamMesh, mesh_beam
 from simjury.problems.fem.elasticity import domain_j, solve_displacement, stress_and_energy
 
+# Components of a field.
 _Y = 1
 _Z = 2
 
@@ -39,6 +40,7 @@ class StressIntensity:
 
 
 def stress_intensity(beam: Beam, loading: Loading = indenter, level: int = 1, root: Root = "rigid") -> StressIntensity:
+    """The dimensionless stress intensity factor of `beam`, from a 3D solve on a mesh of this `level`."""
     return _solve(beam, mesh_beam(beam, level, root=root), loading)
 
 
@@ -48,8 +50,8 @@ def plane_stress_intensity(beam: Beam, loading: Loading = indenter, level: int =
 
 
 def _solve(beam: Beam, mesh: BeamMesh, loading: Loading) -> StressIntensity:
-    prisms, sweep = mesh.prisms, mesh.prisms.sweep
-    force = np.zeros((prisms.section.size, 3, len(sweep.one)))
+    prisms = mesh.prisms
+    force = np.zeros((prisms.section.size, 3, len(prisms.sweep.one)))
     prescribed = np.full_like(force, np.nan)
     root = mesh.template.root
     support = None
@@ -57,17 +59,30 @@ def _solve(beam: Beam, mesh: BeamMesh, loading: Loading) -> StressIntensity:
         prescribed[root] = 0.0
     else:
         support = root_stiffness(mesh.bulk, prisms, root, beam.nu)
-    prescribed[:, _Y, sweep.start] = 0.0
+    prescribed[:, _Y, prisms.sweep.start] = 0.0  # the plane of symmetry
     loading(mesh, force, prescribed)
     displacement = solve_displacement(prisms, beam.nu, force, prescribed, support)
 
-    load = 1.0
-    if not force.any():  # Clapeyron: load x unit deflection / 2 is the energy of both halves
-        load = 4 * np.sum(stress_and_energy(prisms.gradient(displacement), beam.nu)[1] * prisms.volume)
-        if support is not None:
-            at_root = displacement[np.sort(root)].ravel()
-            load += 2 * at_root @ support @ at_root
-    weighted_j = domain_j(prisms, displacement, beam.nu, mesh.template.advance) / prisms.width
-    j = np.array([weighted_j @ sweep.one, np.linalg.solve(sweep.mass, weighted_j)[sweep.start]])
-    y, y_mid = np.sqrt(j / (1 - beam.nu**2)) / (load * beam.L1_b * beam.a_b**0.5 / beam.w_b**2)
+    load = 1.0 if force.any() else _load_of_unit_deflection(mesh, displacement, beam.nu, support)
+    k = np.sqrt(_j_integrals(mesh, displacement, beam.nu) / (1 - beam.nu**2))
+    y, y_mid = k / (load * beam.L1_b * beam.a_b**0.5 / beam.w_b**2)
     return StressIntensity(float(y), float(y_mid))
+
+
+def _load_of_unit_deflection(mesh: BeamMesh, displacement: np.ndarray, nu: float, support: np.ndarray | None) -> float:
+    """By Clapeyron's theorem, half of the load is the strain energy of both halves of the beam and the bulk."""
+    _, energy_density = stress_and_energy(mesh.prisms.gradient(displacement), nu)
+    load = 4 * np.sum(energy_density * mesh.prisms.volume)
+    if support is not None:
+        at_root = displacement[np.sort(mesh.template.root)].ravel()
+        load += 2 * at_root @ support @ at_root
+    return float(load)
+
+
+def _j_integrals(mesh: BeamMesh, displacement: np.ndarray, nu: float) -> np.ndarray:
+    """The mean of J along the front, and its value at mid-front."""
+    sweep = mesh.prisms.sweep
+    j_times_modes = domain_j(mesh.prisms, displacement, nu, mesh.template.advance) / mesh.prisms.width
+    mean_j = j_times_modes @ sweep.one
+    j_in_modes = np.linalg.solve(sweep.mass, j_times_modes)
+    return np.array([mean_j, j_in_modes[sweep.start]])

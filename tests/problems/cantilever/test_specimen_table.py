@@ -55,8 +55,8 @@ def test_what_a_row_states_of_its_section_comes_before_the_options(columns, opti
         ({"shape": "rectangle", "theta": 45}, {}, "its shape contradicts theta = 45"),
         ({"shape": "pentagon", "total_height (um)": 2}, {}, "its shape contradicts theta = 90"),
         ({"shape": "rectangle", "total_height (um)": 3.5}, {}, "do not add up"),
-        ({}, {"shape": "round"}, "--shape: 'round' is no section"),
-        ({}, {"shape": "rectangle", "theta": 45}, "contradicts --theta 45"),
+        ({}, {"shape": "round"}, "`shape=`: 'round' is no section"),
+        ({}, {"shape": "rectangle", "theta": 45}, "contradicts `theta=45`"),
     ],
 )
 def test_a_section_that_is_missing_or_contradictory_is_refused(columns, options, message):
