@@ -6,23 +6,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_EACH_WAY = 50  # intervals
-CURVE_SHAPE = (2, 2 * _EACH_WAY + 1)
+_INTERVALS = 50  # of loading, and as many of unloading
+CURVE_SHAPE = (2, 2 * _INTERVALS + 1)
 
 
 @dataclass(frozen=True)
 class ForceFeatures:
-    """The first two are in the curve's unit of load over its unit of depth squared."""
+    """What a load-depth curve is summarised by. The first two are in its unit of load over its depth squared."""
 
     curvature: float  # C = P / h^2, at the greatest depth
     stiffness: float  # dP/dh at the start of unloading, over the greatest depth
-    residual_depth: float  # over the greatest
-    plastic_work: float  # over the total
+    residual_depth: float  # over the greatest depth
+    plastic_work: float  # over the total work
 
 
 @dataclass(frozen=True)
 class LoadCurve:
-    """From first touch to the greatest depth, and back to no load."""
+    """The load against the depth, from first touch to the greatest depth, and back to no load."""
 
     depth: np.ndarray
     load: np.ndarray
@@ -35,22 +35,35 @@ class LoadCurve:
 
         On the way back, the shares `remaining` of that load are left at the shares `recovery` of the way. Between
         those, the exponent of Oliver and Pharr's power law is interpolated.
+
+        A rounded tip's loading curve is read from long early steps, which is why its Wp/Wt is slightly low.
         """
-        way = np.linspace(0, 1, _EACH_WAY + 1)
-        loading = np.interp(way, np.r_[0, early[:, 0], 1], np.sqrt(np.r_[0, early[:, 1], peak])) ** 2
-        exponent = np.interp(way, recovery, np.log(remaining) / np.log1p(np.negative(recovery)))
-        depth = 1 - way * (1 - residual_depth)
-        load = peak * (1 - way) ** exponent
-        return cls(np.r_[way, depth[1:]], np.r_[loading, load[1:]])
+        progress = np.linspace(0, 1, _INTERVALS + 1)
+        # The square root of the load is linear in the depth for a sharp tip, and nearly so for a rounded one.
+        known_depths = np.r_[0, early[:, 0], 1]
+        known_loads = np.r_[0, early[:, 1], peak]
+        loading = np.interp(progress, known_depths, np.sqrt(known_loads)) ** 2
+
+        known_exponents = np.log(remaining) / np.log1p(np.negative(recovery))
+        exponent = np.interp(progress, recovery, known_exponents)
+        unloading_depth = 1 - progress * (1 - residual_depth)
+        unloading = peak * (1 - progress) ** exponent
+        return cls(np.r_[progress, unloading_depth[1:]], np.r_[loading, unloading[1:]])
 
     def features(self) -> ForceFeatures:
+        """The unloading stiffness is that of Oliver and Pharr's power law through the first interval of unloading."""
         top = int(np.argmax(self.depth))
-        depth, load, recovery = self.depth[top], self.load[top], self.depth[top] - self.depth[-1]
-        exponent = math.log(self.load[top + 1] / load) / math.log((self.depth[top + 1] - self.depth[-1]) / recovery)
-        total = np.trapezoid(self.load[: top + 1], self.depth[: top + 1])
+        depth = self.depth[top]
+        load = self.load[top]
+        residual_depth = self.depth[-1]
+        recovery = depth - residual_depth
+        recovery_left = (self.depth[top + 1] - residual_depth) / recovery
+        exponent = math.log(self.load[top + 1] / load) / math.log(recovery_left)
+        total_work = np.trapezoid(self.load[: top + 1], self.depth[: top + 1])
+        plastic_work = np.trapezoid(self.load, self.depth)
         return ForceFeatures(
-            float(load / depth**2),
-            float(exponent * load / recovery / depth),
-            float(self.depth[-1] / depth),
-            float(np.trapezoid(self.load, self.depth) / total),
+            curvature=float(load / depth**2),
+            stiffness=float(exponent * load / recovery / depth),
+            residual_depth=float(residual_depth / depth),
+            plastic_work=float(plastic_work / total_work),
         )

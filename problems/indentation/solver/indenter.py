@@ -16,13 +16,14 @@ def section_area(faces: int) -> float:
 
 @dataclass(frozen=True)
 class Indenter:
-    """Its tip is at the origin and points down. Coordinates are (z, x, y), and one face rises along x.
+    """A rigid cone or pyramid, whose tip is at the origin and points down.
 
-    The tip is rounded in the section across the middle of a face, so a cone's is a sphere.
+    Coordinates are (z, x, y), and one face rises along x. The tip is rounded in the section across the middle of a
+    face, so a cone's is a sphere.
     """
 
-    faces: int
-    angle_deg: float
+    faces: int  # 0 for a cone
+    angle_deg: float  # between a face and the axis
     tip_radius: float = 0.0
 
     @property
@@ -36,18 +37,20 @@ class Indenter:
         return self.tip_radius * (1 / math.sin(math.radians(self.angle_deg)) - 1)
 
     def height(self, x: np.ndarray) -> np.ndarray:
-        """Of the face above the tip."""
+        """The height of the face above the tip, at the distances `x` from the axis."""
         on_tip = np.minimum(x, self.tip_radius * math.cos(math.radians(self.angle_deg)))
         return self.tip_radius - np.sqrt(self.tip_radius**2 - on_tip**2) + (x - on_tip) / self.spread
 
     def distance(self, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How far these points lie outside the face, and its outward normals there."""
-        below = self.tip_radius - position[:, 0]
+        below = self.tip_radius - position[:, 0]  # the centre of the tip's arc
         x = position[:, 1]
         tilt = np.full_like(x, math.radians(90 - self.angle_deg))
         if self.tip_radius:
-            tilt = np.where(x < below / self.spread, np.arctan2(x, below), tilt)
+            faces_the_tip = x < below / self.spread
+            tilt = np.where(faces_the_tip, np.arctan2(x, below), tilt)
         normal = np.zeros_like(position)
         normal[:, 0] = -np.cos(tilt)
         normal[:, 1] = np.sin(tilt)
-        return x * normal[:, 1] - below * normal[:, 0] - self.tip_radius, normal
+        gap = x * normal[:, 1] - below * normal[:, 0] - self.tip_radius
+        return gap, normal
