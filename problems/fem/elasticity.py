@@ -54,15 +54,15 @@ class _ElementStiffness:
         # The first gather picks from the Gram matrices of the factors, once for each pair of components.
         row_nodes, column_nodes = np.triu_indices(nodes)
         node_pairs = len(row_nodes)
-        gram_index = np.arange(sweep_points * _FACTOR_PAIRS * nodes * nodes)
-        gram_index = gram_index.reshape(-1, _FACTORS, nodes, _FACTORS, nodes).swapaxes(2, 3)
-        gram_index = gram_index.reshape(-1, _FACTOR_PAIRS, nodes, nodes)
+        positions = np.arange(sweep_points * _FACTOR_PAIRS * nodes * nodes)
+        by_factors = positions.reshape(-1, _FACTORS, nodes, _FACTORS, nodes).swapaxes(2, 3)
+        gram_index = by_factors.reshape(-1, _FACTOR_PAIRS, nodes, nodes)
         # Most pairs of factors do not couple a given pair of components, so keep only those that do.
-        is_coupled = material.reshape(_FACTOR_PAIRS, _COMPONENT_PAIRS, -1).any(axis=-1)
+        moduli = material.reshape(_FACTOR_PAIRS, _COMPONENT_PAIRS, -1)
         self._from_gram = []
         self._sweep_weights = []
         for components in range(_COMPONENT_PAIRS):
-            coupled = np.flatnonzero(is_coupled[:, components])
+            coupled = np.flatnonzero(moduli[:, components].any(axis=-1))
             i, j = divmod(components, 3)
             self._from_gram.append(gram_index[:, coupled][..., row_nodes, column_nodes].reshape(-1, node_pairs))
             self._sweep_weights.append(along_sweep[i, j][:, coupled].reshape(-1, modes * modes))
