@@ -37,6 +37,7 @@ _STRAIN = Dimension(
 )
 _DIMENSIONS = {"strain": _STRAIN, "stress": _STRESS}
 _KINDS: tuple[Kind, ...] = ("true", "engineering")  # in the order of preference
+# What each word of a heading means. Those of the last line add nothing to the meaning.
 _WORDS = {
     **dict.fromkeys(("engineering", "engg", "engr", "eng", "nominal", "nom", "technische"), "engineering"),
     **dict.fromkeys(("true", "logarithmic", "log", "wahre"), "true"),
@@ -48,6 +49,7 @@ _WORD = re.compile("|".join(_WORDS))
 _BRACKETS = re.compile(r"[(\[]([^)\]]*)[)\]]")
 _GAUGE = re.compile(r"(?i)extens\w*|displacement|crosshead|video|dic|strain ?\d")  # as in `Tensile strain (Extension)`
 _OTHER_STRAINS = ("plastic", "elastic", "transverse")
+_MOST_QUOTED = 4  # headings in one message
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,7 @@ class Record:
 
 
 def parse_kind(text: str) -> Kind:
+    """The kind of curve that a word such as `True`, `eng.` or `nominal` stands for."""
     kind = _WORDS.get(text.strip(" .").casefold())
     if kind not in ("true", "engineering"):
         raise SimjuryError(f"a tensile curve's kind is 'true' or 'engineering', not '{text:.40}'")
@@ -69,7 +72,7 @@ def parse_kind(text: str) -> Kind:
 
 
 def parse_stress_unit(text: str) -> str:
-    """Our spelling of a unit of stress."""
+    """The usual spelling of the unit of stress in `text`. An unknown unit is refused."""
     unit = text.strip("()[] ")
     try:
         _STRESS.scale(unit)
@@ -79,7 +82,7 @@ def parse_stress_unit(text: str) -> str:
 
 
 def read_record(path: str, unit: str | None, kind: str | None) -> Record:
-    """Rows that lack a strain or a stress, as after the extensometer comes off, are left out."""
+    """Read a test's strain and stress. Rows that lack either, as after the extensometer comes off, are left out."""
     vocabulary = _CurveVocabulary(parse_kind(kind) if kind else None)
     table = Measurements(path, vocabulary, only_numbers=True)
     _settle_stress_unit(table, parse_stress_unit(unit) if unit else None)
@@ -93,6 +96,7 @@ def read_record(path: str, unit: str | None, kind: str | None) -> Record:
 
 
 def _settle_stress_unit(table: Measurements, given: str | None) -> None:
+    """Make the table use the `given` unit if it states none. Two different units, or none at all, are refused."""
     stated = table.unit("stress")
     if given and not stated:
         table.assume_unit("stress", given)
@@ -118,16 +122,15 @@ class _CurveVocabulary(Vocabulary):
 
     def __init__(self, given_kind: Kind | None) -> None:
         self._given_kind = given_kind
-        super().__init__(
-            {
-                f"{kind} {quantity}".strip(): Quantity(dimension)
-                for quantity, dimension in _DIMENSIONS.items()
-                for kind in (*_KINDS, "")
-            }
-        )
+        quantities = {}
+        for quantity, dimension in _DIMENSIONS.items():
+            for kind in _KINDS:
+                quantities[f"{kind} {quantity}"] = Quantity(dimension)
+            quantities[quantity] = Quantity(dimension)
+        super().__init__(quantities)
 
     def recognise(self, heading: str) -> Match | None:
-        return super().recognise(_BRACKETS.sub(_unless_unit, heading))
+        return super().recognise(_BRACKETS.sub(_rewrite_brackets, heading))
 
     def name_of(self, words: str) -> str | None:
         """Words may come in any order. Another word, as in `strain rate` or `yield stress`, makes it no match."""
@@ -141,7 +144,7 @@ class _CurveVocabulary(Vocabulary):
 
     def choose(self, headings: Sequence[str], origin: str) -> dict[str, Match]:
         found = self.candidates(headings)
-        if {name.split()[-1] for name in found} != _DIMENSIONS.keys():
+        if {_without_kind(name) for name in found} != _DIMENSIONS.keys():
             raise SimjuryError(
                 f"{origin}: its header must name a strain and a stress, such as true_strain and true_stress_MPa, or "
                 "'Engineering strain (%)' and 'Engineering stress (ksi)', between commas, semicolons or tabs"
@@ -149,8 +152,9 @@ class _CurveVocabulary(Vocabulary):
         pair = self._pair(found)
         if pair:
             self.kind, names = pair
-            return {name.split()[-1]: _only(found[name], headings, origin) for name in names}
-        named = " and ".join([f"'{heading.strip()}'" for heading in headings if self.recognise(heading)][:4])
+            return {_without_kind(name): _only(found[name], headings, origin) for name in names}
+        quoted = [f"'{heading.strip()}'" for heading in headings if self.recognise(heading)]
+        named = " and ".join(quoted[:_MOST_QUOTED])
         if self._given_kind:
             raise SimjuryError(
                 f"{origin}: the curve was given as {self._given_kind}, but its header has {named}; keep one"
@@ -162,17 +166,24 @@ class _CurveVocabulary(Vocabulary):
 
     def _pair(self, found: Mapping[str, object]) -> tuple[Kind, list[str]] | None:
         """The kind, and the names of its two columns. Beside an engineering column, one of no kind is engineering."""
-        for kind in [self._given_kind] if self._given_kind else _KINDS:
+        kinds = (self._given_kind,) if self._given_kind else _KINDS
+        for kind in kinds:
             names = [f"{kind} {quantity}" for quantity in _DIMENSIONS]
-            if self._given_kind or (kind == "engineering" and any(name in found for name in names)):
-                names = [name if name in found else name.split()[-1] for name in names]
+            has_engineering = kind == "engineering" and any(name in found for name in names)
+            if self._given_kind or has_engineering:
+                names = [name if name in found else _without_kind(name) for name in names]
             if all(name in found for name in names):
                 return kind, names
         return None
 
 
-def _unless_unit(brackets: re.Match[str]) -> str:
-    """What stands in brackets is part of the name in `Stress (eng.)`, and nothing in `Strain (Extension)`."""
+def _without_kind(name: str) -> str:
+    """`strain` or `stress`, from a name such as `true strain`."""
+    return name.split()[-1]
+
+
+def _rewrite_brackets(brackets: re.Match[str]) -> str:
+    """What a heading's brackets count as: a word in `Stress (eng.)`, nothing in `Strain (Extension)`, else a unit."""
     inside = brackets[1].strip()
     if inside.casefold().rstrip(".") in (*_WORDS, *_OTHER_STRAINS):
         return f" {inside} "
@@ -180,14 +191,16 @@ def _unless_unit(brackets: re.Match[str]) -> str:
 
 
 def _only(alike: list[Match], headings: Sequence[str], origin: str) -> Match:
-    """Columns that differ in their unit alone are one measurement."""
+    """The first of several columns of one quantity. They are refused unless they differ in their unit alone."""
     texts = [headings[match.position] for match in alike]
-    names = {
-        re.sub(r"[\W_]", "", text.replace(match.unit, "")).casefold() for text, match in zip(texts, alike, strict=True)
-    }
-    if len(names) > 1 or len({match.unit for match in alike}) < len(alike):
+    names = set()
+    for text, match in zip(texts, alike, strict=True):
+        without_unit = text.replace(match.unit, "")
+        names.add(re.sub(r"[\W_]", "", without_unit).casefold())
+    units = {match.unit for match in alike}
+    if len(names) > 1 or len(units) < len(alike):
         raise SimjuryError(
-            f"{origin} has {len(alike)} columns of {alike[0].name.split()[-1]}, '{texts[0]}' and '{texts[1]}'; "
+            f"{origin} has {len(alike)} columns of {_without_kind(alike[0].name)}, '{texts[0]}' and '{texts[1]}'; "
             "keep one, with one test in each file"
         )
     return alike[0]
