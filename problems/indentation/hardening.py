@@ -9,27 +9,29 @@ import numpy as np
 
 FlowCurve = tuple[np.ndarray, np.ndarray]  # plastic strain and flow stress
 
-LAST_POINT = 0.3
-POINTS = 9  # the point-stress law has so many points after yield, up to this total strain
+POINTS = 9  # of the point-stress law, after yield
+LAST_POINT = 0.3  # the total strain at the last of them
 # Outputs that describe a curve of any law: its flow stress at these plastic strains, named in thousandths.
 FLOW = {f"flow{strain}_MPa": strain / 1000 for strain in (2, 5, 10, 20, 35, 60, 100, 150, 200, 300, 600)}
 _STRAINS = np.r_[0, np.geomspace(1e-8, 30, 700)]  # a polygon on these is within 0.003% of a power law
+_STEEPEST_SLOPE = 0.5  # of the concave law, over the modulus
+_EXTENSION = 1.03 ** np.arange(1, 200)  # the strains at which a point-stress law goes on, over its last one
 
 
 def hollomon(yield_stress: float, n: float) -> FlowCurve:
-    """stress = yield stress x (strain / yield strain)^n, in the total strain."""
+    """Hollomon's law, in the total strain: stress = yield stress x (strain / yield strain)^n."""
     strain = yield_stress + _STRAINS
     stress = yield_stress * (strain / yield_stress) ** n
     return strain - stress, stress
 
 
 def ludwik(yield_stress: float, k: float, n: float) -> FlowCurve:
-    """stress = yield stress + K x plastic strain^n."""
+    """Ludwik's law: stress = yield stress + K x plastic strain^n."""
     return _STRAINS, yield_stress + k * _STRAINS**n
 
 
 def swift(yield_stress: float, n: float) -> FlowCurve:
-    """stress = yield stress x (1 + plastic strain / yield strain)^n."""
+    """Swift's law: stress = yield stress x (1 + plastic strain / yield strain)^n."""
     return _STRAINS, yield_stress * (1 + _STRAINS / yield_stress) ** n
 
 
@@ -40,10 +42,15 @@ def point_strains(yield_stress: float, q: float) -> np.ndarray:
 
 
 def concave_stresses(strain: np.ndarray, rise: float, ratios: Sequence[float]) -> np.ndarray:
-    """At `point_strains`. Each slope is a ratio of the one before, and none exceeds half the modulus."""
-    slopes = np.cumprod(np.r_[1, ratios])
-    slopes = np.minimum(slopes * rise / (slopes @ np.diff(strain)), 0.5)
-    return np.asarray(strain[0] + np.r_[0, np.cumsum(slopes * np.diff(strain))])
+    """The stresses of the concave law at the `strain` of `point_strains`. They `rise` by so much in all.
+
+    Each slope is one of `ratios` times the one before, and none exceeds half the modulus.
+    """
+    intervals = np.diff(strain)
+    relative_slopes = np.cumprod(np.r_[1, ratios])
+    slopes = np.minimum(relative_slopes * rise / (relative_slopes @ intervals), _STEEPEST_SLOPE)
+    yield_stress = strain[0]  # in units of the modulus, it is the yield strain
+    return np.asarray(yield_stress + np.r_[0, np.cumsum(slopes * intervals)])
 
 
 def point_stress(strain: np.ndarray, stress: Sequence[float] | np.ndarray) -> FlowCurve:
@@ -53,7 +60,11 @@ def point_stress(strain: np.ndarray, stress: Sequence[float] | np.ndarray) -> Fl
     two points, or straight on if that law would steepen.
     """
     n = np.log(stress[-1] / stress[-2]) / np.log(strain[-1] / strain[-2])
-    beyond = strain[-1] * 1.03 ** np.arange(1, 200)
-    straight = stress[-1] + (stress[-1] - stress[-2]) / (strain[-1] - strain[-2]) * (beyond - strain[-1])
-    stress = np.r_[stress, stress[-1] * (beyond / strain[-1]) ** n if n < 1 else straight]
-    return np.r_[strain, beyond] - stress, stress
+    later_strain = strain[-1] * _EXTENSION
+    if n < 1:
+        later_stress = stress[-1] * (later_strain / strain[-1]) ** n
+    else:
+        slope = (stress[-1] - stress[-2]) / (strain[-1] - strain[-2])
+        later_stress = stress[-1] + slope * (later_strain - strain[-1])
+    flow = np.r_[stress, later_stress]
+    return np.r_[strain, later_strain] - flow, flow

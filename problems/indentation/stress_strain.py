@@ -6,47 +6,71 @@ import numpy as np
 
 from simjury.problems.indentation.hardening import FLOW, LAST_POINT
 
+# The true total strains at which a curve is reported: steps of 0.1% through yield, and of 0.5% from 2% on.
 STRAINS = np.r_[np.arange(20) / 1000, np.arange(20, 1000 * LAST_POINT + 1, 5) / 1000]
 TARGETS = ("E_GPa", *FLOW)
 _ELASTIC_LIMIT = 0.95  # of the 0.2% proof stress, which is the first flow stress; an imprint does not show it
-_KNOTS = np.array(list(FLOW.values()))
-_FITTED = _KNOTS <= LAST_POINT
-_EXPONENT_DOUBT = 0.15  # of the power law that extends a tensile curve beyond necking, where hardening may saturate
+_KNOTS = np.array(list(FLOW.values()))  # the plastic strains of the flow stresses
+_FITTED = _KNOTS <= LAST_POINT  # which of those a law is fitted to
+_CURVE_SAMPLES = 400  # of the polygon that stands for the power laws between the knots
+_LUDWIK_EXPONENTS = np.arange(5, 101) / 100  # that are tried
+_STRESS_UNCERTAINTY = 0.005  # of a tensile test, relative
+_EXPONENT_UNCERTAINTY = 0.15  # of the power law that extends a curve beyond necking, where hardening may saturate
 
 
 def never_falling(values: Mapping[str, float]) -> np.ndarray:
-    """The flow stresses. A fall is levelled half from each side, which keeps the edges of a band in their order."""
+    """The flow stresses among `values`, made never to fall.
+
+    A fall is levelled half from each side, which keeps the edges of a band in their order.
+    """
     flow = np.array([values[name] for name in FLOW])
-    return np.asarray((np.maximum.accumulate(flow) + np.minimum.accumulate(flow[::-1])[::-1]) / 2)
+    raised = np.maximum.accumulate(flow)
+    lowered = np.minimum.accumulate(flow[::-1])[::-1]
+    return np.asarray((raised + lowered) / 2)
 
 
 def stresses(values: Mapping[str, float], strains: np.ndarray = STRAINS) -> np.ndarray:
-    """In MPa, at true total strains. Between the flow stresses it is a power law."""
-    plastic = np.geomspace(_KNOTS[0], _KNOTS[-1], 400)
-    flow = np.exp(np.interp(np.log(plastic), np.log(_KNOTS), np.log(never_falling(values))))
+    """The true stress in MPa at these true total `strains`. Between the flow stresses, the curve is a power law."""
+    plastic = np.geomspace(_KNOTS[0], _KNOTS[-1], _CURVE_SAMPLES)
+    log_flow = np.interp(np.log(plastic), np.log(_KNOTS), np.log(never_falling(values)))
+    flow = np.exp(log_flow)
+    # The origin and the elastic limit come first.
     plastic = np.r_[0, 0, plastic]
     flow = np.r_[0, _ELASTIC_LIMIT * flow[0], flow]
-    return np.asarray(np.interp(strains, plastic + flow / (1000 * values["E_GPa"]), flow))
+    total_strain = plastic + flow / (1000 * values["E_GPa"])
+    return np.asarray(np.interp(strains, total_strain, flow))
 
 
 def fit_hollomon(values: Mapping[str, float]) -> dict[str, float]:
+    """The quantities of Hollomon's law, from a straight line through the logarithms of stress and total strain."""
     flow = never_falling(values)[_FITTED]
     modulus = 1000 * values["E_GPa"]
-    n, intercept = np.polyfit(np.log(modulus * _KNOTS[_FITTED] + flow), np.log(flow), 1)
-    return {"sy_MPa": float(np.exp(intercept / (1 - n))), "n": max(float(n), 0.0)}
+    strain_times_modulus = modulus * _KNOTS[_FITTED] + flow
+    n, intercept = np.polyfit(np.log(strain_times_modulus), np.log(flow), 1)
+    yield_stress = np.exp(intercept / (1 - n))
+    return {"sy_MPa": float(yield_stress), "n": max(float(n), 0.0)}
 
 
 def fit_ludwik(values: Mapping[str, float]) -> dict[str, float]:
-    """Least relative squares. For each exponent it is linear in the other two."""
+    """The quantities of Ludwik's law, by least relative squares. For each exponent, it is linear in the other two."""
     flow = never_falling(values)[_FITTED]
-    exponents = np.arange(5, 101) / 100
-    basis = np.stack(np.broadcast_arrays(1 / flow, _KNOTS[_FITTED] ** exponents[:, None] / flow), axis=-1)
-    solutions = np.linalg.pinv(basis).sum(axis=2).clip(0)
-    best = int(np.square(basis @ solutions[..., None] - 1).sum(axis=(1, 2)).argmin())
-    return {"sy_MPa": float(solutions[best, 0]), "K_MPa": float(solutions[best, 1]), "n": float(exponents[best])}
+    yield_term = 1 / flow
+    hardening_term = _KNOTS[_FITTED] ** _LUDWIK_EXPONENTS[:, None] / flow
+    basis = np.stack(np.broadcast_arrays(yield_term, hardening_term), axis=-1)  # (exponents, knots, 2)
+    solutions = np.linalg.pinv(basis).sum(axis=2).clip(0)  # of `basis @ solution = 1`
+    misfit = np.square(basis @ solutions[..., None] - 1).sum(axis=(1, 2))
+    best = int(misfit.argmin())
+    yield_stress, k = solutions[best]
+    return {"sy_MPa": float(yield_stress), "K_MPa": float(k), "n": float(_LUDWIK_EXPONENTS[best])}
 
 
-def uncertainty_modes(measured_to: float, modulus_doubt: float) -> list[dict[str, float]]:
-    """Independent relative errors of a tensile test: in its modulus, in all its stresses, and in its extension."""
-    beyond = {name: _EXPONENT_DOUBT * max(float(np.log(strain / measured_to)), 0.0) for name, strain in FLOW.items()}
-    return [{"E_GPa": modulus_doubt}, dict.fromkeys(FLOW, 0.005), beyond]
+def uncertainty_modes(measured_to: float, modulus_uncertainty: float) -> list[dict[str, float]]:
+    """Independent relative errors of a tensile test: in its modulus, in all its stresses, and in its extension.
+
+    The extension begins at the plastic strain `measured_to`.
+    """
+    extension = {}
+    for name, strain in FLOW.items():
+        log_beyond = max(float(np.log(strain / measured_to)), 0.0)
+        extension[name] = _EXPONENT_UNCERTAINTY * log_beyond
+    return [{"E_GPa": modulus_uncertainty}, dict.fromkeys(FLOW, _STRESS_UNCERTAINTY), extension]
