@@ -57,7 +57,7 @@ def _load_of_scale(designation: re.Match[str]) -> float:
     text = designation.string
     kgf = designation["after"]
     if designation["before"] or not kgf:
-        raise SimjuryError(f"load: '{text:.40}' is a hardness; give the load alone, as in 'HV{kgf or 10:.10}'")
+        raise SimjuryError(f"load: '{text:.40}' is a hardness; give the load alone, as in 'HV{kgf or '10':.10}'")
     if re.match(r"0\d", kgf):
         raise SimjuryError(f"load: '{text:.40}' lacks its decimal mark; write it as in 'HV0.5'")
     load = KGF * to_number(kgf)

@@ -25,6 +25,7 @@ def test_a_hardness_is_read_in_hv(text):
     [
         (parse_load, "9.81", "has no unit"),
         (parse_load, "250 HV10", "is a hardness; give the load alone, as in 'HV10'"),
+        (parse_load, "250 HV", "is a hardness; give the load alone, as in 'HV10'"),
         (parse_load, "HV250", "no Vickers scale"),
         (parse_load, "HV1.2.3", "no Vickers scale"),
         (parse_load, "HV05", "lacks its decimal mark"),
