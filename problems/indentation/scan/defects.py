@@ -14,13 +14,16 @@ from scipy import ndimage
 from simjury.problems.indentation.features import measure
 from simjury.problems.indentation.surface import Surface
 
+# A local defect acts on a fine map, since it changes little further out.
 _FINE_PIXEL = 0.0125
-_FINE_REACH = 2.2  # of the map on which a local defect acts; it changes little further out
+_FINE_REACH = 2.2
+_FADING_BEYOND = 0.8 * _FINE_REACH  # where the map's border is near, the change is continued as r^-4
+# A defect of the whole field acts on a wide map.
 _WIDE_PIXEL = 0.1
-_WIDE_REACH = 4.5  # of the map on which a defect of the whole field acts
+_WIDE_REACH = 4.5
 
 
-class Ideal:
+class IdealImprint:
     """A simulated surface: its `heights` at points (distances, places), and maps on which filters can act."""
 
     def __init__(self, surface: Surface, distances: np.ndarray, places: np.ndarray) -> None:
@@ -33,11 +36,11 @@ class Ideal:
         self.wide = self._map(np.arange(-_WIDE_REACH, _WIDE_REACH + _WIDE_PIXEL / 2, _WIDE_PIXEL))
 
     def change_by(self, operation: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """At the points, of a local operation on a fine map whose first row and column are mirror lines."""
+        """What a local operation changes at the points. It gets a map whose first row and column are mirror lines."""
         change = operation(self._fine) - self._fine
-        x = np.minimum(self.x, 0.8 * _FINE_REACH)
+        x = np.minimum(self.x, _FADING_BEYOND)
         y = self.y * x / np.maximum(self.x, 1e-9)
-        fading = (0.8 * _FINE_REACH / np.maximum(self.x, 0.8 * _FINE_REACH)) ** 4
+        fading = (_FADING_BEYOND / np.maximum(self.x, _FADING_BEYOND)) ** 4
         return np.asarray(fading * ndimage.map_coordinates(change, [x / _FINE_PIXEL, y / _FINE_PIXEL], order=1))
 
     def without(self, trend: np.ndarray, rotation_deg: float = 0) -> np.ndarray:
@@ -60,25 +63,27 @@ class Ideal:
 
 @dataclass(frozen=True)
 class Defect:
+    """One way to spoil a scan, at one strength."""
+
     cause: str  # what the scan then looks like, and the remedy; empty if it is sound
-    spoil: Callable[[Ideal, float], np.ndarray]
+    spoil: Callable[[IdealImprint, float], np.ndarray]
     strength: float
 
-    def apply(self, ideal: Ideal) -> np.ndarray:
-        """The heights at its points."""
+    def apply(self, ideal: IdealImprint) -> np.ndarray:
+        """The spoilt heights at the imprint's points."""
         return self.spoil(ideal, self.strength)
 
 
-def _blurred(ideal: Ideal, width: float) -> np.ndarray:
+def _blurred(ideal: IdealImprint, width: float) -> np.ndarray:
     return ideal.heights + ideal.change_by(lambda z: ndimage.gaussian_filter(z, width / _FINE_PIXEL, mode="mirror"))
 
 
-def _overshooting(ideal: Ideal, gain: float) -> np.ndarray:
+def _overshooting(ideal: IdealImprint, gain: float) -> np.ndarray:
     return np.asarray(ideal.heights + gain * (ideal.heights - _blurred(ideal, 0.05)))
 
 
-def _probed(ideal: Ideal, tip_radius: float) -> np.ndarray:
-    """The tip is taken as a paraboloid, which can be slid along each axis in turn."""
+def _probed(ideal: IdealImprint, tip_radius: float) -> np.ndarray:
+    """Traced by a round tip. It is taken as a paraboloid, which can be slid along each axis in turn."""
     half = math.ceil(0.5 * tip_radius / _FINE_PIXEL)
     flank = (_FINE_PIXEL * np.arange(-half, half + 1)) ** 2 / (2 * tip_radius)
 
@@ -90,8 +95,8 @@ def _probed(ideal: Ideal, tip_radius: float) -> np.ndarray:
     return ideal.heights + ideal.change_by(touched)
 
 
-def _probed_by_flat(ideal: Ideal, tip_radius: float) -> np.ndarray:
-    """The tip's flat end is taken as four rectangles that nearly fill its circle."""
+def _probed_by_flat(ideal: IdealImprint, tip_radius: float) -> np.ndarray:
+    """Traced by a worn tip. Its flat end is taken as four rectangles that nearly fill its circle."""
     angles = np.radians([10, 35, 55, 80])
     sizes = 2 * np.rint(tip_radius / _FINE_PIXEL * np.c_[np.cos(angles), np.sin(angles)]).astype(int) + 1
 
@@ -101,48 +106,50 @@ def _probed_by_flat(ideal: Ideal, tip_radius: float) -> np.ndarray:
     return ideal.heights + ideal.change_by(touched)
 
 
-def _probed_twice(ideal: Ideal, gap: float) -> np.ndarray:
-    """Each half face sees the gap between the two tips from another direction, so this is a mean over directions."""
+def _probed_twice(ideal: IdealImprint, gap: float) -> np.ndarray:
+    """Traced by a double tip. Each half face sees its gap from another direction, so this is a mean over those."""
     offsets = gap / 2 * np.exp(1j * np.radians([22.5, 67.5, 112.5, 157.5]))
     return np.asarray(np.mean([np.maximum(ideal.shifted(half), ideal.shifted(-half)) for half in offsets], axis=0))
 
 
-def _opened(ideal: Ideal, width: float) -> np.ndarray:
+def _opened(ideal: IdealImprint, width: float) -> np.ndarray:
     size = 2 * round(width / 2 / _FINE_PIXEL) + 1
     return ideal.heights + ideal.change_by(lambda z: ndimage.grey_opening(z, size, mode="mirror"))
 
 
-def _saturated(ideal: Ideal, share: float) -> np.ndarray:
+def _saturated(ideal: IdealImprint, share: float) -> np.ndarray:
     limit = share * max(ideal.heights.max(), 1e-6)
     return np.where(ideal.heights > 0, limit * np.tanh(ideal.heights / limit), ideal.heights)
 
 
-def _worn(ideal: Ideal, share: float) -> np.ndarray:
+def _worn(ideal: IdealImprint, share: float) -> np.ndarray:
     return np.asarray(ideal.heights - share * np.maximum(ideal.heights, 0))
 
 
-def _clipped_at_top(ideal: Ideal, share: float) -> np.ndarray:
+def _clipped_at_top(ideal: IdealImprint, share: float) -> np.ndarray:
     return np.asarray(np.minimum(ideal.heights, share * max(ideal.heights.max(), 0)))
 
 
-def _clipped_at_bottom(ideal: Ideal, share: float) -> np.ndarray:
+def _clipped_at_bottom(ideal: IdealImprint, share: float) -> np.ndarray:
     return np.asarray(np.maximum(ideal.heights, share * ideal.heights.min()))
 
 
-def _high_passed(ideal: Ideal, width: float) -> np.ndarray:
+def _high_passed(ideal: IdealImprint, width: float) -> np.ndarray:
     return ideal.without(ndimage.gaussian_filter(ideal.wide, width / _WIDE_PIXEL, mode="nearest"))
 
 
-def _band_passed(ideal: Ideal, width: float, blur: float) -> np.ndarray:
+def _band_passed(ideal: IdealImprint, width: float, blur: float) -> np.ndarray:
     return np.asarray(_high_passed(ideal, width) + _blurred(ideal, blur) - ideal.heights)
 
 
-def _lines_flattened(ideal: Ideal, gain: float) -> np.ndarray:
+def _lines_flattened(ideal: IdealImprint, gain: float) -> np.ndarray:
     """`gain` is 1 if each row's mean is taken away; a wider field or a partial mask makes it less."""
-    return ideal.without(gain * np.broadcast_to(ideal.wide.mean(axis=1, keepdims=True), ideal.wide.shape), 20)
+    return ideal.without(
+        gain * np.broadcast_to(ideal.wide.mean(axis=1, keepdims=True), ideal.wide.shape), rotation_deg=20
+    )
 
 
-def _at_strengths(cause: str, spoil: Callable[[Ideal, float], np.ndarray], *strengths: float) -> list[Defect]:
+def _at_strengths(cause: str, spoil: Callable[[IdealImprint, float], np.ndarray], *strengths: float) -> list[Defect]:
     return [Defect(cause, spoil, strength) for strength in strengths]
 
 

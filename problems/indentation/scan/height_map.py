@@ -11,13 +11,28 @@ MOST_PIXELS = 100_000_000
 
 
 def require_size(pixels: int) -> None:
+    """Refuse a scan with more pixels than can be held in memory."""
     if pixels > MOST_PIXELS:
         raise SimjuryError(f"the scan has more than {MOST_PIXELS // 10**6} million pixels; crop it or bin it")
 
 
 @dataclass(frozen=True, eq=False)
 class HeightMap:
-    """`heights[row, column]` lies at x = column * dx, y = row * dy. All in micrometres; NaN or masked where missing."""
+    """A scan: heights on a regular grid, with all lengths in micrometres.
+
+    Args:
+        heights: A 2D array, in which `heights[row, column]` lies at x = column * dx and y = row * dy. A missing
+            height is NaN, infinite or masked, and is stored as NaN.
+        dx: The width of a pixel, along a row.
+        dy: The height of a pixel, down a column.
+
+    Raises:
+        SimjuryError: If the heights are not a 2D array of numbers, or a pixel's size is not positive.
+
+    Example:
+        >>> HeightMap(np.zeros((100, 200)), dx=0.5, dy=0.5).size
+        (100.0, 50.0)
+    """
 
     heights: np.ndarray
     dx: float
@@ -38,8 +53,9 @@ class HeightMap:
         infinite = np.isinf(heights)
         if infinite.any():
             heights = np.where(infinite, np.nan, heights)
-        for name, value in (("heights", np.asarray(heights)), ("dx", dx), ("dy", dy)):
-            object.__setattr__(self, name, value)
+        object.__setattr__(self, "heights", np.asarray(heights))
+        object.__setattr__(self, "dx", dx)
+        object.__setattr__(self, "dy", dy)
 
     @property
     def size(self) -> tuple[float, float]:

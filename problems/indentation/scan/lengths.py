@@ -19,36 +19,45 @@ def micrometres(unit: str) -> float | None:
 
 
 @dataclass(frozen=True)
-class Stated:
-    """What the user says of a scan, in micrometres. It overrides the file."""
+class UnitOverrides:
+    """The units and pixel size that the user gives for a scan, in micrometres. They override those of the file."""
 
     unit: float | None
     height_unit: float | None
     pixel: tuple[float, float] | None
 
     @classmethod
-    def from_options(cls, unit: str | None, height_unit: str | None, pixel: str | None) -> "Stated":
-        return cls(_unit(unit, "--unit"), _unit(height_unit, "--height-unit"), _pixel(pixel) if pixel else None)
+    def parse(cls, unit: str | None, height_unit: str | None, pixel: str | None) -> "UnitOverrides":
+        """From the arguments of `read_scan`."""
+        return cls(
+            unit=_parse_unit(unit, "`unit=`") if unit else None,
+            height_unit=_parse_unit(height_unit, "`height_unit=`") if height_unit else None,
+            pixel=_parse_pixel(pixel) if pixel else None,
+        )
 
     def height_scale(self, in_file: float | None) -> float:
-        """`--unit` serves for the heights too, unless something else states theirs."""
+        """The unit of the heights. `unit` serves for them too, unless the user or the file states theirs."""
         scale = self.height_unit or in_file or self.unit
         if scale:
             return scale
-        raise SimjuryError("the unit of its heights is missing; give it, as in --height-unit nm")
+        raise SimjuryError("the unit of its heights is missing; give it, as in `height_unit=nm`")
 
 
-def _unit(text: str | None, option: str) -> float | None:
-    if text and not micrometres(text):
-        raise SimjuryError(f"{option}: '{text:.20}' is not a unit of length; use nm, um, mm or m")
-    return micrometres(text) if text else None
+def _parse_unit(text: str, keyword: str) -> float:
+    size = micrometres(text)
+    if not size:
+        raise SimjuryError(f"{keyword}: '{text:.20}' is not a unit of length; use nm, um, mm or m")
+    return size
 
 
-def _pixel(text: str) -> tuple[float, float]:
-    """`0.2 um`, or `0.2 x 0.25 um`."""
-    *first, last = re.split("[x\N{MULTIPLICATION SIGN}]", str(text), maxsplit=1)
-    sides = [side if split_amount(side)[1] else f"{side} {split_amount(last)[1]}" for side in first] + [last]
-    sizes = [1e6 * parse_amount(side, _LENGTH, "--pixel") for side in sides]
+def _parse_pixel(text: str) -> tuple[float, float]:
+    """A pixel's width and height, from `0.2 um` or `0.2 x 0.25 um`."""
+    sides = re.split("[x\N{MULTIPLICATION SIGN}]", str(text), maxsplit=1)
+    _, first_unit = split_amount(sides[0])
+    _, last_unit = split_amount(sides[-1])
+    if len(sides) == 2 and not first_unit:
+        sides[0] = f"{sides[0]} {last_unit}"
+    sizes = [1e6 * parse_amount(side, _LENGTH, "`pixel=`") for side in sides]
     if min(sizes) <= 0:
-        raise SimjuryError(f"--pixel: '{text:.40}' must be more than zero")
+        raise SimjuryError(f"`pixel=`: '{text:.40}' must be more than zero")
     return sizes[0], sizes[-1]

@@ -1,186 +1,207 @@
-"""Find the imprint in a scan that is not yet levelled, and count its faces. Nothing here trusts the units."""
+"""Find the imprint in a scan that is not yet levelled. Nothing here trusts the units."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
-from simjury.problems.indentation.scan.patch import Patch, Pixels, filled, spread
-from simjury.problems.indentation.scan.pyramid import Pose, fit_pyramid, fit_robustly
+from simjury.problems.indentation.scan.hollows import FLANK_CUT, Hollow, identify
+from simjury.problems.indentation.scan.patch import DespikedScan, Patch, fill_gaps, robust_std
+from simjury.problems.indentation.scan.pyramid import Pose, fit_robustly
 
-IMPRINT_SLOPES = 0.15, 0.7  # with the right units, and room for a rough estimate
+_FEWEST_CELLS = 20  # measured ones, to which anything is fitted
+_FITTED_CELLS = 3000  # about as many as a plane or a quadric is fitted to
 
+# The search for peaks of curvature
+_SMOOTHING_WIDTHS = np.array([1.3, 1.85])  # cells, at each halving of the resolution
+_WIDTH_POWER = 1.7  # 2 would rank by depth alone; this prefers a steep hollow to a wide wave
+_RADIUS_PER_WIDTH = 2.5
+_PEAKS_PER_WIDTH = 4
+_PEAK_REACH = 4  # cells around a peak, in which no other is sought
+_LIKE_SIZES = 0.3, 3  # ratios of radii, between which two overlapping peaks are one hollow
 _MOST_TRIED = 8
-_CUT = 0.3  # the flanks are what lies this share of the depth below the surroundings
+_WEAK_PEAK = 0.25  # of the strongest; weaker ones are not tried once a pyramid has been found
+_SHALLOW = 0.3  # of the deepest hollow; shallower ones are ignored
+
+# The examination of a peak. Distances are in radii.
+_REFINEMENTS = 3
+_CELLS_IN_RADIUS = 14
+_APEX_WITHIN = 0.8
+_SURROUNDINGS_BEYOND = 2
+_SETTLED = 0.8, 1.25  # ratios of a new radius to the last one, between which the refinement ends
 _CONTRAST = 6  # the least depth, over the roughness around it
-_WORST_FIT = 0.07  # mean misfit, over the depth
-_FEWEST_CELLS = 20
 
 
-@dataclass(frozen=True)
-class Hollow:
-    """Its pose is rough: the rim is taken to be where the flanks meet the level of the surroundings."""
+class _Peak(NamedTuple):
+    """A place where the surface curves upwards in all directions, as it does in a hollow and at no step."""
 
-    pose: Pose
-    elongation: float  # its length over its width
-    plane: np.ndarray  # the surroundings' height at the origin, and their slopes along x and y
-    inverted: bool
-    obscured: bool  # by gaps, so that the count of its faces is a guess
+    strength: float
+    x: float
+    y: float
+    radius: float
 
-    @property
-    def faceted(self) -> bool:
-        return bool(self.pose.faces) and not self.elongated
-
-    @property
-    def elongated(self) -> bool:
-        """A drifting probe skews a triangle, which is still a triangle."""
-        return self.elongation > (1.7 if self.pose.faces == 3 else 1.35)
+    def coincides_with(self, other: "_Peak") -> bool:
+        overlaps = math.hypot(self.x - other.x, self.y - other.y) < max(self.radius, other.radius)
+        return overlaps and _LIKE_SIZES[0] < self.radius / other.radius < _LIKE_SIZES[1]
 
 
-def locate(pixels: Pixels, overview: Patch) -> Hollow | None:
-    """Of several imprints of like size, the one nearest the middle. Failing any, one that stands up, or is round."""
+def locate(pixels: DespikedScan, overview: Patch) -> Hollow | None:
+    """The pyramidal hollow nearest the middle, of those of like size.
+
+    If there is none, it is a pyramid that stands up or a hollow of another shape, so that a refusal can name it.
+    """
     known = np.isfinite(overview.z)
     if known.sum() < _FEWEST_CELLS:
         return None
-    z = filled(_flattened(overview, known))
-    others: list[Hollow] = []
-    for sign in (1, -1):
-        found: list[Hollow] = []
-        for strength, *place in _candidates(overview, sign * z):
-            if strength < 0.25 and any(hollow.faceted for hollow in found):
-                break
-            found += filter(None, [_examine(pixels, *place, sign=sign)])
-        deepest = max((hollow.pose.depth for hollow in found), default=0)
-        found = [hollow for hollow in found if hollow.pose.depth > 0.3 * deepest]
-        faceted = [hollow for hollow in found if hollow.faceted]
-        if faceted:
-            middle = pixels.width / 2, pixels.height / 2
-            nearest = min(faceted, key=lambda hollow: math.dist((hollow.pose.x, hollow.pose.y), middle))
-            if sign > 0 or not others or nearest.pose.depth > others[0].pose.depth:
-                return nearest
-        others += found * (sign > 0)
-    return others[0] if others else None
+    z = fill_gaps(_flattened(overview, known))
+    hollows = _find_hollows(pixels, overview, z, sign=1)
+    imprint = _central_pyramid(hollows, pixels)
+    if imprint:
+        return imprint
+    inverted = _central_pyramid(_find_hollows(pixels, overview, z, sign=-1), pixels)
+    if not hollows:
+        return inverted
+    if inverted and inverted.pose.depth > hollows[0].pose.depth:
+        return inverted
+    return hollows[0]
 
 
-def _candidates(overview: Patch, z: np.ndarray) -> Iterator[tuple[float, float, float, float]]:
-    """Strength against the first, x, y and radius of the places that curve up in all directions, as no step does."""
-    dx = overview.dx
-    dy = overview.dy
-    peaks = []
-    left = overview.bounds[0] + dx / 2
-    top = overview.bounds[2] + dy / 2
-    while min(z.shape) >= 5:
-        for width in max(dx, dy) * np.array([1.3, 1.85]):
-            smooth = ndimage.gaussian_filter(z, (width / dy, width / dx), mode="nearest", truncate=3)
-            xx = np.diff(smooth[1:-1], 2, 1) / dx**2
-            yy = np.diff(smooth[:, 1:-1], 2, 0) / dy**2
-            xy = (smooth[2:, 2:] + smooth[:-2, :-2] - smooth[2:, :-2] - smooth[:-2, 2:]) / (4 * dx * dy)
-            # A power of 2 would rank by depth alone. This prefers a steep hollow to a wide wave.
-            strength = width**1.7 * (xx + yy - np.sqrt((xx - yy) ** 2 + 4 * xy**2))
-            for _ in range(4):
-                row, column = np.unravel_index(strength.argmax(), strength.shape)
-                peaks.append((strength[row, column], left + (column + 1) * dx, top + (row + 1) * dy, 2.5 * width))
-                strength[max(row - 4, 0) : row + 5, max(column - 4, 0) : column + 5] = 0
-        z = smooth[::2, ::2]
-        dx = 2 * dx
-        dy = 2 * dy
-    peaks = sorted((peak for peak in peaks if peak[0] > 0), reverse=True)
-    tried: list[tuple[float, float, float]] = []
-    for strength, x, y, radius in peaks:
-        if not any(math.hypot(x - a, y - b) < max(radius, r) and 0.3 < radius / r < 3 for a, b, r in tried):
-            tried.append((x, y, radius))
-            yield strength / peaks[0][0], x, y, radius
+def _find_hollows(pixels: DespikedScan, overview: Patch, z: np.ndarray, *, sign: int) -> list[Hollow]:
+    """The deep hollows of the heights times `sign`, the most prominent first."""
+    found: list[Hollow] = []
+    for peak in _candidates(overview, sign * z):
+        if peak.strength < _WEAK_PEAK and any(hollow.faceted for hollow in found):
+            break
+        hollow = _examine(pixels, peak.x, peak.y, peak.radius, sign=sign)
+        if hollow:
+            found.append(hollow)
+    deepest = max((hollow.pose.depth for hollow in found), default=0)
+    return [hollow for hollow in found if hollow.pose.depth > _SHALLOW * deepest]
+
+
+def _central_pyramid(hollows: list[Hollow], pixels: DespikedScan) -> Hollow | None:
+    middle = pixels.width / 2, pixels.height / 2
+    faceted = [hollow for hollow in hollows if hollow.faceted]
+    return min(faceted, key=lambda hollow: math.dist((hollow.pose.x, hollow.pose.y), middle), default=None)
+
+
+def _candidates(overview: Patch, z: np.ndarray) -> Iterator[_Peak]:
+    """The strongest distinct peaks, each with its strength relative to the first."""
+    peaks = sorted((peak for peak in _peaks(overview, z) if peak.strength > 0), reverse=True)
+    tried: list[_Peak] = []
+    for peak in peaks:
+        if not any(map(peak.coincides_with, tried)):
+            tried.append(peak)
+            yield peak._replace(strength=peak.strength / peaks[0].strength)
         if len(tried) == _MOST_TRIED:
             return
 
 
+def _peaks(overview: Patch, z: np.ndarray) -> Iterator[_Peak]:
+    """The peaks of the lesser principal curvature, after smoothing over ever greater widths."""
+    dx = overview.dx
+    dy = overview.dy
+    left = overview.bounds[0] + dx / 2
+    top = overview.bounds[2] + dy / 2
+    while min(z.shape) >= 5:
+        for width in max(dx, dy) * _SMOOTHING_WIDTHS:
+            smooth = ndimage.gaussian_filter(z, (width / dy, width / dx), mode="nearest", truncate=3)
+            strength = width**_WIDTH_POWER * _least_curvature(smooth, dx, dy)
+            for _ in range(_PEAKS_PER_WIDTH):
+                row, column = np.unravel_index(strength.argmax(), strength.shape)
+                x = left + (column + 1) * dx
+                y = top + (row + 1) * dy
+                yield _Peak(strength[row, column], x, y, _RADIUS_PER_WIDTH * width)
+                rows = slice(max(row - _PEAK_REACH, 0), row + _PEAK_REACH + 1)
+                columns = slice(max(column - _PEAK_REACH, 0), column + _PEAK_REACH + 1)
+                strength[rows, columns] = 0
+        z = smooth[::2, ::2]
+        dx = 2 * dx
+        dy = 2 * dy
+
+
+def _least_curvature(z: np.ndarray, dx: float, dy: float) -> np.ndarray:
+    """Twice the lesser eigenvalue of the Hessian, at each cell that is not on the border."""
+    xx = np.diff(z[1:-1], 2, 1) / dx**2
+    yy = np.diff(z[:, 1:-1], 2, 0) / dy**2
+    xy = (z[2:, 2:] + z[:-2, :-2] - z[2:, :-2] - z[:-2, 2:]) / (4 * dx * dy)
+    return xx + yy - np.sqrt((xx - yy) ** 2 + 4 * xy**2)
+
+
 def _flattened(patch: Patch, known: np.ndarray) -> np.ndarray:
-    """Less the quadric that fits it best."""
-    u, v = ((values - values.mean()) / (np.ptp(values) + patch.cell) for values in (patch.x, patch.y))
-    columns = np.array([u**0, u, v, u * u, u * v, v * v])
-    step = 1 + known.sum() // 3000
-    some = np.flatnonzero(known)[::step]
-    return patch.z - np.tensordot(fit_robustly(columns.reshape(6, -1)[:, some], patch.z.ravel()[some]), columns, 1)
+    """The patch's heights, less the quadric that fits them best."""
+    u = (patch.x - patch.x.mean()) / (np.ptp(patch.x) + patch.cell)
+    v = (patch.y - patch.y.mean()) / (np.ptp(patch.y) + patch.cell)
+    columns = np.array([np.ones_like(u), u, v, u * u, u * v, v * v])
+    step = 1 + known.sum() // _FITTED_CELLS
+    sample = np.flatnonzero(known)[::step]
+    coefficients = fit_robustly(columns.reshape(len(columns), -1)[:, sample], patch.z.ravel()[sample])
+    return patch.z - np.tensordot(coefficients, columns, 1)
 
 
 def fit_plane(patch: Patch, where: np.ndarray) -> np.ndarray:
-    step = max(1, where.sum() // 3000)
-    x, y, z = (values[where][::step] for values in (patch.x, patch.y, patch.z))
+    """The plane through the cells that `where` marks: its height at the origin, and its slopes along x and y."""
+    step = max(1, where.sum() // _FITTED_CELLS)
+    x = patch.x[where][::step]
+    y = patch.y[where][::step]
+    z = patch.z[where][::step]
     size = np.ptp(x) + np.ptp(y) + patch.cell
     solution = fit_robustly(np.array([np.ones_like(x), (x - x.mean()) / size, (y - y.mean()) / size]), z)
     slopes = solution[1:] / size
     return np.r_[solution[0] - slopes @ (x.mean(), y.mean()), slopes]
 
 
-def _examine(pixels: Pixels, x: float, y: float, radius: float, *, sign: int) -> Hollow | None:
-    for _ in range(3):
-        patch = pixels.patch(x, y, 3 * radius, max(radius / 14, pixels.pixel))
+def _examine(pixels: DespikedScan, x: float, y: float, radius: float, *, sign: int) -> Hollow | None:
+    """Refine a peak's position and radius, and identify its shape. None if it is no clear hollow."""
+    for _ in range(_REFINEMENTS):
+        patch = pixels.patch(x, y, 3 * radius, max(radius / _CELLS_IN_RADIUS, pixels.pixel))
         known = np.isfinite(patch.z)
-        away = np.hypot(patch.x - x, patch.y - y) / radius
         if known.sum() < 2 * _FEWEST_CELLS:
             return None
-        around = known & (away >= min(2, np.quantile(away[known], 0.7)))
+        distance = np.hypot(patch.x - x, patch.y - y) / radius
+        around = known & (distance >= min(_SURROUNDINGS_BEYOND, np.quantile(distance[known], 0.7)))
         plane = fit_plane(patch, around)
         z = sign * patch.above(plane)
-        whole = filled(z)
-        smooth = ndimage.uniform_filter(whole, 3)
-        apex = np.unravel_index(np.where(away < 0.8, smooth, np.inf).argmin(), z.shape)
-        depth = -min(smooth[apex], whole[apex])
-        if not depth > 0 or smooth[apex] >= -_CUT * depth:
+        found = _depth_and_flanks(z, distance)
+        if found is None:
             return None
-        regions = ndimage.label(smooth < -_CUT * depth)[0]
-        flanks = regions == regions[apex]
-        before = radius
-        radius = math.sqrt(flanks.sum() * patch.dx * patch.dy / 4) / (1 - _CUT)
+        depth, flanks = found
+        last_radius = radius
+        radius = math.sqrt(flanks.sum() * patch.dx * patch.dy / 4) / (1 - FLANK_CUT)
         x = float(patch.x[flanks].mean())
         y = float(patch.y[flanks].mean())
-        if 0.8 < radius / before < 1.25:
+        if _SETTLED[0] < radius / last_radius < _SETTLED[1]:
             break
     else:
         return None
-    if depth < _CONTRAST * _roughness(np.where(around, z, np.nan), max(1, round(radius / patch.cell / 2))):
+    half_radius = max(1, round(radius / patch.cell / 2))  # in cells
+    if depth < _CONTRAST * _roughness(np.where(around, z, np.nan), half_radius):
         return None
     if (flanks & known).sum() < _FEWEST_CELLS:
         return None
-    return _identify(patch, z, flanks, Hollow(Pose(0, x, y, 0, radius, depth), 1, plane, sign < 0, False))
+    pose = Pose(faces=0, x=x, y=y, rotation=0, radius=radius, depth=depth)
+    return identify(patch, z, flanks, Hollow(pose, elongation=1, plane=plane, inverted=sign < 0, obscured=False))
+
+
+def _depth_and_flanks(z: np.ndarray, distance: np.ndarray) -> tuple[float, np.ndarray] | None:
+    """The depth of the lowest point near the centre, and the cells of the flanks around it. None for a mere spike."""
+    whole = fill_gaps(z)
+    smooth = ndimage.uniform_filter(whole, 3)
+    apex = np.unravel_index(np.where(distance < _APEX_WITHIN, smooth, np.inf).argmin(), z.shape)
+    depth = -min(smooth[apex], whole[apex])
+    if not depth > 0 or smooth[apex] >= -FLANK_CUT * depth:
+        return None
+    regions, _ = ndimage.label(smooth < -FLANK_CUT * depth)
+    return depth, regions == regions[apex]
 
 
 def _roughness(z: np.ndarray, lag: int) -> float:
-    """From the scatter of second differences, to which neither curvature nor a step adds."""
-    bends = [(one[2 * lag :] - 2 * one[lag:-lag] + one[: -2 * lag]).ravel() for one in (z, z.T)]
-    bends = [one[np.isfinite(one)] for one in bends]
-    return spread(np.concatenate([one - np.median(one) if one.size else one for one in bends])) / math.sqrt(6)
-
-
-def _identify(patch: Patch, z: np.ndarray, flanks: np.ndarray, rough: Hollow) -> Hollow | None:
-    """Fit a cone and each pyramid. None if it is but a dip in a wavy surface, or has a flat floor."""
-    start = rough.pose
-    known = np.isfinite(z)
-    offsets = patch.x[flanks] - start.x + 1j * (patch.y[flanks] - start.y)
-    points = [values[flanks & known] for values in (patch.x, patch.y, z)]
-    fits = []
-    for faces in (0, 3, 4):
-        rotation = float(np.angle((offsets**faces).sum()) + math.pi) / faces if faces else 0.0
-        fits.append(fit_pyramid(replace(start, faces=faces, rotation=rotation), *points, levelled=False))
-    (pose, misfit), (_, second), _ = sorted(fits, key=lambda fit: fit[1])
-    gain = (misfit + 0.001) / (fits[0][1] + 0.001)  # against a cone
-    moved = math.hypot(pose.x - start.x, pose.y - start.y) / start.radius
-    floor = (points[2] < -(1 + _CUT) / 2 * start.depth).mean()  # a quarter of a pyramid, and half of a bowl
-    stretch = abs((offsets**2).sum()) / (abs(offsets) ** 2).sum()
-    elongation = math.sqrt((1 + stretch) / max(1 - stretch, 1e-9))
-    slopes_so = IMPRINT_SLOPES[0] < start.depth / start.radius < IMPRINT_SLOPES[1]
-    gaps = known[np.hypot(patch.x - start.x, patch.y - start.y) < 1.2 * start.radius].mean() < 0.8
-    cut = flanks[[0, -1]].any() or flanks[:, [0, -1]].any()
-    if gaps and slopes_so and second - misfit < max(0.4 * second, 0.007):
-        return replace(rough, obscured=True)
-    if gain < (0.27 if cut else 0.35) and floor < 0.7 and misfit < _WORST_FIT:
-        # If it is partly hidden, it only seems long or off its centre.
-        return replace(rough, pose=pose, elongation=1 if gaps or cut else elongation)
-    if cut and not gaps:
-        return replace(rough, pose=pose) if gain < 0.6 and slopes_so and floor < 0.4 and moved < 0.15 else None
-    least_gain = 0.9 if slopes_so and pose.faces == 4 else 0.6  # a rough square is not far from a circle
-    pyramid = misfit < _WORST_FIT and moved < 0.25 and floor < 0.42 and gain < least_gain
-    hollow = replace(rough, pose=pose if pyramid else fits[0][0], elongation=elongation)
-    return hollow if pyramid or hollow.elongated or (gain > 0.9 and misfit < _WORST_FIT / 2 and moved < 0.2) else None
+    """The RMS height, from second differences over `lag` cells, to which neither curvature nor a step adds."""
+    bends = []
+    for lines in (z, z.T):
+        differences = (lines[2 * lag :] - 2 * lines[lag:-lag] + lines[: -2 * lag]).ravel()
+        known = differences[np.isfinite(differences)]
+        bends.append(known - np.median(known) if known.size else known)
+    return robust_std(np.concatenate(bends)) / math.sqrt(6)

@@ -1,6 +1,7 @@
 """A matrix of heights: Gwyddion's text export, or a bare one."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,51 +9,79 @@ from simjury.engine.errors import SimjuryError
 from simjury.engine.tables.numerals import to_number
 from simjury.problems.indentation.scan.block import Block
 from simjury.problems.indentation.scan.height_map import HeightMap
-from simjury.problems.indentation.scan.lengths import Stated, micrometres
+from simjury.problems.indentation.scan.lengths import UnitOverrides, micrometres
 
 _ENTRY = re.compile(r"[#\s\"]*([^:：=]+?)\s*[:：=][\s,;\"]*(.*?)[\s,;\"]*")  # noqa: RUF001
 _SIZE = re.compile(r"(\d[\d.,]*(?:[eE][-+]?\d+)?)[\s,;]*(\D*)")
 _CYRILLIC = {"нм": "nm", "мкм": "um", "мм": "mm", "м": "m"}
 
+_AXIS_EVENNESS = 0.02  # the relative difference between the steps of a row of coordinates, at most
 
-def from_matrix(block: Block, stated: Stated) -> HeightMap:
+
+class _Length(NamedTuple):
+    number: float
+    unit: str
+
+
+def from_matrix(block: Block, overrides: UnitOverrides) -> HeightMap:
+    """The scan in a block that has one number for each pixel."""
     width, height, value_unit = _read_header(block.header)
     values = block.values
-    if not (np.isnan(values[:, 0]).all() or np.isfinite(values[0, 0])) and _is_axis(values[0, 1:]):
+    has_empty_corner = not np.isfinite(values[0, 0]) and not np.isnan(values[:, 0]).all()
+    if has_empty_corner and _is_axis(values[0, 1:]):
         raise SimjuryError("its first row and column are coordinates; export the heights alone, or as XYZ")
     rows, columns = values.shape
-    if stated.pixel:
-        dx, dy = stated.pixel
-    elif width and height and (stated.unit or (micrometres(width[1]) and micrometres(height[1]))):
-        dx, dy = (size * (stated.unit or micrometres(unit) or 0) for size, unit in (width, height))
-        dx = dx / columns
-        dy = dy / rows
+    value_scale = micrometres(value_unit)
+    if overrides.pixel:
+        dx, dy = overrides.pixel
     elif width and height:
-        raise SimjuryError("the unit of its width and height is missing; give it, as in --unit um")
+        dx = _in_micrometres(width, overrides) / columns
+        dy = _in_micrometres(height, overrides) / rows
     else:
-        also = "" if stated.height_unit or stated.unit or micrometres(value_unit) else " --height-unit nm"
-        raise SimjuryError(f'the size of its pixels is missing; give the units, as in --pixel "0.2 um"{also}')
-    if value_unit and not micrometres(value_unit) and not stated.height_unit:
+        also = "" if overrides.height_unit or overrides.unit or value_scale else " `height_unit=nm`"
+        raise SimjuryError(f'the size of its pixels is missing; give the units, as in `pixel="0.2 um"`{also}')
+    if value_unit and not value_scale and not overrides.height_unit:
         raise SimjuryError(f"its values are in '{value_unit:.20}', which is no length; export the height channel")
-    return HeightMap(values * stated.height_scale(micrometres(value_unit)), dx, dy)
+    return HeightMap(values * overrides.height_scale(value_scale), dx, dy)
+
+
+def _in_micrometres(length: _Length, overrides: UnitOverrides) -> float:
+    scale = overrides.unit or micrometres(length.unit)
+    if not scale:
+        raise SimjuryError("the unit of its width and height is missing; give it, as in `unit=um`")
+    return length.number * scale
 
 
 def _is_axis(values: np.ndarray) -> bool:
+    """Whether the values rise or fall in even steps, as coordinates do."""
     steps = np.diff(values)
-    return bool(steps[0] and np.allclose(steps, steps[0], rtol=0.02, atol=0))
+    return bool(steps[0] and np.allclose(steps, steps[0], rtol=_AXIS_EVENNESS, atol=0))
 
 
-def _read_header(lines: list[str]) -> tuple[tuple[float, str] | None, tuple[float, str] | None, str]:
-    """Gwyddion translates its keys, but keeps their order: the channel, width, height and unit of the values."""
-    entries = {entry[1].casefold(): entry[2] for line in lines if (entry := _ENTRY.fullmatch(line))}
+def _read_header(lines: list[str]) -> tuple[_Length | None, _Length | None, str]:
+    """The field's width and height, and the unit of the values, as far as the header has them."""
+    matches = filter(None, map(_ENTRY.fullmatch, lines))
+    entries = {match[1].casefold(): match[2] for match in matches}
     texts = [entries.get(key, "") for key in ("width", "height", "value units")]
-    if not any(texts) and len(entries) >= 3 and all(map(_size, [*entries.values()][-3:-1])):
-        texts = [*entries.values()][-3:]
-        if _size(texts[2]) or not all(line.lstrip('"').startswith("#") for line in lines[-3:]):
-            texts = ["", "", ""]
-    return _size(texts[0]), _size(texts[1]), _CYRILLIC.get(texts[2], texts[2])
+    last_three = list(entries.values())[-3:]
+    if not any(texts) and _is_translated_header(last_three, lines[-3:]):
+        texts = last_three
+    width, height, value_unit = texts
+    return _parse_length(width), _parse_length(height), _CYRILLIC.get(value_unit, value_unit)
 
 
-def _size(text: str) -> tuple[float, str] | None:
+def _is_translated_header(values: list[str], lines: list[str]) -> bool:
+    """Gwyddion translates its keys, but keeps their order, which ends with the width, height and unit of the values."""
+    is_length = [_parse_length(value) is not None for value in values]
+    are_comments = all(line.lstrip('"').startswith("#") for line in lines)
+    return is_length == [True, True, False] and are_comments
+
+
+def _parse_length(text: str) -> _Length | None:
+    """A positive number and its unit, or None if the text is something else."""
     match = _SIZE.fullmatch(text)
-    return (size, _CYRILLIC.get(match[2], match[2])) if match and (size := to_number(match[1])) > 0 else None
+    if not match:
+        return None
+    number = to_number(match[1])
+    unit = _CYRILLIC.get(match[2], match[2])
+    return _Length(number, unit) if number > 0 else None

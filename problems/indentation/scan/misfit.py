@@ -21,6 +21,7 @@ from simjury.problems.indentation.scan.defects import DEFECTS
 from simjury.problems.indentation.scan.levelling import VOLUME_PER_BOWL
 from simjury.problems.indentation.scan.measuring import Reading, measure_profile
 
+# The coordinates of a shape's points, and the matrix that averages them along each strip.
 _X = np.repeat(shapes.DISTANCES, len(shapes.PLACES))
 _Y = np.outer(shapes.DISTANCES, shapes.PLACES).ravel()
 _TO_PROFILE = np.kron(np.eye(len(shapes.DISTANCES)), shapes.ALONG_STRIP)
@@ -39,10 +40,22 @@ _UNEXPLAINED = 0.004  # a distortion so large that the likeliest defect may not 
 _OTHER_DEFECTS = 1.5  # widens a defect's errors, since a real one is never quite like ours
 _OTHER_DISTORTIONS = 2  # and a distortion's, since real ones look more like another metal than random ones do
 _MODES = 6  # of the distortion, whose effects on the features are kept
+_LEAST_SCALE = 0.1  # of the heights, so that its logarithm exists
+_FLANKS_WITHIN = 0.9  # radii
+_FLANK_WEIGHT = 0.05  # in the search for the nearest shapes
+
+# The hypotheses are each of `DEFECTS`, of which the first is none, and last a sound scan with a wrong scale.
+_SOUND = 0
+_MISSCALED = -1
+_DEFECT_OF = np.r_[np.arange(len(DEFECTS)), _SOUND]
+_SCALES = np.r_[np.full(len(DEFECTS), _USUAL_SCALE), _WRONG_SCALE]
+_PRIORS = np.r_[1, np.full(len(DEFECTS) - 1, _CHANCE_OF_DEFECT), _CHANCE_OF_SCALE]
 
 
 @dataclass(frozen=True)
 class Misfit:
+    """How a scanned imprint departs from the simulated ones, and the errors that this implies in its features."""
+
     errors: np.ndarray  # (modes, `shapes.FEATURES`): independent standard errors, beyond those of a sound scan
     cause: str  # of the likeliest of `defects`; empty if that is none
     scale: float  # the heights over those of a metal with this shape and these widths
@@ -65,63 +78,57 @@ class Misfit:
 
 def find_misfit(reading: Reading) -> Misfit:
     """Compare a Vickers imprint with the shipped shapes."""
-    simulations = reading.pose.depth * reading.simulations.heights
-    halves = np.concatenate([simulations, simulations[:, :, ::-1]])[:, :, strips.PLACES >= 0]
-    halves = shapes.shape_of(reading.imprint, reading.pose.radius * strips.DISTANCES, halves)
+    halves = _half_faces(reading)
     shape = halves.mean(axis=0)
 
-    # In these coordinates the errors of a sound scan are white, and the distortion has independent components.
-    distortion = _correlation(0.12, 1 / np.maximum(_X / 1.2, 1) ** 4) + _correlation(0.6)
+    # In whitened coordinates the errors of a sound scan are white, and the distortion has independent components.
     roughness = _roughness(halves, reading.roughness / shapes.height_unit(reading.imprint))
-    sound = _solver_error() + roughness + _placing(shape, reading.curvature_error)
-    variances, whitening = eigh(distortion, sound)
+    sound_covariance = _solver_error() + roughness + _placing(shape, reading.curvature_error)
+    variances, whitening = eigh(_distortion_covariance(), sound_covariance)
     variances = np.maximum(variances, 0)
+    to_heights = sound_covariance @ whitening
 
-    # The sound shapes come a second time, with a wrong scale.
-    kinds = np.r_[np.arange(len(DEFECTS)), 0]
-    scales = np.r_[np.full(len(DEFECTS), _USUAL_SCALE), _WRONG_SCALE]
-    priors = np.r_[1, np.full(len(DEFECTS) - 1, _CHANCE_OF_DEFECT), _CHANCE_OF_SCALE]
-    like = _nearest(shape)[kinds]
+    # Each hypothesis has a mean shape, and modes: the variation among like metals, and last an error of scale.
+    like = _nearest(shape)[_DEFECT_OF]
     means = like.mean(axis=1)
     variation = _MORE_METALS * (like - means[:, None]) / math.sqrt(_NEAREST)
-    scaling = scales[:, None] * means[:, : shapes.POINTS]
+    scaling = _SCALES[:, None] * means[:, : shapes.POINTS]
     modes = np.concatenate([variation[..., : shapes.POINTS], scaling[:, None]], axis=1) @ whitening
     residuals = (shape - means[:, : shapes.POINTS]) @ whitening
-
     fits = [_Fit(residuals, modes, size**2 * variances) for size in _DISTORTIONS]
-    evidence = np.array([fit.evidence for fit in fits])
-    chances = np.exp(evidence - evidence.max()) * priors
-    chances[1:] *= _CHANCE_OF_DISTORTION
-    chances /= chances.sum()
+    chances = _posterior(fits)
 
     weights = np.array([fit.weights for fit in fits])  # (sizes, hypotheses, modes)
     implied = means[:, shapes.POINTS :] + np.einsum("shm,hmf->shf", weights[..., :-1], variation[..., shapes.POINTS :])
-    scale = np.log(np.maximum(1 + scales * weights[..., -1], 0.1))
-    no_defect = chances[:, 0] + chances[:, -1]
-    to_heights = sound @ whitening
-    moment = sum(
-        chance.sum() * fit.distortion_moment(int(chance.argmax())) for fit, chance in zip(fits, chances, strict=True)
-    )
+    log_scale = np.log(np.maximum(1 + _SCALES * weights[..., -1], _LEAST_SCALE))
     errors = np.vstack(
         [
             _OTHER_DEFECTS * (np.sqrt(chances)[..., None] * implied).reshape(-1, len(shapes.FEATURES)),
-            np.sqrt(no_defect.sum()) * _errors_of_scale(no_defect @ scale[:, -1] / max(no_defect.sum(), 1e-300)),
-            _OTHER_DISTORTIONS
-            * _errors_of_distortion(reading, _TO_PROFILE @ to_heights @ moment @ to_heights.T @ _TO_PROFILE.T),
+            _errors_of_scale(chances, log_scale),
+            _OTHER_DISTORTIONS * _errors_of_distortion(reading, _profile_moment(fits, chances, to_heights)),
         ]
     )
+
     size, best = np.unravel_index(chances.argmax(), chances.shape)
-    left = to_heights @ fits[size].distortion[best]
+    defect = _DEFECT_OF[best]
+    unexplained = to_heights @ fits[size].distortion[best]
     return Misfit(
-        np.asarray(np.linalg.qr(errors, mode="r")),
-        DEFECTS[kinds[best]].cause,
-        math.exp(scale[size, best if kinds[best] else -1]),
-        math.sqrt(np.mean(left**2)),
+        errors=np.asarray(np.linalg.qr(errors, mode="r")),
+        cause=DEFECTS[defect].cause,
+        scale=math.exp(log_scale[size, _MISSCALED if defect == _SOUND else best]),
+        distortion=math.sqrt(np.mean(unexplained**2)),
     )
+
+
+def _half_faces(reading: Reading) -> np.ndarray:
+    """The shape of each half of each face: (halves, `shapes.POINTS`)."""
+    heights = reading.pose.depth * reading.surfaces.heights
+    halves = np.concatenate([heights, heights[:, :, ::-1]])[:, :, strips.PLACES >= 0]
+    return shapes.shape_of(reading.imprint, reading.pose.radius * strips.DISTANCES, halves)
 
 
 class _Fit:
-    """Of each hypothesis's `residuals` (hypotheses, points) by standard normal amounts of its `modes`.
+    """A fit of each hypothesis's `residuals` (hypotheses, points) by standard normal amounts of its `modes`.
 
     The rest is white noise of variance 1, and a distortion with these `variances`.
     """
@@ -145,10 +152,29 @@ class _Fit:
         return np.asarray(np.outer(mean, mean) + np.diag(self._share) + hidden)
 
 
+def _posterior(fits: list[_Fit]) -> np.ndarray:
+    """The chance of each (size of distortion, hypothesis), given the scan."""
+    evidence = np.array([fit.evidence for fit in fits])
+    chances = np.exp(evidence - evidence.max()) * _PRIORS
+    chances[1:] *= _CHANCE_OF_DISTORTION
+    return np.asarray(chances / chances.sum())
+
+
+def _profile_moment(fits: list[_Fit], chances: np.ndarray, to_heights: np.ndarray) -> np.ndarray:
+    """The second moment of the profile's distortion. Each size of distortion counts by its likeliest hypothesis."""
+    moment = sum(
+        chance.sum() * fit.distortion_moment(int(chance.argmax())) for fit, chance in zip(fits, chances, strict=True)
+    )
+    return np.asarray(_TO_PROFILE @ to_heights @ moment @ to_heights.T @ _TO_PROFILE.T)
+
+
 def _nearest(shape: np.ndarray) -> np.ndarray:
-    """(defects, `_NEAREST`, columns) of the shipped table. The flanks count little, so that the scale does too."""
+    """The rows of the shipped table that are most like a shape: (defects, `_NEAREST`, columns).
+
+    The flanks count little, so that an error of scale does too.
+    """
     table = shapes.shipped_table()
-    weights = np.where(_X < 0.9, 0.05, 1).astype(np.float32)
+    weights = np.where(_X < _FLANKS_WITHIN, _FLANK_WEIGHT, 1).astype(np.float32)
     distances = np.square(table[..., : shapes.POINTS] - shape.astype(np.float32)) @ weights
     rows = np.argsort(distances, axis=1)[:, :_NEAREST]
     return np.asarray(table[np.arange(len(table))[:, None], rows], float)
@@ -161,8 +187,14 @@ def _correlation(length: float, size: np.ndarray | float = 1.0, *, mirrored: boo
     return np.asarray(np.outer(size, size) * total)
 
 
+def _distortion_covariance() -> np.ndarray:
+    """The covariance of a distortion of unit size: a short part that fades beyond the rim, and a long part."""
+    fading = 1 / np.maximum(_X / 1.2, 1) ** 4
+    return np.asarray(_correlation(0.12, fading) + _correlation(0.6))
+
+
 def _solver_error() -> np.ndarray:
-    """Its covariance, as judged by a finer mesh and by another solver."""
+    """The covariance of a simulated shape's error, as judged by a finer mesh and by another solver."""
     at_rim = 0.002 * np.exp(-(((_X - 1.02) / 0.07) ** 2))
     on_pile_up = 0.002 * np.interp(_X, [0.8, 1, 1.5, 3], [0.3, 1, 1, 0.2])
     anywhere = 0.0005
@@ -175,7 +207,8 @@ def _roughness(halves: np.ndarray, far_field: float) -> np.ndarray:
     correlation = _correlation(length) + 0.03 * np.eye(shapes.POINTS)
     steps = np.kron(np.diff(np.eye(len(shapes.DISTANCES)), axis=0), np.eye(len(shapes.PLACES)))
     expected = np.sum(steps @ correlation * steps, axis=1)
-    variance = max(far_field**2, np.mean((halves @ steps.T).var(axis=0, ddof=1) / expected)) / len(halves)
+    between_halves = np.mean((halves @ steps.T).var(axis=0, ddof=1) / expected)
+    variance = max(far_field**2, between_halves) / len(halves)
     return np.asarray(variance * (correlation + _correlation(length, mirrored=True)))
 
 
@@ -187,11 +220,15 @@ def _placing(shape: np.ndarray, curvature_error: float) -> np.ndarray:
     return np.asarray(modes.T @ modes)
 
 
-def _errors_of_scale(error: float) -> np.ndarray:
-    """The scan cannot tell whether its heights or its widths are wrong, so either may be."""
+def _errors_of_scale(chances: np.ndarray, log_scale: np.ndarray) -> np.ndarray:
+    """What a wrong scale does to the features of a scan with no defect. Its heights or its widths may be wrong."""
+    no_defect = chances[:, _SOUND] + chances[:, _MISSCALED]
+    error = no_defect @ log_scale[:, _MISSCALED] / max(no_defect.sum(), 1e-300)
     excess = math.sqrt(max(error**2 - _USUAL_SCALE**2, 0))
-    modes: list[dict[str, float]] = [{"slope": 0.7}, {"slope": -1, "area": 2}]
-    return excess * np.array([[mode.get(name, 0) for name in shapes.FEATURES] for mode in modes])
+    wrong_heights = {"slope": 0.7}
+    wrong_widths = {"slope": -1.0, "area": 2.0}
+    modes = np.array([[mode.get(name, 0) for name in shapes.FEATURES] for mode in (wrong_heights, wrong_widths)])
+    return np.asarray(np.sqrt(no_defect.sum()) * (excess * modes))
 
 
 def _errors_of_distortion(reading: Reading, moment: np.ndarray) -> np.ndarray:

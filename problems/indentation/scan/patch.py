@@ -8,17 +8,24 @@ import numpy as np
 from simjury.problems.indentation.scan.height_map import HeightMap
 
 _SAMPLE = 200  # rows, from which a statistic of the whole scan is taken
+_STD_PER_MEDIAN = 1.4826  # a normal distribution's standard deviation, over its median absolute deviation
+_HUGE = 1e15  # micrometres; some instruments mark a gap with such a number
+_SPIKE = 6  # standard deviations of the noise, by which a spike stands out from the pixels around it
+_FEWEST_MARKED = 5  # pixels that share a value which marks gaps
 
 
-def spread(values: np.ndarray) -> float:
+def robust_std(values: np.ndarray) -> float:
     """The standard deviation about zero, from the median, so that outliers do not count."""
     known = values[np.isfinite(values)]
-    return 1.4826 * float(np.median(np.abs(known))) if known.size else 0.0
+    return _STD_PER_MEDIAN * float(np.median(np.abs(known))) if known.size else 0.0
 
 
 @dataclass(frozen=True)
 class Patch:
-    """Each cell has the mean position and height of its measured pixels, so that gaps on a slope bias nothing."""
+    """A rectangle of a scan, in cells of one or more pixels. Its arrays are (rows, columns) of cells.
+
+    Each cell has the mean position and height of its measured pixels, so that gaps on a slope bias nothing.
+    """
 
     x: np.ndarray
     y: np.ndarray
@@ -30,6 +37,7 @@ class Patch:
 
     @property
     def cell(self) -> float:
+        """The longer side of a cell."""
         return max(self.dx, self.dy)
 
     def above(self, plane: np.ndarray) -> np.ndarray:
@@ -45,12 +53,13 @@ class Patch:
         )
 
     def holds(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Whether each point lies inside the patch."""
         left, right, top, bottom = self.bounds
         return (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
 
 
-class Pixels:
-    """A scan without its spikes."""
+class DespikedScan:
+    """A scan whose spikes and markers of gaps are NaN, and from which patches are cut."""
 
     def __init__(self, scan: HeightMap) -> None:
         self.dx = scan.dx
@@ -61,82 +70,92 @@ class Pixels:
         sample = scan.heights[::step]
         known = sample[np.isfinite(sample)]
         datum = np.median(known) if known.size else 0.0
-        with np.errstate(over="ignore", invalid="ignore"):  # some instruments mark a gap with a huge number
-            self._z = z = (scan.heights - datum).astype(np.float32)
-            z[np.abs(z) > 1e15] = np.nan
-        for marker in _markers(z[::step]):
+        with np.errstate(over="ignore", invalid="ignore"):
+            z = (scan.heights - datum).astype(np.float32)
+            z[np.abs(z) > _HUGE] = np.nan
+        for marker in _gap_markers(z[::step]):
             z[z == marker] = np.nan
-        noise = spread(np.diff(z[::step], 2)) / math.sqrt(6)
-        smooth = _median_of_three(_median_of_three(z).T).T
-        # A crest or an edge stands out from its neighbours by no more than they differ among themselves.
-        highest, lowest = (_of_three(pick, _of_three(pick, smooth).T).T for pick in (np.fmax, np.fmin))
-        z[np.abs(z - smooth) > 6 * noise + (highest - lowest)] = np.nan
+        noise = robust_std(np.diff(z[::step], 2)) / math.sqrt(6)  # a second difference has 6 times the variance
+        z[_is_spike(z, noise)] = np.nan
+        self._z = z
 
     def patch(self, x: float, y: float, reach: float, cell: float) -> Patch:
-        """Out to `reach` from a point, in cells of about this size, or in pixels if those are larger."""
+        """The square out to `reach` from (x, y), in cells of about the size `cell`, or in pixels if larger."""
         rows, tall = _span(y, reach, cell, self.dy, self._z.shape[0])
         columns, wide = _span(x, reach, cell, self.dx, self._z.shape[1])
         z = self._z[rows, columns]
         known = np.isfinite(z)
         shape = len(z) // tall, z.shape[1] // wide
 
-        def down(values: np.ndarray) -> np.ndarray:
+        def sum_down(values: np.ndarray) -> np.ndarray:
             return values.reshape(shape[0], tall, -1).sum(1, dtype=np.float32)
 
-        def across(values: np.ndarray) -> np.ndarray:
+        def sum_across(values: np.ndarray) -> np.ndarray:
             return values.reshape(*shape, wide) @ np.ones(wide)
 
-        per_column = down(known)
-        count = across(per_column)
+        per_column = sum_down(known)
+        count = sum_across(per_column)
+        divisor = np.maximum(count, 1)
+        mean_z = sum_across(sum_down(np.where(known, z, 0))) / divisor
+
+        # The offset of each pixel from the middle of its cell, and then the mean offset of those that are measured.
         in_x = np.arange(wide) - (wide - 1) / 2
         in_y = np.arange(tall, dtype=np.float32) - (tall - 1) / 2
-        shift_x = per_column.reshape(*shape, wide) @ in_x
-        shift_y = across(down(known * np.tile(in_y, shape[0])[:, None]))
-        some = np.maximum(count, 1)
+        shift_x = per_column.reshape(*shape, wide) @ in_x / divisor
+        shift_y = sum_across(sum_down(known * np.tile(in_y, shape[0])[:, None])) / divisor
         left = (columns.start - 0.5) * self.dx
         top = (rows.start - 0.5) * self.dy
         return Patch(
-            left + ((np.arange(shape[1]) + 0.5) * wide + shift_x / some) * self.dx,
-            top + ((np.arange(shape[0])[:, None] + 0.5) * tall + shift_y / some) * self.dy,
-            np.where(count > 0, across(down(np.where(known, z, 0))) / some, np.nan),
-            count / (tall * wide),
-            wide * self.dx,
-            tall * self.dy,
-            (left, left + z.shape[1] * self.dx, top, top + len(z) * self.dy),
+            x=left + ((np.arange(shape[1]) + 0.5) * wide + shift_x) * self.dx,
+            y=top + ((np.arange(shape[0])[:, None] + 0.5) * tall + shift_y) * self.dy,
+            z=np.where(count > 0, mean_z, np.nan),
+            share=count / (tall * wide),
+            dx=wide * self.dx,
+            dy=tall * self.dy,
+            bounds=(left, left + z.shape[1] * self.dx, top, top + len(z) * self.dy),
         )
 
 
-def filled(z: np.ndarray) -> np.ndarray:
-    """With its gaps bridged smoothly. It serves to find things, never to measure them."""
+def fill_gaps(z: np.ndarray) -> np.ndarray:
+    """A map with its gaps bridged smoothly, from ever coarser copies. It serves to find things, never to measure."""
     known = np.isfinite(z)
     if known.all() or not known.any():
         return np.nan_to_num(z)
     even = np.pad(z, [(0, size % 2) for size in z.shape], constant_values=np.nan)
     quarters = np.array([even[row::2, column::2] for row in (0, 1) for column in (0, 1)])
     with np.errstate(invalid="ignore"):
-        coarse = filled(np.nansum(quarters, 0) / np.isfinite(quarters).sum(0))
+        coarse = fill_gaps(np.nansum(quarters, 0) / np.isfinite(quarters).sum(0))
     z = np.where(known, z, coarse.repeat(2, 0).repeat(2, 1)[: len(z), : z.shape[1]])
     for _ in range(2):
-        z = np.where(known, z, _of_three(np.add, _of_three(np.add, z).T).T / 9)
+        z = np.where(known, z, _of_nine(np.add, z) / 9)
     return z
 
 
-def _markers(z: np.ndarray) -> list[float]:
-    """A value that many pixels share, and that lies far outside all others, marks gaps: -9999, say, or 0."""
+def _is_spike(z: np.ndarray, noise: float) -> np.ndarray:
+    """Which pixels are spikes. A crest or an edge stands out by no more than its neighbours differ among themselves."""
+    smooth = _median_of_three(_median_of_three(z).T).T
+    local_range = _of_nine(np.fmax, smooth) - _of_nine(np.fmin, smooth)
+    return np.abs(z - smooth) > _SPIKE * noise + local_range
+
+
+def _gap_markers(z: np.ndarray) -> list[float]:
+    """The values that mark gaps, such as -9999 or 0: many pixels share them, and they lie far outside all others."""
     z = z[np.isfinite(z)]
     if not z.size:
         return []
     markers = []
     for extreme in (z.min(), z.max()):
         others = z[z != extreme]
-        if 1 < len(others) <= len(z) - 5:
+        if 1 < len(others) <= len(z) - _FEWEST_MARKED:
             low, high = np.quantile(others, [0.001, 0.999])
-            markers += [extreme] * bool(0 < high - low < 2 * max(low - extreme, extreme - high))
+            distance = max(low - extreme, extreme - high)
+            if 0 < high - low < 2 * distance:
+                markers.append(extreme)
     return markers
 
 
 def _span(middle: float, reach: float, cell: float, pixel: float, count: int) -> tuple[slice, int]:
-    """Whole cells, and the pixels in each."""
+    """Along one axis of `count` pixels: those that a patch takes, in whole cells, and the number in each cell."""
     start = int(np.clip((middle - reach) / pixel, 0, count - 1))
     length = int(np.clip((middle + reach) / pixel + 2, start + 1, count)) - start
     size = int(np.clip(round(cell / pixel), 1, length))
@@ -145,13 +164,20 @@ def _span(middle: float, reach: float, cell: float, pixel: float, count: int) ->
 
 
 def _neighbours(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pixel above each pixel, and the one below it."""
     padded = np.pad(z, ((1, 1), (0, 0)), "reflect")
     return padded[:-2], padded[2:]
 
 
-def _of_three(pick: np.ufunc, z: np.ndarray) -> np.ndarray:
+def _of_three(combine: np.ufunc, z: np.ndarray) -> np.ndarray:
+    """Combine each pixel with those above and below it."""
     above, below = _neighbours(z)
-    return pick(pick(above, below), z)
+    return combine(combine(above, below), z)
+
+
+def _of_nine(combine: np.ufunc, z: np.ndarray) -> np.ndarray:
+    """Combine each pixel with the eight around it."""
+    return _of_three(combine, _of_three(combine, z).T).T
 
 
 def _median_of_three(z: np.ndarray) -> np.ndarray:

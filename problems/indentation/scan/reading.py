@@ -6,7 +6,7 @@ from pathlib import Path
 from simjury.engine.errors import SimjuryError
 from simjury.problems.indentation.scan.block import read_block
 from simjury.problems.indentation.scan.height_map import HeightMap
-from simjury.problems.indentation.scan.lengths import Stated
+from simjury.problems.indentation.scan.lengths import UnitOverrides
 from simjury.problems.indentation.scan.matrix import from_matrix
 from simjury.problems.indentation.scan.vendor import from_vendor
 from simjury.problems.indentation.scan.xyz import from_points
@@ -20,33 +20,50 @@ _VENDORS_TEXT = (".asc", ".sdf", ".dat")  # an instrument's header may state the
 def read_scan(
     path: str | Path, unit: str | None = None, height_unit: str | None = None, pixel: str | None = None
 ) -> HeightMap:
-    """Gwyddion text, a bare matrix, a table of x, y and z, or an instrument's own file.
+    """Read a height scan from a file. The units that are given here override those in the file.
 
-    The options override the file. `unit` is that of x and y, and of the heights too if nothing else states theirs.
-    `pixel` is a size such as "0.2 um", or "0.2 x 0.25 um".
+    Args:
+        path: Gwyddion's text export, a bare matrix, a table of x, y and z, or an instrument's own file. The last needs
+            the extra `simjury[scans]`.
+        unit: The unit of x and y, such as "um". It is that of the heights too, if nothing else states theirs.
+        height_unit: The unit of the heights, such as "nm".
+        pixel: The size of a pixel, such as "0.2 um" or "0.2 x 0.25 um".
+
+    Returns:
+        The heights on a regular grid, in micrometres. Scattered points are resampled to one.
+
+    Raises:
+        SimjuryError: If the file cannot be read as a scan, or a unit is missing.
+
+    Example:
+        >>> scan = read_scan("matrix.csv", pixel="0.2 um", height_unit="nm")  # doctest: +SKIP
     """
-    stated = Stated.from_options(unit, height_unit, pixel)
+    overrides = UnitOverrides.parse(unit, height_unit, pixel)
     try:
-        return _read(Path(path), stated)
+        return _read(Path(path), overrides)
     except OSError as error:
         raise SimjuryError(f"{path}: {error.strerror}") from error
     except SimjuryError as error:
         raise SimjuryError(f"{path}: {error}") from error
 
 
-def _read(path: Path, stated: Stated) -> HeightMap:
+def _read(path: Path, overrides: UnitOverrides) -> HeightMap:
     if path.stat().st_size > _MOST_BYTES:
         raise SimjuryError("it is larger than 4 GiB; crop the scan or bin it")
     content = path.read_bytes()
     if not content or content.isspace():
         raise SimjuryError("it is empty")
     try:
-        if b"\0" not in content and (block := read_block(content)):
-            return (from_points if block.is_table else from_matrix)(block, stated)
+        is_text = b"\0" not in content
+        block = read_block(content) if is_text else None
+        if block and block.is_table:
+            return from_points(block, overrides)
+        if block:
+            return from_matrix(block, overrides)
     except SimjuryError:
-        if path.suffix.lower() not in _VENDORS_TEXT or stated != Stated(None, None, None):
-            raise
-        with suppress(SimjuryError):
-            return from_vendor(path, stated)
+        # If the vendor's reader fails too, the first error is the one that helps.
+        if path.suffix.lower() in _VENDORS_TEXT and overrides == UnitOverrides(None, None, None):
+            with suppress(SimjuryError):
+                return from_vendor(path, overrides)
         raise
-    return from_vendor(path, stated)
+    return from_vendor(path, overrides)

@@ -15,7 +15,7 @@ import numpy as np
 
 from simjury.problems.indentation.features import Imprint, PileUp, Profile, measure
 from simjury.problems.indentation.scan import strips
-from simjury.problems.indentation.scan.defects import DEFECTS, Ideal
+from simjury.problems.indentation.scan.defects import DEFECTS, IdealImprint
 from simjury.problems.indentation.solver.indenter import SHAPES
 from simjury.problems.indentation.surface import Surface
 
@@ -41,12 +41,12 @@ def features_of(imprint: Imprint) -> np.ndarray:
 
 
 def height_unit(imprint: Imprint) -> float:
-    """Of its shape, in the imprint's own unit of length."""
+    """The unit of the heights in an imprint's shape: the indenter's rise over one radius of its rim."""
     return imprint.radius * _INDENTER_SLOPE
 
 
 def shape_of(imprint: Imprint, distances: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    """(..., `POINTS`), from `heights` (..., `distances`, `PLACES`) in the unit of the `imprint` that they gave."""
+    """The shape (..., `POINTS`) of `heights` (..., `distances`, `PLACES`), from which `imprint` was measured."""
     position = np.interp(imprint.radius * _IN_BANDS, distances, np.arange(len(distances)))
     averaging = np.maximum(1 - np.abs(position[:, :, None] - np.arange(len(distances))), 0).mean(axis=1)
     shape = (averaging @ heights - imprint.level) / height_unit(imprint)
@@ -54,10 +54,13 @@ def shape_of(imprint: Imprint, distances: np.ndarray, heights: np.ndarray) -> np
 
 
 def tabulate(surfaces: Iterable[Surface]) -> np.ndarray:
-    """(`DEFECTS`, metals, columns): each shape, and then the error that its defect makes in `FEATURES`."""
+    """Apply each defect to each surface. The table is (`DEFECTS`, surfaces, columns).
+
+    A row holds the shape, and then the error that its defect makes in `FEATURES`.
+    """
     table = []
     for surface in surfaces:
-        ideal = Ideal(surface, _SIMULATED, PLACES)
+        ideal = IdealImprint(surface, _SIMULATED, PLACES)
         true = features_of(_measure(ideal.heights))
         rows = []
         for defect in DEFECTS:

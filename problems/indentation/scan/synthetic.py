@@ -55,7 +55,7 @@ def rasterise(
 
 
 def _rough(random: np.random.Generator, pixels: int, correlation: float) -> np.ndarray:
-    """Of unit RMS. `correlation` is in pixels."""
+    """A square map of Gaussian roughness with an RMS of 1. `correlation` is its correlation length in pixels."""
     squares = np.fft.fftfreq(pixels)[:, None] ** 2 + np.fft.rfftfreq(pixels) ** 2
     spectrum = np.fft.rfft2(random.standard_normal((pixels, pixels)))
     heights = np.fft.irfft2(spectrum * np.exp(-((math.pi * correlation) ** 2) * squares / 2), (pixels, pixels))
@@ -63,7 +63,7 @@ def _rough(random: np.random.Generator, pixels: int, correlation: float) -> np.n
 
 
 def write_scan(path: str | Path, scan: HeightMap) -> None:
-    """As Gwyddion exports text."""
+    """Save a scan in the format of Gwyddion's text export, which `read_scan` reads with no options."""
     width, height = scan.size
     header = f"Channel: Height\nWidth: {width:.8g} µm\nHeight: {height:.8g} µm\nValue units: m"
     np.savetxt(path, scan.heights * 1e-6, fmt="%.6e", delimiter="\t", header=header, encoding="utf-8")

@@ -7,8 +7,10 @@ import numpy as np
 from simjury.problems.indentation.scan.height_map import HeightMap
 
 _SAMPLE = 400  # rows or columns
-_FEWEST_LEVELS = 60
-_PLATEAU = 0.002  # the least share of the pixels
+_FEWEST_LEVELS = 60  # distinct heights, under which a scan counts as rounded
+_PLATEAU = 0.002  # the least share of the pixels that lie at a clipped height
+_PLATEAU_CONTRAST = 5  # how many times more pixels lie at a clipped height than at the next one, at least
+_MARKER_DISTANCE = 0.1  # of the range of heights: a value so far from all others marks gaps, and is not clipped
 _EVEN_LINES = 0.15  # the most that flattened lines' means differ, over how much those of the lines across them do
 
 
@@ -22,8 +24,8 @@ def trace_of_processing(scan: HeightMap) -> str:
         return f"rounded to only {len(levels)} heights; export it with more digits, and not as a picture"
     span = levels[-1] - levels[0]
     for end, last, inner in (("top", -1, -2), ("bottom", 0, 1)):
-        marks_gaps = abs(levels[last] - levels[inner]) > 0.1 * span
-        if counts[last] > max(_PLATEAU * counts.sum(), 5 * counts[inner]) and not marks_gaps:
+        marks_gaps = abs(levels[last] - levels[inner]) > _MARKER_DISTANCE * span
+        if counts[last] > max(_PLATEAU * counts.sum(), _PLATEAU_CONTRAST * counts[inner]) and not marks_gaps:
             return (
                 f"clipped at the {end}, where {counts[last] / counts.sum():.1%} of its pixels have one height; "
                 "scan it with a greater range of heights"

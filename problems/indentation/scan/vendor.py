@@ -8,11 +8,11 @@ import numpy as np
 
 from simjury.engine.errors import SimjuryError, last_words
 from simjury.problems.indentation.scan.height_map import HeightMap, require_size
-from simjury.problems.indentation.scan.lengths import Stated, micrometres
+from simjury.problems.indentation.scan.lengths import UnitOverrides, micrometres
 
 
-def from_vendor(path: Path, stated: Stated) -> HeightMap:
-    """The file's default channel if that is a map of heights, or else the first that is."""
+def from_vendor(path: Path, overrides: UnitOverrides) -> HeightMap:
+    """Read the file's default channel if that is a map of heights, or else the first channel that is."""
     try:
         with warnings.catch_warnings(action="ignore"):
             from SurfaceTopography import open_topography
@@ -41,7 +41,7 @@ def from_vendor(path: Path, stated: Stated) -> HeightMap:
             f"it is no scan that can be read{reason}; export it from Gwyddion as text, or as x, y and z in UTF-8"
         ) from error
     unit = micrometres(topography.unit or "")
-    if not stated.pixel and not (sized and (stated.unit or unit)):
-        raise SimjuryError('the size of its pixels is missing; give it, as in --pixel "0.2 um"')
-    dx, dy = stated.pixel or np.array(topography.pixel_size) * (stated.unit or unit)
-    return HeightMap(heights * stated.height_scale(unit), dx, dy)
+    if not overrides.pixel and not (sized and (overrides.unit or unit)):
+        raise SimjuryError('the size of its pixels is missing; give it, as in `pixel="0.2 um"`')
+    dx, dy = overrides.pixel or np.array(topography.pixel_size) * (overrides.unit or unit)
+    return HeightMap(heights * overrides.height_scale(unit), dx, dy)

@@ -141,12 +141,12 @@ def test_options_supply_units_and_override_those_of_the_file(read):
 @pytest.mark.parametrize(
     ("text", "options", "reason"),
     [
-        (MATRIX, {}, '--pixel "0.2 um" --height-unit'),
-        (MATRIX, {"pixel": "1 um"}, "heights is missing.*--height-unit"),
-        (MATRIX, {"pixel": "1"}, "--pixel: '1' has no unit"),
+        (MATRIX, {}, '`pixel="0.2 um"` `height_unit=nm`'),
+        (MATRIX, {"pixel": "1 um"}, "heights is missing.*`height_unit=nm`"),
+        (MATRIX, {"pixel": "1"}, "`pixel=`: '1' has no unit"),
         (MATRIX, {"pixel": "-1 um"}, "more than zero"),
-        (MATRIX, {"unit": "kg"}, "--unit: 'kg' is not a unit of length"),
-        ("x,y,z\n" + lines(points(), ","), {}, "x and y is missing.*--unit um"),
+        (MATRIX, {"unit": "kg"}, "`unit=`: 'kg' is not a unit of length"),
+        ("x,y,z\n" + lines(points(), ","), {}, "x and y is missing.*`unit=um`"),
         ("x y z (nm)\n" + lines(points(), " "), {}, "x and y is missing"),
         (GWYDDION.replace("units: m", "units: V") + MATRIX, {}, "'V', which is no length"),
         (GWYDDION + MATRIX[:-20], {}, "line 12 has 7 values"),
