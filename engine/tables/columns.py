@@ -32,11 +32,11 @@ class Match:
     name: str
     unit: str
     is_exact: bool  # the name is spelt as it is wanted, letter case included
-    position: int = 0
+    position: int = 0  # of its column, counted from 0
 
 
 def split_heading(heading: str) -> tuple[str, str]:
-    """`a (mm)` is the name `a` with the unit `mm`."""
+    """Split a heading into a name and a unit: `a (mm)` gives `a` and `mm`. Without brackets, the unit is ""."""
     match = _NAME_AND_UNIT.fullmatch(heading.strip())
     return (match[1].strip(), match[2].strip()) if match else (heading.strip(), "")
 
@@ -60,7 +60,8 @@ class Vocabulary:
         self._prefer_exact = prefer_exact
         self._longest = max(map(len, quantities), default=0) + _LONGEST_ADDITION
         aliases = [(alias, name) for name, quantity in quantities.items() for alias in quantity.aliases]
-        self._loose_names = _unambiguous(aliases) | _unambiguous((name, name) for name in quantities)
+        own_names = [(name, name) for name in quantities]
+        self._loose_names = _unambiguous(aliases) | _unambiguous(own_names)
         self._matches: dict[str, Match | None] = {}
 
     def name_of(self, words: str) -> str | None:
@@ -76,18 +77,22 @@ class Vocabulary:
         return self._matches[heading]
 
     def names_in(self, headings: Iterable[str]) -> set[str]:
-        return {match.name for match in map(self.recognise, headings) if match}
+        """The quantities that these headings name."""
+        return {match.name for match in self.matches_in(headings)}
+
+    def matches_in(self, headings: Iterable[str]) -> list[Match]:
+        """The match of each heading that names a quantity, in order."""
+        return [match for match in map(self.recognise, headings) if match]
 
     def choose(self, headings: Sequence[str], origin: str) -> dict[str, Match]:
         """The column of each quantity that the header has. `origin` is what an error calls the table."""
         chosen = {}
         for name, rivals in self.candidates(headings).items():
-            match, *others = self._without_lookalikes(rivals)
-            if others:
-                both = " and ".join(f"'{headings[each.position]}'" for each in (match, *others))
-                raise SimjuryError(
-                    f"{origin} has {len(others) + 1} columns for {name}, {both:.200}; keep or rename one"
-                )
+            matches = self._without_lookalikes(rivals)
+            if len(matches) > 1:
+                listed = " and ".join(f"'{headings[each.position]}'" for each in matches)
+                raise SimjuryError(f"{origin} has {len(matches)} columns for {name}, {listed:.200}; keep or rename one")
+            match = matches[0]
             self._require_own_unit(match, headings[match.position], origin)
             chosen[name] = match
         return chosen
@@ -99,7 +104,7 @@ class Vocabulary:
         found: dict[str, list[Match]] = {}
         for match in matches:
             if in_capitals and self.quantities[match.name].dimension.find(match.unit) is None:
-                match = replace(match, unit=match.unit.lower())  # here MN says no more than mn
+                match = replace(match, unit=match.unit.lower())  # in a header all in capitals, MN may be mN
             found.setdefault(match.name, []).append(match)
         return found
 
@@ -107,7 +112,8 @@ class Vocabulary:
         if heading in self.quantities:
             return Match(heading, self.quantities[heading].unit, is_exact=True)
         words, unit = split_heading(unicodedata.normalize("NFKC", heading.replace("º", "°")))
-        if unit and (match := self._with_unit_in_name(words, unit)):
+        match = self._with_unit_in_name(words, unit) if unit else None
+        if match:
             return match
         name = self.name_of(words)
         if name:
@@ -117,7 +123,7 @@ class Vocabulary:
         return None if unit else self._with_trailing_unit(words)
 
     def _with_unit_in_name(self, words: str, unit: str) -> Match | None:
-        """`time (s)`, and also `time_s (s)`, for a quantity that is called `time_s`."""
+        """Match `time (s)`, and also `time_s (s)`, to a quantity that is called `time_s`."""
         ending = "_" + re.sub(r"[\s/]+", "_", plain_spelling(unit))
         for whole in (words + ending, words):
             name = self.name_of(whole)
@@ -138,7 +144,7 @@ class Vocabulary:
         return None
 
     def _without_lookalikes(self, rivals: list[Match]) -> list[Match]:
-        """Beside `a (nm)`, the heading `A (um2)` is something else."""
+        """Drop the headings that only resemble the name. Beside `a (nm)`, the heading `A (um2)` is something else."""
         exact = [match for match in rivals if match.is_exact]
         if not exact:
             return rivals
@@ -148,7 +154,7 @@ class Vocabulary:
         return [match for match in rivals if match.is_exact or dimension.find(match.unit)]
 
     def _require_own_unit(self, match: Match, heading: str, origin: str) -> None:
-        """Refuse `E_GPa (MPa)`."""
+        """Refuse a heading whose name and brackets state different units, such as `E_GPa (MPa)`."""
         quantity = self.quantities[match.name]
         states_both = quantity.unit and loosely(split_heading(heading)[0]) == loosely(match.name)
         if states_both and quantity.dimension.find(match.unit) != quantity.dimension.find(quantity.unit):

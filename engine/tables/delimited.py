@@ -18,7 +18,7 @@ _COMMENT = re.compile(r"^#+ *(?=\w)")
 _SPACE_BEFORE_UNIT = re.compile(r"(?<=[^\s)\]]) +(?=[(\[])")
 _CODE_FENCE = re.compile(rb"\n```\s*\Z")  # that ends a table which was copied from a README
 _FENCE_WITHIN = 100  # bytes of the end
-_MOST_LINES = 20_000_000
+_MOST_LINES = 20_000_000  # to bound the memory that a table takes
 _LONGEST_LINE = 100_000  # characters that are searched for names
 _TALLEST_ROW = 20  # lines, when its cells have line breaks
 
@@ -26,7 +26,7 @@ _TALLEST_ROW = 20  # lines, when its cells have line breaks
 class DelimitedFile:
     """A text file. Its separator is the one that gives a header with the most names."""
 
-    has_percent_format: bool | None = False
+    has_percent_format: bool | None = False  # only a workbook can show 0.02 as 2%
 
     def __init__(self, path: str, content: bytes, vocabulary: Vocabulary) -> None:
         self.path = path
@@ -55,6 +55,7 @@ class DelimitedFile:
         return self._parse(as_text=True)
 
     def _parse(self, as_text: bool) -> pd.DataFrame:
+        """Split the lines under the header into cells, and refuse a row that does not fit the header."""
         width = len(self.header.headings)
         # One spare column allows a separator at the end of a row, and shows up a row that is too long.
         header = self._separator.join(map(str, range(width + 1)))
@@ -95,6 +96,7 @@ class DelimitedFile:
 
 
 def _find_separator(lines: list[str], vocabulary: Vocabulary) -> tuple[str, Header]:
+    """Try each separator on the first lines of a file. Returns the best one, and the header that it gives."""
     lines = [line[:_LONGEST_LINE] for line in lines]
     text = "".join(lines)
     headers = {
@@ -104,14 +106,16 @@ def _find_separator(lines: list[str], vocabulary: Vocabulary) -> tuple[str, Head
     }
     if " " in headers and re.search(r"[,;|\t]", "".join(headers[" "].headings)):
         del headers[" "]  # these are the words of headings that something else separates
-    if all(header.names < 2 for header in headers.values()):  # the table may have one column
+    if all(header.name_count < 2 for header in headers.values()):  # the table may have one column
         headers["\t"] = find_header(list(_split(lines, "\t")), vocabulary)
 
     def rank(separator: str) -> tuple[int, bool, bool, int]:
         header = headers[separator]
-        # Spaces rank last, since a title may mention the names too. A header of one name counts as split by tabs,
-        # so that commas below it are decimal marks.
-        return header.names, separator != " ", len(header.headings) > 1 or separator == "\t", -header.last_line
+        # Spaces rank last, since a title may mention the names too.
+        is_not_space = separator != " "
+        # A header of one name counts as split by tabs, so that commas below it are decimal marks.
+        splits_header = len(header.headings) > 1 or separator == "\t"
+        return header.name_count, is_not_space, splits_header, -header.last_line
 
     best = max(headers, key=rank)
     return best, headers[best]
@@ -128,7 +132,7 @@ def _split(lines: list[str], separator: str) -> Iterator[Row]:
         height = 1
         with suppress(csv.Error):
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            if line.count('"') % 2:
+            if line.count('"') % 2:  # a quoted cell goes on in the next line
                 following = lines[done + 1 : done + _TALLEST_ROW]
                 reader = csv.reader([f"{line}\n", *following], delimiter=separator, skipinitialspace=True, strict=True)
                 cells = next(reader)

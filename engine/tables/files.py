@@ -10,22 +10,22 @@ from simjury.engine.tables.columns import Vocabulary
 from simjury.engine.tables.delimited import DelimitedFile
 from simjury.engine.tables.workbook import SIGNATURES, Sheet
 
-_MOST_BYTES = 2**30
-_PIECE_BYTES = 2**22
+_MOST_BYTES = 2**30  # since the whole file is held in memory
+_PIECE_BYTES = 2**22  # that are read at once from a pipe
 _WITH_SHEET = re.compile(r"(?is)(.*?\.xls[xmb]?)#(.*)")
 
 
 def split_sheet(path: str) -> tuple[str, str]:
-    """`book.xlsx#Name` is the sheet `Name` of the file `book.xlsx`. Other paths have the sheet ""."""
+    """Split `book.xlsx#Name` into the file `book.xlsx` and the sheet `Name`. For other paths the sheet is ""."""
     match = _WITH_SHEET.fullmatch(path)
     return (match[1], match[2]) if match else (path, "")
 
 
 def open_table(path: str, vocabulary: Vocabulary) -> DelimitedFile | Sheet:
-    """The file, with its header found. The path `-` is standard input, and `book.xlsx#Name` is one sheet."""
+    """Open a file and find its header. The path `-` is standard input, and `book.xlsx#Name` is one sheet."""
     file, sheet = split_sheet(path)
     try:
-        if sheet and Path(path).exists():
+        if sheet and Path(path).exists():  # the `#` is part of the file's name
             file = path
             sheet = ""
         content = _read_bytes(file)
@@ -40,13 +40,16 @@ def open_table(path: str, vocabulary: Vocabulary) -> DelimitedFile | Sheet:
         table = DelimitedFile(file, content, vocabulary)
     if not table.header.headings:
         raise SimjuryError(f"{table.path} is empty")
-    if table.header.fault and table.header.names:
+    if table.header.fault and table.header.name_count:
         raise SimjuryError(f"{table.path}: {table.header.fault}")
     return table
 
 
 def _read_bytes(file: str) -> bytes:
-    """A pipe shows its size only as it is read. `read` reserves all that it is asked for, so it goes in pieces."""
+    """Read a whole file, or standard input, unless it is too large.
+
+    A pipe shows its size only as it is read. `read` reserves all that it is asked for, so a pipe is read in pieces.
+    """
     size = 0 if file == "-" else Path(file).stat().st_size
     pieces: list[bytes] = []
     taken = 0

@@ -22,9 +22,10 @@ _CALCULATE_ON_OPENING = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 
 
 def unsaved_formulas(archive: ZipFile, title: str) -> list[tuple[int, int]]:
-    """The (row, column) of each on the sheet `title`, counted from 0. Raises ValueError if one has no address.
+    """The (row, column), counted from 0, of each formula without a value on the sheet `title`.
 
     Some programs save every value as 0, and ask for a calculation on opening. Those zeros are no values either.
+    Raises `ValueError` if such a formula has no address.
     """
     book = archive.read(_BOOK)
     sheet = archive.read(_sheet_path(archive, book, title))
@@ -37,13 +38,14 @@ def unsaved_formulas(archive: ZipFile, title: str) -> list[tuple[int, int]]:
 
 
 def _has_value(formula: re.Match[bytes]) -> bool:
-    """Empty text, as from `IF(A2="", "", A2)`, is a value."""
+    """Whether a formula was saved with a value. Empty text, as from `IF(A2="", "", A2)`, is one."""
     if formula["value"] is None:
         return False
     return bool(formula["value"].strip() or _IS_TEXT.search(formula["attributes"]))
 
 
 def _sheet_path(archive: ZipFile, book: bytes, title: str) -> str:
+    """The file in the archive that holds the sheet `title`."""
     sheets = {sheet.get("name"): sheet for sheet in ElementTree.fromstring(book).iterfind("{*}sheets/{*}sheet")}
     targets = {link.get("Id"): link.get("Target", "") for link in ElementTree.fromstring(archive.read(_LINKS))}
     attributes = {key.rpartition("}")[2]: value for key, value in sheets[title].items()}
@@ -51,6 +53,7 @@ def _sheet_path(archive: ZipFile, book: bytes, title: str) -> str:
 
 
 def _address(attributes: bytes) -> tuple[int, int]:
+    """A cell's row and column, counted from 0. The cell with `r="B3"` is (2, 1)."""
     address = _ADDRESS.search(attributes)
     if not address:
         raise ValueError("a formula has neither a saved value nor an address")

@@ -9,12 +9,13 @@ from itertools import zip_longest
 from simjury.engine.tables.columns import Match, Vocabulary, split_heading
 from simjury.engine.tables.units import TEXT, Dimension, dimension_of
 
-HEADER_WITHIN = 200  # lines
+HEADER_WITHIN = 200  # lines at the top of a file, in which the header is sought
 
 _STARTS_AS_NUMBER = re.compile(r"[\s(\[]*[-+\N{MINUS SIGN}]?[.,]?\d(?!/[^\W\d])")  # but not the unit 1/s
 _UNIT_SYMBOLS = frozenset("smghACJKNVW")  # in a row of units, these are no names
 _FILLERS = ("value", "values", "measured")  # under a name, these add nothing to it
 _DASHES = "-\N{EN DASH}\N{EM DASH}"
+_NO_UNIT = ("", "1")  # what a row of units has for a pure number, without its brackets and dashes
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,11 @@ class Row:
 
 @dataclass(frozen=True)
 class Header:
+    """One heading for each column, and the line on which the header ends."""
+
     headings: list[str]
     last_line: int
-    names: int = 0  # how many of the wanted quantities it has
+    name_count: int = 0  # how many of the wanted quantities it names
     fault: str = ""  # why its rows cannot be joined with certainty
 
 
@@ -43,18 +46,23 @@ def find_header(rows: Sequence[Row], vocabulary: Vocabulary, keeps_empty_cells: 
     if not rows:
         return Header([], 0)
     joiner = _Joiner(vocabulary, keeps_empty_cells)
+    rows_above = [None, *rows[:-1]]
     counts = [
-        joiner.with_row_above(joiner.alone(row), rows[index - 1] if index else None, row).names
-        for index, row in enumerate(rows)
+        joiner.with_row_above(joiner.alone(row), above, row).name_count
+        for above, row in zip(rows_above, rows, strict=True)
     ]
     best = counts.index(max(counts))
     header = joiner.with_rows_below(joiner.alone(rows[best]), rows)
-    header = joiner.with_row_above(header, rows[best - 1] if best else None, rows[best])
+    header = joiner.with_row_above(header, rows_above[best], rows[best])
+    # The row above may have completed a name, whose unit stands below.
     return joiner.with_rows_below(header, rows)
 
 
 class _Joiner:
-    """Joins two rows of a header, column by column, so that they name as many wanted quantities as they can."""
+    """Joins two rows of a header, column by column, so that they name as many wanted quantities as they can.
+
+    Throughout, `top` is a cell of the upper row and `low` is the cell under it.
+    """
 
     def __init__(self, vocabulary: Vocabulary, keeps_empty_cells: bool) -> None:
         self._vocabulary = vocabulary
@@ -62,25 +70,26 @@ class _Joiner:
         self._keeps_empty_cells = keeps_empty_cells
 
     def alone(self, row: Row) -> Header:
-        return Header(list(row.cells), row.last_line, len(self._vocabulary.names_in(row.cells)))
+        """The header that consists of this one row."""
+        return Header(list(row.cells), row.last_line, self._count_names(row.cells))
 
     def with_row_above(self, header: Header, above: Row | None, own: Row) -> Header:
-        """`header` as it is, if the row above its `own` row is a title or holds numbers."""
-        if not above or above.last_line + 1 != own.first_line or any(map(_STARTS_AS_NUMBER.match, above.cells)):
+        """Join `header` with the row above its `own` row, unless that is a title or holds numbers."""
+        if not above or above.last_line + 1 != own.first_line:
             return header
         upper = above.cells
-        if not self._line_up(upper, header.headings):
+        if any(map(_STARTS_AS_NUMBER.match, upper)) or not self._line_up(upper, header.headings):
             return header
-        if len(self._vocabulary.names_in(upper)) <= header.names:
+        if self._count_names(upper) <= header.name_count:
             upper = upper[: len(header.headings)]  # what is left is a title with separators in it
         headings, fault = self._join(upper, header.headings)
-        matches = [match for match in map(self._recognise, headings) if match]
-        if not fault and _count_labels(upper) < 2 and matches == [*filter(None, map(self._recognise, header.headings))]:
+        may_be_title = not fault and _count_labels(upper) < 2
+        if may_be_title and self._vocabulary.matches_in(headings) == self._vocabulary.matches_in(header.headings):
             return header
-        return Header(headings, header.last_line, len(self._vocabulary.names_in(headings)), header.fault or fault)
+        return Header(headings, header.last_line, self._count_names(headings), header.fault or fault)
 
     def with_rows_below(self, header: Header, rows: Sequence[Row]) -> Header:
-        """A row belongs to the header if it adds something to a wanted column, and takes no name away."""
+        """Join `header` with each next row, as long as that adds to a wanted column and takes no name away."""
         for row in rows:
             if row.last_line <= header.last_line:
                 continue
@@ -91,20 +100,24 @@ class _Joiner:
             adds = any(cell.strip() for position, cell in enumerate(row.cells) if position in named)
             if not adds or not all(self._recognise(headings[position]) for position in named):
                 break
-            header = Header(headings, row.last_line, len(self._vocabulary.names_in(headings)), header.fault or fault)
+            header = Header(headings, row.last_line, self._count_names(headings), header.fault or fault)
         return header
+
+    def _count_names(self, headings: Sequence[str]) -> int:
+        return len(self._vocabulary.names_in(headings))
 
     def _dimension(self, match: Match) -> Dimension:
         return self._vocabulary.quantities[match.name].dimension
 
     def _line_up(self, upper: Sequence[str], lower: Sequence[str]) -> bool:
+        """Whether it is certain which cell of one row stands over which of the other."""
         return self._keeps_empty_cells or len(upper) == len(lower)
 
     def _join(self, upper: Sequence[str], lower: Sequence[str]) -> tuple[list[str], str]:
         """One heading for each column, and what is doubtful about them."""
         pairs = [(top.strip(), low.strip()) for top, low in zip_longest(upper, lower, fillvalue="")]
         are_units = self._are_units(pairs)
-        lows = Counter(low for _, low in pairs)
+        occurrences = Counter(low for _, low in pairs)
         several_groups = _count_labels(upper) > 1
         headings = []
         group = ""
@@ -116,43 +129,56 @@ class _Joiner:
                 heading = self._add_unit(top, low)
             elif _STARTS_AS_NUMBER.match(low):
                 heading = low
-            # Where a group ends is not known, so it renames only a column whose name comes twice.
-            elif whole := self._whole_name(top or (group if lows[low] > 1 else ""), low):
-                heading = whole
-            elif self._recognise(low):
-                heading = self._add_group_unit(low, group, is_certain=several_groups and bool(top))
-            elif are_units:
-                heading = self._add_unit(top, low)
             else:
-                heading = f"{top} {low}" if self._recognise(top) and not split_heading(low)[1] else low
+                # Where a group ends is not known, so it renames only a column whose name comes twice.
+                heading = self._whole_name(group if occurrences[low] > 1 else top, low)
+                if not heading:
+                    heading = self._one_name(top, low, group, are_units, several_groups)
             headings.append(heading)
         return headings, self._fault(pairs, headings, are_units)
 
+    def _one_name(self, top: str, low: str, group: str, are_units: bool, several_groups: bool) -> str:
+        """The heading of a column whose two cells are not the halves of one name."""
+        if self._recognise(low):
+            return self._add_group_unit(low, group, is_certain=several_groups and bool(top))
+        if are_units:
+            return self._add_unit(top, low)
+        if self._recognise(top) and not split_heading(low)[1]:
+            return f"{top} {low}"
+        return low
+
     def _are_units(self, pairs: list[tuple[str, str]]) -> bool:
         """Whether the lower cells give units to the upper ones, going by the wanted columns."""
-        named = [(match, low) for top, low in pairs if low not in ("", top) and (match := self._recognise(top))]
+        named = []
+        for top, low in pairs:
+            match = None if low in ("", top) else self._recognise(top)
+            if match:
+                named.append((match, low))
         if any(_STARTS_AS_NUMBER.match(low) and _bare(low) != "1" for _, low in named):
             return False
         if any(self._dimension(match) is TEXT and _bare(split_heading(low)[0]) for match, low in named):
             return False
-        if named and not any(_bare(low) for _, low in named):
+        if named and not any(_bare(low) for _, low in named):  # only dashes or empty brackets
             return True
         return any(self._is_evident_unit(match, low) for match, low in named)
 
     def _is_evident_unit(self, match: Match, cell: str) -> bool:
+        """Whether the cell under a wanted heading is a unit that we know, or stands in brackets as a unit does."""
         dimension = self._dimension(match)
-        if dimension is TEXT or _bare(cell) in ("", "1"):
+        unit = _bare(cell)
+        if dimension is TEXT or unit in _NO_UNIT:
             return False
-        return bool(dimension.find(_bare(cell)) or dimension_of(_bare(cell)) or not split_heading(cell)[0])
+        return bool(dimension.find(unit) or dimension_of(unit) or not split_heading(cell)[0])
 
     def _is_unit(self, top: str, low: str) -> bool:
         """Whether a cell in a row of units is one, and not a name or the rest of one."""
         match = self._recognise(top)
         if match:
-            return _bare(low) in ("", "1") or self._is_evident_unit(match, low)
-        return (low in _UNIT_SYMBOLS or _bare(low) in ("", "1")) and not self._whole_name(top, low)
+            return _bare(low) in _NO_UNIT or self._is_evident_unit(match, low)
+        return (low in _UNIT_SYMBOLS or _bare(low) in _NO_UNIT) and not self._whole_name(top, low)
 
     def _add_unit(self, heading: str, cell: str) -> str:
+        """Put the unit in `cell` after the heading, unless that has one already."""
         match = self._recognise(heading)
         if not _bare(cell) or (match and match.unit):
             return heading
@@ -161,7 +187,10 @@ class _Joiner:
         return f"{heading} ({_bare(cell)})".strip()
 
     def _whole_name(self, top: str, low: str) -> str:
-        """`total` over `height (um)` is `total height (um)`, and `Tolerance (nm)` over `a` is `a Tolerance (nm)`."""
+        """The wanted heading of which the two cells are halves, or "" if there is none.
+
+        `total` over `height (um)` is `total height (um)`, and `Tolerance (nm)` over `a` is `a Tolerance (nm)`.
+        """
         top_words, top_unit = split_heading(top)
         low_words, low_unit = split_heading(low)
         if not top_words:
@@ -174,7 +203,10 @@ class _Joiner:
         return next(filter(self._recognise, wholes), "")
 
     def _add_group_unit(self, heading: str, group: str, is_certain: bool) -> str:
-        """`a` under `Dimensions (um)` is `a (um)`. Other words in brackets are a unit only if that `is_certain`."""
+        """Give a heading the unit of its group: `a` under `Dimensions (um)` is `a (um)`.
+
+        A word in brackets that is no known unit is taken for one only if it `is_certain` that the group is no title.
+        """
         match = self._recognise(heading)
         in_brackets = split_heading(group)[1]
         unit = in_brackets or re.split(r"[\s,]+", group)[-1]
@@ -189,7 +221,7 @@ class _Joiner:
         return f"{heading} ({unit})" if dimension.find(unit) or is_alike or is_unknown else heading
 
     def _fault(self, pairs: list[tuple[str, str]], headings: list[str], are_units: bool) -> str:
-        """A wanted column must neither have two units, nor be lost because of what stands under its name."""
+        """A message if a wanted column has two units, or is lost because of what stands under its name. Else ""."""
         names = self._vocabulary.names_in(headings)
         for (top, low), heading in zip(pairs, headings, strict=True):
             match = self._recognise(top)
@@ -212,4 +244,5 @@ def _bare(unit: str) -> str:
 
 
 def _count_labels(cells: Sequence[str]) -> int:
+    """How many different texts a row has. A title has one, even if it is merged over several columns."""
     return len({cell.strip() for cell in cells} - {""})

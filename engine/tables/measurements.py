@@ -14,7 +14,7 @@ from simjury.engine.tables.columns import Quantity, Vocabulary
 from simjury.engine.tables.files import open_table
 from simjury.engine.tables.numerals import plain_number, require_one_decimal_mark, to_number, to_numbers
 from simjury.engine.tables.summary_rows import Labels, find_summary_row
-from simjury.engine.tables.units import ANY_UNIT, PERCENT, TEXT, only_in, split_amount
+from simjury.engine.tables.units import ANY_UNIT, PERCENT, TEXT, Dimension, only_in, split_amount
 
 _NO_TEXT = ("", "-", "\N{EN DASH}", "n/a")
 _NO_VALUE = (*_NO_TEXT, "na", "nan")
@@ -30,7 +30,7 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
-class _Typed:
+class _RawNumbers:
     """A column's numbers before their units are applied."""
 
     numbers: np.ndarray
@@ -76,14 +76,15 @@ class Measurements:
         return {name: match.position for name, match in self._found.items()}
 
     def heading(self, name: str) -> str:
-        """As it was typed, with the rows of a taller header joined."""
+        """A quantity's heading as it was typed, with the rows of a taller header joined."""
         return str(self.table.columns[self._found[name].position])
 
     def unit(self, name: str) -> str:
-        """As the header spells it."""
+        """A quantity's unit as the header spells it, or "" if the header gives none."""
         return self._found[name].unit
 
     def assume_unit(self, name: str, unit: str) -> None:
+        """Read a quantity as if its heading had this unit."""
         self._found[name] = replace(self._found[name], unit=unit)
 
     def name_row(self, row: int) -> str:
@@ -112,11 +113,11 @@ class Measurements:
         row must name something of its own, such as a file, can turn that off with `may_have_summary`.
         """
         names = [name for name in self._found if name not in skip and self._quantities[name].dimension is not TEXT]
-        typed = {name: self._parse(name, name in may_be_words) for name in names}
-        require_one_decimal_mark({name: typed[name].text for name in names}, self._doubtful_marks, self.name_row)
+        raw = {name: self._parse(name, name in may_be_words) for name in names}
+        require_one_decimal_mark({name: raw[name].text for name in names}, self._doubtful_marks, self.name_row)
         if may_have_summary:
-            self._refuse_summary_row(typed)
-        return {name: self._convert(name, typed[name]) for name in names}
+            self._refuse_summary_row(raw)
+        return {name: self._convert(name, raw[name]) for name in names}
 
     def _read_file(self, path: str, vocabulary: Vocabulary) -> None:
         file = open_table(path, vocabulary)
@@ -126,6 +127,7 @@ class Measurements:
         headings = list(file.header.headings)
         self._found = vocabulary.choose(headings, self.origin)
         cells = file.cells(self.positions.values(), as_text=not self._only_numbers)
+        # Separators at the ends of the lines leave columns with neither a heading nor a cell.
         while len(headings) > 1 and not headings[-1].strip() and cells.iloc[:, len(headings) - 1].isna().all():
             headings.pop()
         self._lines = cells.index
@@ -135,59 +137,76 @@ class Measurements:
             self.table = self.table.fillna("")
 
     def _cells(self, name: str) -> list[str]:
-        return list(map(str, self.table.iloc[:, self._found[name].position].to_numpy(object, na_value="")))
+        """A quantity's cells as text."""
+        column = self.table.iloc[:, self._found[name].position]
+        return list(map(str, column.to_numpy(object, na_value="")))
 
-    def _parse(self, name: str, may_be_words: bool) -> _Typed:
+    def _parse(self, name: str, may_be_words: bool) -> _RawNumbers:
+        """A quantity's numbers as they were typed. Decimal commas in `table` become points."""
         position = self._found[name].position
         column = self.table.iloc[:, position]
         if column.dtype.kind in "fiu":
             numbers = column.to_numpy(float, na_value=np.nan)
-            for row in np.flatnonzero(np.isinf(numbers))[:1]:
+            is_infinite = np.isinf(numbers)
+            if is_infinite.any():
+                row = int(is_infinite.argmax())
                 raise SimjuryError(f"{self.name_row(row)}: {name} = '{numbers[row]}' is not a finite number")
-            return _Typed(numbers, {}, [])
+            return _RawNumbers(numbers, {}, [])
         cells = self._cells(name)
-        typed = _split_units(cells)
-        for row in np.flatnonzero(~np.isfinite(typed.numbers)).tolist():
+        raw = _split_units(cells)
+        for row in np.flatnonzero(~np.isfinite(raw.numbers)).tolist():
             if not may_be_words and cells[row].strip().casefold() not in _NO_VALUE:
                 raise SimjuryError(f"{self.name_row(row)}: {name} = '{cells[row].strip():.40}' is not a finite number")
-            typed.numbers[row] = np.nan
-            typed.text[row] = ""
+            raw.numbers[row] = np.nan
+            raw.text[row] = ""
         if self.from_file and not self._only_numbers and "," in "".join(cells):
-            shown = [(plain_number(cell) if "." in cell else cell).replace(",", ".") for cell in cells]
+            ungrouped = (plain_number(cell) if "." in cell else cell for cell in cells)
+            shown = [cell.replace(",", ".") for cell in ungrouped]
             self.table.isetitem(position, pd.Series(shown, dtype=object))
-        return typed
+        return raw
 
-    def _convert(self, name: str, typed: _Typed) -> Column:
-        usual = self.unit(name)
+    def _convert(self, name: str, raw: _RawNumbers) -> Column:
+        """Scale each number by the unit in its own cell, or else by that of the heading."""
+        heading_unit = self.unit(name)
         dimension = self._quantities[name].dimension
         if dimension is ANY_UNIT:
-            dimension = only_in(usual)
-        is_bare = ~np.isnan(typed.numbers)
-        for own in typed.own_units.values():
-            is_bare[own] = False
-        if dimension.find(usual) == PERCENT:
-            self._refuse_hidden_percent(name, typed.numbers, is_bare)
-        values = typed.numbers
+            dimension = only_in(heading_unit)
+        is_bare = ~np.isnan(raw.numbers)  # a number with no unit in its cell
+        for rows in raw.own_units.values():
+            is_bare[rows] = False
+        if dimension.find(heading_unit) == PERCENT:
+            self._refuse_hidden_percent(name, raw.numbers, is_bare)
+        values = raw.numbers
         is_percent = np.zeros(len(values), bool)
-        for unit in dict.fromkeys([*typed.own_units, usual]):
-            has_unit = is_bare.copy() if unit == usual else np.zeros(len(values), bool)
-            has_unit[typed.own_units.get(unit, [])] = True
+        for unit in dict.fromkeys([*raw.own_units, heading_unit]):
+            has_unit = is_bare.copy() if unit == heading_unit else np.zeros(len(values), bool)
+            has_unit[raw.own_units.get(unit, [])] = True
             if not has_unit.any():
                 continue
-            try:
-                scale = dimension.scale(unit)
-            except SimjuryError as error:
-                first = self._quantities[name].unit or next(iter(dimension.scales))
-                example = "" if unit else f", as in the heading '{name.removesuffix(f'_{first}')} ({first})'"
-                raise SimjuryError(f"{self.name_row(int(has_unit.argmax()))}: {name} {error}{example}") from error
+            scale = self._scale(name, dimension, unit, row=int(has_unit.argmax()))
             if scale != 1:
                 values = np.where(has_unit, scale * values, values)
             if dimension.find(unit) == PERCENT:
                 is_percent |= has_unit
         return Column(values, is_percent)
 
+    def _scale(self, name: str, dimension: Dimension, unit: str, row: int) -> float:
+        """The size of `unit`. If it is missing or does not suit the quantity, the error names `row`."""
+        try:
+            return dimension.scale(unit)
+        except SimjuryError as error:
+            message = f"{self.name_row(row)}: {name} {error}"
+            if not unit:
+                example = self._quantities[name].unit or next(iter(dimension.scales))
+                stem = name.removesuffix(f"_{example}")
+                message += f", as in the heading '{stem} ({example})'"
+            raise SimjuryError(message) from error
+
     def _refuse_hidden_percent(self, name: str, numbers: np.ndarray, is_bare: np.ndarray) -> None:
-        """A workbook's cell that shows 2% holds 0.02. If formats are unknown, a column of fractions is doubted."""
+        """Refuse a percentage that may be a fraction, since a workbook's cell that shows 2% holds 0.02.
+
+        If the file does not tell its formats, only a column in which every number is under 1 is refused.
+        """
         doubted = is_bare & (numbers < 1) & (numbers != 0)
         is_possible = self._has_percent_format
         if is_possible is None:
@@ -198,14 +217,16 @@ class Measurements:
                 "as a percentage; save the sheet as CSV, or as xlsx with no percent formats"
             )
 
-    def _refuse_summary_row(self, typed: Mapping[str, _Typed]) -> None:
+    def _refuse_summary_row(self, raw: Mapping[str, _RawNumbers]) -> None:
         if len(self.table) < 2:
             return
-        labels = Labels.of(self.table, {self._found[name].position for name in typed})
+        labels = Labels.of(self.table, {self._found[name].position for name in raw})
         if self._only_numbers and not self.from_file and labels.names is None and not labels.others:
             return  # bare numbers from a program, which may well ask about a centroid
-        breaks = [] if self._lines is None else (np.flatnonzero(np.diff(self._lines) > 1) + 1).tolist()
-        found = find_summary_row([each.numbers for each in typed.values()], labels, breaks)
+        after_empty_lines: list[int] = []
+        if self._lines is not None:
+            after_empty_lines = (np.flatnonzero(np.diff(self._lines) > 1) + 1).tolist()
+        found = find_summary_row([each.numbers for each in raw.values()], labels, after_empty_lines)
         if found:
             raise SimjuryError(f"{self.name_row(found.row)}: {found.fault}")
 
@@ -221,11 +242,14 @@ def as_frame(source: Any, names: list[str]) -> pd.DataFrame:
     """A DataFrame, dict, list of dicts or array as a DataFrame. `names` are the columns of an array."""
     try:
         if isinstance(source, Mapping):
-            source = dict(zip(source, np.broadcast_arrays(*map(_unmasked, source.values())), strict=True))
-        elif not isinstance(source, pd.DataFrame) and not isinstance(next(iter(source), None), Mapping):
-            array = _unmasked(source)
-            return pd.DataFrame(np.atleast_2d(array) if len(names) > 1 else array, columns=names)
-        return pd.DataFrame(source)
+            columns = np.broadcast_arrays(*map(_unmasked, source.values()))
+            return pd.DataFrame(dict(zip(source, columns, strict=True)))
+        if isinstance(source, pd.DataFrame) or isinstance(next(iter(source), None), Mapping):
+            return pd.DataFrame(source)
+        array = _unmasked(source)
+        if len(names) > 1:
+            array = np.atleast_2d(array)  # a flat array is then one row
+        return pd.DataFrame(array, columns=names)
     except (TypeError, ValueError) as error:
         raise SimjuryError(f"points must form a table with the columns {', '.join(names)}: {error}") from error
 
@@ -239,7 +263,8 @@ def _unmasked(values: Any) -> np.ndarray:
     return np.atleast_1d(np.asarray(values))
 
 
-def _split_units(cells: list[str]) -> _Typed:
+def _split_units(cells: list[str]) -> _RawNumbers:
+    """Parse cells of which some may state their own unit, as `350 nm` does."""
     numbers = to_numbers(cells)
     text = list(cells)
     units: dict[str, list[int]] = {}
@@ -249,4 +274,4 @@ def _split_units(cells: list[str]) -> _Typed:
             numbers[row] = to_number(text[row])
             if unit:
                 units.setdefault(unit, []).append(row)
-    return _Typed(numbers, units, text)
+    return _RawNumbers(numbers, units, text)

@@ -33,10 +33,11 @@ _MISMATCH_FACTOR = 1000  # on the chance, for each column that does not fit, as 
 _MISMATCH_SHARE = 0.25  # of the columns, at most
 _SYMMETRY = 0.02  # of a column's range
 _ROWS_AT_START = 24  # that are tested without a label, as the end of a first batch
-_ROWS_AT_END = 4
+_ROWS_AT_END = 4  # that are tested without a label, as a block of statistics under the table
 _LONG_TABLE = 2000  # rows, beyond which only those at the ends are looked at
-_MOST_SUSPECTS = 50
-_MOST_COLUMNS = 12
+_MOST_SUSPECTS = 50  # rows that are tested for their labels, to bound the time
+_MOST_COLUMNS = 12  # that are compared, likewise
+_FINEST_DIGIT = 1e-10  # taken as the last digit of zero
 
 Statistic = Callable[[np.ndarray], np.ndarray]  # of each column of (rows, columns)
 _QUICK: Mapping[str, Statistic] = {
@@ -57,19 +58,20 @@ _EXTREMES: Mapping[str, Statistic] = {
 
 
 @dataclass(frozen=True)
-class _Scrutiny:
+class _Test:
     """The statistics that a row is compared with, and the greatest chance of an accident at which a match counts."""
 
     statistics: Mapping[str, Statistic]
     most_chance: float
 
 
-_SUSPECT = _Scrutiny({**_USUAL, **_EXTREMES}, 0.05)
-_ODDLY_NAMED = _Scrutiny(_USUAL, 0.01)
-_LAST = _Scrutiny(_USUAL, 1e-3)
-_LAST_OF_MANY = _Scrutiny(_QUICK, 1e-6)
-_NEAR_AN_END = _Scrutiny(_USUAL, 1e-6)
-_AMONG_ROWS = _Scrutiny(_QUICK, 1e-8)
+# The less that a row's label and place suggest a summary, the stronger the evidence of its values must be.
+_SUSPECT = _Test({**_USUAL, **_EXTREMES}, 0.05)
+_ODDLY_NAMED = _Test(_USUAL, 0.01)
+_LAST = _Test(_USUAL, 1e-3)
+_LAST_OF_MANY = _Test(_QUICK, 1e-6)
+_NEAR_AN_END = _Test(_USUAL, 1e-6)
+_AMONG_ROWS = _Test(_QUICK, 1e-8)
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ class Labels:
 
     @classmethod
     def of(cls, table: pd.DataFrame, numeric: Collection[int]) -> "Labels":
-        """From the columns that are not at the positions `numeric`.
+        """Take the labels from the columns of `table` that are not at the positions `numeric`.
 
         Rows are named by an index of text, or else by a column that stands before the numbers, or else by one in
         which the first rows differ.
@@ -104,6 +106,8 @@ class Labels:
 
 @dataclass(frozen=True)
 class SummaryRow:
+    """A row that sums up others, and the evidence for that."""
+
     row: int
     fault: str  # for an error, after the row's name
 
@@ -128,10 +132,10 @@ def find_summary_row(columns: Sequence[np.ndarray], labels: Labels, breaks: Sequ
     if _is_last_oddly_named(labels, labelled):
         tests[count - 1] = _SUSPECT if count == 3 else _ODDLY_NAMED  # two rows always look like a regular design
     tests |= dict.fromkeys(suspects, _SUSPECT)
-    for row, scrutiny in sorted(tests.items()):
+    for row, test in sorted(tests.items()):
         for rows in _blocks(row, count, starts):
             with np.errstate(all="ignore"):
-                statistic = _statistic_in(row, rows, columns[:_MOST_COLUMNS], scrutiny)
+                statistic = _statistic_in(row, rows, columns[:_MOST_COLUMNS], test)
             if statistic:
                 return SummaryRow(
                     row,
@@ -141,8 +145,8 @@ def find_summary_row(columns: Sequence[np.ndarray], labels: Labels, breaks: Sequ
     return None
 
 
-def _rows_to_test(count: int) -> dict[int, _Scrutiny]:
-    """The rows that are tested whatever their labels."""
+def _rows_to_test(count: int) -> dict[int, _Test]:
+    """The rows that are tested whatever their labels, and the test for each."""
     if count > _LONG_TABLE:
         return {count - 1: _LAST_OF_MANY}
     tests = dict.fromkeys(range(3, min(count, _ROWS_AT_START)), _AMONG_ROWS)
@@ -152,6 +156,7 @@ def _rows_to_test(count: int) -> dict[int, _Scrutiny]:
 
 
 def _ends(count: int) -> list[int]:
+    """The first row and the last few."""
     return sorted({0, *range(max(count - _ROWS_AT_END, 0), count)})
 
 
@@ -160,7 +165,10 @@ def _words(cell: object) -> str:
 
 
 def _plain_label(labels: Labels, row: int, count: int) -> str:
-    """A label such as `Mean`, unless a row beside it has it too, or it is the second of cases like `min, mean, max`."""
+    """The row's label if that is plainly a summary's, such as `Mean`, and else "".
+
+    It is not if a row beside it has the same label, or if it is the second of cases like `min, mean, max`.
+    """
     if labels.names is None or row < min(2, count - 1):
         return ""
     label = _words(labels.names[row])
@@ -172,22 +180,34 @@ def _plain_label(labels: Labels, row: int, count: int) -> str:
 
 def _suspects(labels: Labels, rows: Sequence[int], count: int) -> list[int]:
     """Those of `rows` whose label hints at a summary, or is missing though the other rows have names of their own."""
-    suspects = set()
-    for column in [*labels.others, *([] if labels.names is None else [labels.names])]:
-        cells = {row: _words(column[row]) for row in rows}
-        forms = set(re.sub(r"\d+", "0", "\n".join(cells.values())).split("\n"))  # few, for numbered names
-        if not any(map(_SUSPECT_LABEL.search, forms)):
-            continue
-        hinting = [row for row, cell in cells.items() if _SUSPECT_LABEL.search(cell)]
-        if 2 * len(hinting) <= len(cells) or count <= _ROWS_AT_END:  # else the word is part of every name
-            suspects.update(hinting)
+    suspects: set[int] = set()
+    for column in labels.others:
+        suspects.update(_hinting_rows(column, rows, count))
     if labels.names is not None:
-        by_row = {row: str(labels.names[row]).strip() for row in rows}
-        blank = [row for row, name in by_row.items() if name in _NO_LABEL]
-        names = [name for name in by_row.values() if name not in _NO_LABEL]
-        if len(set(names)) == len(names) >= max(2, len(blank)):
-            suspects.update(blank)
+        suspects.update(_hinting_rows(labels.names, rows, count))
+        suspects.update(_unnamed_rows(labels.names, rows))
     return sorted(suspects)[-_MOST_SUSPECTS:]
+
+
+def _hinting_rows(column: np.ndarray, rows: Sequence[int], count: int) -> list[int]:
+    """Those of `rows` whose cell in `column` has a word such as `mean` or `sd`, unless most of them have one."""
+    cells = {row: _words(column[row]) for row in rows}
+    # Numbered names have few forms once their numbers are alike, so this rules out most columns quickly.
+    forms = set(re.sub(r"\d+", "0", "\n".join(cells.values())).split("\n"))
+    if not any(map(_SUSPECT_LABEL.search, forms)):
+        return []
+    hinting = [row for row, cell in cells.items() if _SUSPECT_LABEL.search(cell)]
+    is_part_of_every_name = 2 * len(hinting) > len(cells) and count > _ROWS_AT_END
+    return [] if is_part_of_every_name else hinting
+
+
+def _unnamed_rows(column: np.ndarray, rows: Sequence[int]) -> list[int]:
+    """Those of `rows` that have no name in `column`, if at least as many have a name and no two have the same."""
+    by_row = {row: str(column[row]).strip() for row in rows}
+    unnamed = [row for row, name in by_row.items() if name in _NO_LABEL]
+    names = [name for name in by_row.values() if name not in _NO_LABEL]
+    are_distinct = len(set(names)) == len(names)
+    return unnamed if are_distinct and len(names) >= max(2, len(unnamed)) else []
 
 
 def _is_last_oddly_named(labels: Labels, rows: Sequence[int]) -> bool:
@@ -210,18 +230,19 @@ def _blocks(row: int, count: int, breaks: Sequence[int]) -> Iterator[slice]:
         yield slice(start, row)
 
 
-def _statistic_in(row: int, rows: slice, columns: Sequence[np.ndarray], scrutiny: _Scrutiny) -> str:
+def _statistic_in(row: int, rows: slice, columns: Sequence[np.ndarray], test: _Test) -> str:
     """The name of the statistic of `rows` that `row` holds, or "" if it holds none beyond reasonable doubt."""
-    is_suspect = scrutiny is _SUSPECT
-    whole = [column for column in columns if not math.isnan(column[row] + column[rows].sum())]
-    if rows.stop - rows.start < (2 if is_suspect else 3) or not whole:
+    is_suspect = test is _SUSPECT
+    fewest_rows = 2 if is_suspect else 3
+    complete = [column for column in columns if not math.isnan(column[row] + column[rows].sum())]
+    if rows.stop - rows.start < fewest_rows or not complete:
         return ""
-    values = np.array([column[row] for column in whole])
-    block = np.array([column[rows] for column in whole]).T
+    values = np.array([column[row] for column in complete])
+    block = np.array([column[rows] for column in complete]).T
     digits = np.array([_last_digit(value) for value in values.tolist()])
     varies = (block != block[0]).any(axis=0)
     is_constant = ~varies & (values == block[0])  # which a row of any statistic may leave as it is
-    for name, statistic in scrutiny.statistics.items():
+    for name, statistic in test.statistics.items():
         gaps = np.abs(values - statistic(block))
         # A whole digit allows for digits that are cut off, and for rows that were rounded after the sum was taken.
         fits = is_constant | (gaps < digits)
@@ -230,7 +251,7 @@ def _statistic_in(row: int, rows: slice, columns: Sequence[np.ndarray], scrutiny
             continue
         telling = fits & varies
         chance = _chance(values[telling], np.maximum(gaps, digits / 2)[telling], block[:, telling])
-        is_unlikely = chance * _MISMATCH_FACTOR**mismatches <= scrutiny.most_chance
+        is_unlikely = chance * _MISMATCH_FACTOR**mismatches <= test.most_chance
         is_repeat = (block == values).all(axis=1).any()
         if is_unlikely and not is_repeat and (is_suspect or not _is_regular(block)):
             return name
@@ -241,7 +262,7 @@ def _last_digit(value: float) -> float:
     """The size of a number's last digit: 0.01 for 2.18, and 10 for 640 or 600. Round-off is not counted."""
     exponent = Decimal(f"{value:.10g}").normalize().as_tuple().exponent
     if not value or not isinstance(exponent, int):
-        return 1e-10
+        return _FINEST_DIGIT
     if exponent > 0:
         exponent = min(exponent, math.floor(math.log10(abs(value))) - 1)
     return 10.0**exponent
@@ -263,5 +284,7 @@ def _is_regular(block: np.ndarray) -> bool:
     is_symmetric = np.ptp(ordered + ordered[::-1], axis=0) <= _SYMMETRY * np.ptp(ordered, axis=0)
     levels = 1 + (np.diff(ordered, axis=0) > 0).sum(axis=0)
     has_few_levels = levels <= math.ceil(math.sqrt(len(block)))
-    # The results of a design need not be regular, though their mean may be the centre's.
-    return bool((is_symmetric | has_few_levels).all() or (len(block) > 3 and is_symmetric.mean() >= 0.5))
+    if (is_symmetric | has_few_levels).all():
+        return True
+    # The results of a design need not be regular, though their mean may be the centre's. So half the columns will do.
+    return bool(len(block) > 3 and is_symmetric.mean() >= 0.5)

@@ -10,26 +10,41 @@ from simjury.engine.errors import SimjuryError
 from simjury.engine.tables.numerals import MAYBE_THOUSANDS, to_number
 
 PERCENT = "%"
-KGF = 9.80665  # N
+KGF = 9.80665  # newtons in a kilogram-force
 _AMOUNT = re.compile(
     r"\s*([-+\N{MINUS SIGN}]?[\d.,]+(?:[eE][-+]?\d+)?)\s*([^\W\d_]+\.?|N/mm\^?[2²]|[%°º\udcb0]|\udcb5\w+)\s*"
 )
 _SYMBOLS = str.maketrans("\N{GREEK SMALL LETTER MU}\udcb5\udcb0\udcb2", "uu°2")  # and µ, °, ² in Excel's plain CSV
 _CASE_MATTERS = ("MN", "Mm", "mPa")  # true units, a factor of 1e9 from the ones that are usually meant
+# Other spellings of units, in the singular and in lower case
 _WORDS = {
-    **{
-        f"{prefix}{metre}": symbol
-        for prefix, symbol in (("nano", "nm"), ("micro", "um"), ("milli", "mm"))
-        for metre in ("metre", "meter")
-    },
-    **dict.fromkeys(("°", "degree", "deg.", "deg"), "deg"),
-    **{"micron": "um", "newton": "n", "millinewton": "mn", "micronewton": "un", "radian": "rad"},
-    **{"percent": PERCENT, "pct": PERCENT, "-": "", "\N{EN DASH}": "", "1": ""},
+    "nanometre": "nm",
+    "nanometer": "nm",
+    "micrometre": "um",
+    "micrometer": "um",
+    "micron": "um",
+    "millimetre": "mm",
+    "millimeter": "mm",
+    "°": "deg",
+    "degree": "deg",
+    "deg.": "deg",
+    "deg": "deg",
+    "radian": "rad",
+    "newton": "n",
+    "millinewton": "mn",
+    "micronewton": "un",
+    "percent": PERCENT,
+    "pct": PERCENT,
+    "-": "",
+    "\N{EN DASH}": "",
+    "1": "",
 }
 
 
 @dataclass(frozen=True)
 class Dimension:
+    """A kind of quantity, such as length, and the units in which it may be given."""
+
     name: str
     scales: Mapping[str, float]  # the size of each unit, in SI or in degrees; "" if the unit may be left out
     case_matters: bool = False  # for a unit that we do not know, since mW is not MW
@@ -44,7 +59,8 @@ class Dimension:
         folded = _WORDS.get(spelling.casefold().removesuffix("s"), spelling.casefold())
         for known in self.scales:
             own = plain_spelling(known).replace(" ", "")
-            if own == spelling or (own.casefold() == folded and not (own and self.case_matters)):
+            ignores_case = not own or not self.case_matters
+            if own == spelling or (ignores_case and own.casefold() == folded):
                 return known
         return None
 
@@ -70,6 +86,7 @@ class Dimension:
         return replace(self, scales={known: scale / size for known, scale in self.scales.items() if known})
 
     def or_percent(self) -> "Dimension":
+        """The same units, and percent."""
         return replace(self, scales={**self.scales, PERCENT: 0.01})
 
 
@@ -95,24 +112,25 @@ def dimension_of(unit: str) -> Dimension | None:
 
 
 def only_in(unit: str) -> Dimension:
-    """For numbers that must be in `unit`, whether they say so or not. It may be any unit, or none."""
-    if plain_spelling(unit) in ("", "-", "1"):
+    """The dimension of numbers that must be in `unit`, whether they say so or not. It may be any unit, or none."""
+    spelling = plain_spelling(unit)
+    if spelling in ("", "-", "1"):
         return RATIO
     dimension = dimension_of(unit)
     known = dimension.find(unit) if dimension else None
-    if known and known != plain_spelling(unit) and known.casefold() == plain_spelling(unit).casefold():
+    if known and known != spelling and known.casefold() == spelling.casefold():
         known = None  # a config's Nm is not our nm
     return Dimension(unit, {known or unit: 1.0, "": 1.0}, case_matters=not known and unit != PERCENT)
 
 
 def split_amount(text: str) -> tuple[str, str]:
-    """`9.81 N` is the number `9.81` with the unit `N`. Other text has no unit."""
+    """Split `9.81 N` into the number `9.81` and the unit `N`. For text of any other form the unit is ""."""
     match = _AMOUNT.fullmatch(text)
     return (match[1], match[2]) if match else (text.strip(), "")
 
 
 def parse_amount(text: str | float, dimension: Dimension, name: str) -> float:
-    """A quantity such as "9.81 N", in SI or in degrees. `name` is what an error calls it."""
+    """The value of a text such as "9.81 N", in SI or in degrees. `name` is what an error calls it."""
     number, unit = split_amount(str(text))
     if "," in number and MAYBE_THOUSANDS.fullmatch(number):
         raise SimjuryError(f"{name}: '{number}' may be thousands or a decimal; write it with a point, or with no mark")

@@ -31,7 +31,7 @@ _OLD_XLS = b"\xd0\xcf\x11\xe0"
 SIGNATURES = (_ZIP, _OLD_XLS)  # with which a workbook's file begins
 
 _MOST_BYTES = 2**30  # unpacked
-_MOST_CELLS = 20_000_000
+_MOST_CELLS = 20_000_000  # between a sheet's corners, all of which are held in memory
 _PERCENT_FORMAT = re.compile(rb'<xf [^>]*numFmtId="(9|10)"|formatCode="[^"]*0%')
 _DAMAGE = (BadZipFile, CalamineError, ParseError, RuntimeError, KeyError, ValueError, zlib.error)
 _UNSAVED = "#UNSAVED!"  # stands for a formula with no saved value
@@ -41,13 +41,13 @@ _UNSAVED_FAULT = (
 
 
 class Sheet:
-    """The visible sheet whose header has the most names, unless `name` picks one.
+    """One sheet of a workbook: the visible one whose header has the most names, unless `name` picks another.
 
     Formulas give their saved values. A merged cell gives its value to each row and column that it covers.
     `has_percent_format` says whether a cell that shows 2% may hold 0.02, and is None where the file does not tell.
     """
 
-    doubtful_marks = ","
+    doubtful_marks = ","  # that may be grouping thousands, in a number that is stored as text
 
     def __init__(self, path: str, content: bytes, vocabulary: Vocabulary, name: str = "") -> None:
         try:
@@ -81,12 +81,13 @@ class Sheet:
         self._refuse(unsaved & is_wanted, _UNSAVED_FAULT)
         text = np.where(unsaved, "", text)
         filled = text != ""
-        is_row = (filled & ~from_above).any(axis=1)
+        is_own = filled & ~from_above
+        is_row = is_own.any(axis=1)
         self._refuse(
             filled & self._grid.from_left[start:] & is_wanted,
             "is merged with the cell on its left; unmerge them, and give each column its own value",
         )
-        only_repeats = is_row & ~(filled & ~from_above & is_wanted).any(axis=1)
+        only_repeats = is_row & ~(is_own & is_wanted).any(axis=1)
         self._refuse(
             filled & is_wanted & only_repeats[:, None],
             "and the row's other values are all merged with the row above; unmerge them, or make the two rows one",
@@ -95,7 +96,7 @@ class Sheet:
         return pd.DataFrame(np.where(filled, text, np.nan)[is_row], lines, dtype=object)
 
     def _refuse(self, cells: np.ndarray, fault: str) -> None:
-        """Name the first of the cells under the header that are marked, if any."""
+        """Raise an error about the first cell that is marked in `cells`, a mask of the rows under the header."""
         if cells.any():
             row, column = np.argwhere(cells)[0]
             line = self.header.last_line + 1 + row
@@ -122,6 +123,8 @@ class _Grid:
 
 
 class _Book:
+    """An open workbook: xlsx, xls or ods."""
+
     def __init__(self, path: str, content: bytes) -> None:
         self._path = path
         self._archive = ZipFile(BytesIO(content)) if content.startswith(_ZIP) else None
@@ -136,31 +139,37 @@ class _Book:
         self._lists_merges = not opendocument
 
     def choose_sheet(self, name: str, vocabulary: Vocabulary) -> str:
-        if name and name not in self._book.sheet_names:
-            raise SimjuryError(f"{self._path} has no sheet '{name}'; {suggest(name, self._book.sheet_names)}")
-        shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
-        titles = [name] if name else [one.name for one in self._book.sheets_metadata if (one.typ, one.visible) == shown]
+        """The title of the sheet to read: `name`, or else the visible sheet whose header has the most names."""
+        if name:
+            if name not in self._book.sheet_names:
+                raise SimjuryError(f"{self._path} has no sheet '{name}'; {suggest(name, self._book.sheet_names)}")
+            return name
+        titles = [
+            sheet.name
+            for sheet in self._book.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        ]
         if not titles:
             raise SimjuryError(f"{self._path} has no visible worksheet")
         if len(titles) == 1:
             return titles[0]
-        counts = {}
-        for title in titles:
-            top = [list(map(_text, row)) for row in self._sheet(title).to_python(nrows=HEADER_WITHIN)]
-            counts[title] = _find_header(top, 1, vocabulary).names if top else -1
-        title, *others = [title for title in titles if counts[title] == max(counts.values())]
-        if others and counts[title] > 0:
+        counts = {title: self._count_names(title, vocabulary) for title in titles}
+        most = max(counts.values())
+        best = [title for title in titles if counts[title] == most]
+        if len(best) > 1 and most > 0:
             raise SimjuryError(
-                f"{self._path} has such a table on the sheets '{title}' and '{others[0]}'; name one, as in "
-                f"'{self._path}#{title}'"
+                f"{self._path} has such a table on the sheets '{best[0]}' and '{best[1]}'; name one, as in "
+                f"'{self._path}#{best[0]}'"
             )
-        return title
+        return best[0]
 
     def has_percent_format(self) -> bool | None:
+        """Whether any cell may be shown as a percentage, or None if the file does not tell."""
         styles = self._part("xl/styles.xml")
         return bool(_PERCENT_FORMAT.search(styles)) if styles else None
 
     def grid(self, title: str) -> _Grid:
+        """The cells of a sheet as text, with a mark for each formula that has no value."""
         sheet = self._sheet(title)
         rows = sheet.to_python(preserve_errors=True, empty_as_none=True)
         unsaved = self._unsaved_formulas(title, rows)
@@ -174,14 +183,22 @@ class _Book:
             used[: len(rows), : len(rows[0])] = [list(map(_text, row)) for row in rows]
         for row, column in unsaved:
             text[row - top, column - left] = _UNSAVED
-        merges = [
-            (slice(first[0] - top, last[0] - top + 1), slice(first[1] - left, last[1] - left + 1))
-            for first, last in (sheet.merged_cell_ranges if self._lists_merges else ())
-            if first[0] >= top and first[1] >= left
-        ]
+        merged_ranges = sheet.merged_cell_ranges if self._lists_merges else []
+        merges = []
+        for (first_row, first_column), (last_row, last_column) in merged_ranges:
+            if first_row >= top and first_column >= left:
+                merged_rows = slice(first_row - top, last_row - top + 1)
+                merged_columns = slice(first_column - left, last_column - left + 1)
+                merges.append((merged_rows, merged_columns))
         return _Grid(text, top + 1, merges)
 
+    def _count_names(self, title: str, vocabulary: Vocabulary) -> int:
+        """How many wanted quantities a sheet's header names. An empty sheet has -1, so that it ranks last."""
+        top = [list(map(_text, row)) for row in self._sheet(title).to_python(nrows=HEADER_WITHIN)]
+        return _find_header(top, 1, vocabulary).name_count if top else -1
+
     def _unsaved_formulas(self, title: str, rows: Sequence[Sequence[Any]]) -> list[tuple[int, int]]:
+        """The (row, column) of each formula that was saved without its value."""
         if self._archive:
             return unsaved_formulas(self._archive, title) if self._part("xl/workbook.xml") else []
         # An xls file gives such a formula the value of empty text, where an empty cell is None.
@@ -213,6 +230,7 @@ def _find_header(text: Iterable[Sequence[str]], first_line: int, vocabulary: Voc
 
 
 def _text(cell: Any) -> str:
+    """A cell's value as text, as in a CSV file."""
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
     if cell is None or (isinstance(cell, str) and cell.isspace()):
