@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from simjury.engine.errors import SimjuryError
@@ -17,16 +17,23 @@ _FORTRAN = (".f", ".for", ".f90")  # whose INCLUDE looks like Nastran's, but nam
 _DECKS = (".inp", ".bdf", ".nas", ".dat", ".k", ".key", ".dyn", ".cir", ".sp", ".spice", ".net")
 _SYMBOL = re.compile(r"^\w{2,}:|\$[\w{(]|%\w+%")  # Nastran's SYMBOL:file, or an environment variable
 _PLACEHOLDER = re.compile(rb"\{\{ *[^\W\d][^{}\n]*\}\}")
+_BETWEEN_WORDS = re.compile(r"""[\s=;&|<>()'"]+""")
+_LONGEST_NAME = 250  # bytes; with a suffix, a longer word is more than a file system allows
 
 
 def needed_files(settings: Settings, folder: Path) -> set[Path]:
-    """Relative to `folder`. A file that the command merely mentions is left out: it may be an old result."""
+    """The templates, included decks, scripts and programs that a run needs, relative to the config's `folder`.
+
+    A file that the command merely mentions is left out, since it may be an old result.
+    """
     for source in settings.decks:
         if not (folder / source).is_file():
             raise SimjuryError(f"problem.template: there is no file {folder / source}; paths start at the config")
-    written = settings.products | set(settings.decks.values())
-    named = {path for path in _named(settings) - written if not path.is_absolute() and (folder / path).is_file()}
-    needed = {path for path in named if path == _normal(settings.command[0]) or _is_program(folder / path)}
+    written = _written_by_a_run(settings)
+    candidates = _possible_paths(settings.command) - written
+    named = {path for path in candidates if not path.is_absolute() and (folder / path).is_file()}
+    program = _normal(settings.command[0])
+    needed = {path for path in named if path == program or _is_program(folder / path)}
     for source in settings.decks:
         needed |= _with_includes(source, settings, folder)
     # A main deck may leave the placeholders to a deck that it includes. No old result does that.
@@ -43,23 +50,35 @@ def _normal(name: str | Path) -> Path:
     return Path(os.path.normpath(name))
 
 
-def _named(settings: Settings) -> set[Path]:
-    """Arguments, and their words: those of `sh -c "a && b"` or `job=beam`. CalculiX and Abaqus add the `.inp`."""
-    words = {word for argument in settings.command for word in (argument, *re.split(r"""[\s=;&|<>()'"]+""", argument))}
-    return {_normal(word + suffix) for word in words if 0 < len(word.encode()) < 250 for suffix in ("", ".inp")}
+def _written_by_a_run(settings: Settings) -> set[Path]:
+    """The decks that templates become, and the files that the command writes."""
+    return settings.products | set(settings.decks.values())
+
+
+def _possible_paths(command: Sequence[str]) -> set[Path]:
+    """Each argument as a path, and each word within one, as in `sh -c "a && b"` or `job=beam`."""
+    paths = set()
+    for argument in command:
+        for word in (argument, *_BETWEEN_WORDS.split(argument)):
+            if 0 < len(word.encode()) < _LONGEST_NAME:
+                paths.add(_normal(word))
+                paths.add(_normal(f"{word}.inp"))  # CalculiX and Abaqus add this suffix
+    return paths
 
 
 def _is_program(path: Path) -> bool:
-    """Not by the executable bit, which some file systems give to every file."""
+    """Whether a file is a script or a binary. The executable bit is no guide: some file systems set it on all."""
     return path.suffix.lower() in _SCRIPTS or mapped(path)[:4].startswith(_PROGRAM_STARTS)
 
 
 def _includes_a_template(deck: Path, settings: Settings, folder: Path) -> bool:
     names = {_normal(include.name) for include in find_includes(mapped(folder / deck))}
-    return any({name, _normal(deck.parent / name)} & set(settings.decks.values()) for name in names)
+    beside_deck = {_normal(deck.parent / name) for name in names}
+    return not (names | beside_deck).isdisjoint(settings.decks.values())
 
 
 def _with_includes(main: Path, settings: Settings, folder: Path) -> set[Path]:
+    """A deck and all that it includes, directly or not. A file with placeholders must be listed as a template."""
     found = {main}
     waiting = [main]
     search = [Path(), main.parent]
@@ -67,7 +86,8 @@ def _with_includes(main: Path, settings: Settings, folder: Path) -> set[Path]:
         for path in _included(waiting.pop(), search, settings, folder):
             if path in found:
                 continue
-            if path not in settings.decks and (match := _PLACEHOLDER.search(mapped(folder / path))):
+            match = None if path in settings.decks else _PLACEHOLDER.search(mapped(folder / path))
+            if match:
                 raise SimjuryError(f"{path} holds {match[0].decode(errors='replace'):.60}; add it to problem.template")
             found.add(path)
             waiting.append(path)
@@ -75,10 +95,13 @@ def _with_includes(main: Path, settings: Settings, folder: Path) -> set[Path]:
 
 
 def _included(deck: Path, search: list[Path], settings: Settings, folder: Path) -> Iterator[Path]:
-    """Solvers differ in where they look, so each place counts. The deck may add places to `search`."""
+    """The files that a deck includes directly. Any folders that it declares are appended to `search`.
+
+    Solvers differ in where they look, so a file counts if it is in any folder of `search`, or beside the deck.
+    """
     if settings.decks.get(deck, deck).suffix.lower() in _SCRIPTS + _FORTRAN:
         return
-    written = settings.products | set(settings.decks.values())
+    written = _written_by_a_run(settings)
     for include in find_includes(mapped(folder / deck)):
         if "{{" in include.name or _SYMBOL.search(include.name):  # chosen by the point, or by the solver's settings
             continue

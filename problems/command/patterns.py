@@ -51,27 +51,37 @@ def require_no_later_value(last: re.Match[bytes]) -> None:
 def _with_unusual_values(pattern: re.Pattern[bytes]) -> re.Pattern[bytes] | None:
     """The pattern with unusual values in place of its one group, or None if that takes any word already."""
     source = pattern.pattern
+    span = _group_span(source)
+    if span is None:
+        return None
+    start, end = span
+    if source[start:end] == rb"\S+":
+        return None
+    try:
+        return re.compile(source[:start] + _UNUSUAL_VALUE + source[end:], pattern.flags)
+    except re.error:  # a bracket in a comment was taken for the group
+        return None
+
+
+def _group_span(source: bytes) -> tuple[int, int] | None:
+    """Where the inside of a pattern's first capturing group starts and ends."""
     start = None
-    depth = 0
+    depth = 0  # of the brackets within the group
     for token in _TOKEN.finditer(source):
         if start is None:
             if token[0] == b"(" or token[0].startswith(b"(?P<"):
                 start = token.end()
         elif token[0].startswith(b"("):
             depth += 1
-        elif token[0] == b")" and depth:
-            depth -= 1
         elif token[0] == b")":
-            if source[start : token.start()] == rb"\S+":
-                return None
-            try:
-                return re.compile(source[:start] + _UNUSUAL_VALUE + source[token.start() :], pattern.flags)
-            except re.error:  # a bracket in a comment was taken for the group
-                return None
+            if not depth:
+                return start, token.start()
+            depth -= 1
     return None
 
 
 def _digits_around(before: bytes, text: str, after: bytes) -> str:
+    """The group's `text` with the digits, points and exponent that touch it on either side."""
     head = _DIGITS_BEFORE.findall(before)[0]
     tail = _DIGITS_AFTER.findall(after)[0]
     if head == b"." and before[-2:-1].isalpha():  # the point ends an abbreviation, as in "max.12"

@@ -18,10 +18,17 @@ import psutil
 from simjury.engine.errors import SimjuryError, SolverFailure
 
 _SIGNALS = {int(number): number.name for number in signal.Signals}
+_SHELL_SIGNAL_OFFSET = 128  # a shell whose child was ended by a signal exits with this plus the signal's number
+_STANDARD_SIGNALS = range(1, 32)
+_POLL_SECONDS = 0.05
 
 
 def run_to_the_end(arguments: Sequence[str]) -> SolverFailure | None:
-    """Raises if the command fails. Returns how a process that outlived it failed, which may not matter."""
+    """Run a command, and wait for it and for every process that it starts.
+
+    Raises `SolverFailure` if the command fails. If only a process that outlived it fails, that failure is returned
+    instead, since it may not matter.
+    """
     try:
         code = subprocess.call(arguments)
     except OSError as error:
@@ -35,26 +42,34 @@ def run_to_the_end(arguments: Sequence[str]) -> SolverFailure | None:
         _kill_the_rest()
         raise _failure(arguments[0], code)
     failure = None
-    with suppress(ChildProcessError):
+    with suppress(ChildProcessError):  # raised once no child is left
         while True:
-            code = os.waitstatus_to_exitcode(os.wait()[1])
+            _, status = os.wait()
+            code = os.waitstatus_to_exitcode(status)
             if code:
                 failure = _failure("a background process", code)
-    while _group():
-        time.sleep(0.05)
+    while _orphans_in_group():
+        time.sleep(_POLL_SECONDS)
     return failure
 
 
 def _failure(who: str, code: int) -> SolverFailure:
+    """Describe an exit code. A negative one is the number of the signal that ended the process."""
     if code < 0:
-        return SolverFailure(f"{who} was ended by {_SIGNALS.get(-code, f'signal {-code}')}", signal=-code)
-    if 0 < code - 128 < 32:  # how a shell reports the signal that ended its child
-        return SolverFailure(f"{who} exited with code {code} ({_SIGNALS.get(code - 128)})", signal=code - 128)
+        name = _SIGNALS.get(-code, f"signal {-code}")
+        return SolverFailure(f"{who} was ended by {name}", signal=-code)
+    number = code - _SHELL_SIGNAL_OFFSET
+    if number in _STANDARD_SIGNALS:
+        return SolverFailure(f"{who} exited with code {code} ({_SIGNALS.get(number)})", signal=number)
     return SolverFailure(f"{who} exited with code {code}")
 
 
 def _kill_the_rest() -> None:
-    while rest := psutil.Process().children(recursive=True) + _group():
+    """Kill what a failed command left running, and anything that this starts in the meantime."""
+    while True:
+        rest = psutil.Process().children(recursive=True) + _orphans_in_group()
+        if not rest:
+            return
         for process in rest:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
@@ -62,13 +77,13 @@ def _kill_the_rest() -> None:
             os.wait()
 
 
-def _group() -> list[psutil.Process]:
+def _orphans_in_group() -> list[psutil.Process]:
     """Where there are no subreapers, orphans are known by the process group that they share with the sandbox."""
-    members: list[psutil.Process] = []
+    orphans: list[psutil.Process] = []
     if sys.platform != "linux":
         sandbox = {psutil.Process(), *psutil.Process().parents()}
         for process in set(psutil.process_iter()) - sandbox:
             with suppress(OSError, psutil.Error):
                 if os.getpgid(process.pid) == os.getpgrp() and process.status() != psutil.STATUS_ZOMBIE:
-                    members.append(process)
-    return members
+                    orphans.append(process)
+    return orphans

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -14,14 +14,14 @@ from simjury.engine.errors import SimjuryError, SolverFailure, suggest
 from simjury.engine.space.variables import Output
 from simjury.problems.command.patterns import require_no_later_value, whole_number
 from simjury.problems.command.scanning import Content, last_match, mapped
-from simjury.problems.command.settings import Settings, compile_pattern
+from simjury.problems.command.settings import Mark, Settings, compile_pattern
 
 _PRINTED = Path("/dev/fd/1")  # the sandbox's log, a regular file
-_LOG_BYTES = 4000
+_LOG_BYTES = 4000  # of the end of the solver's own log, that are kept with a failure
 
 
 def require_readings(settings: Settings, outputs: Mapping[str, Output]) -> None:
-    """Each output has a way to be read, which a file that was cut short cannot deceive."""
+    """Refuse a config unless it says how to read each output, and how to tell that a text was not cut short."""
     for name in settings.read:
         if name not in outputs:
             raise SimjuryError(f"problem.read.{name}: there is no such output; {suggest(name, outputs)}")
@@ -39,16 +39,10 @@ def require_readings(settings: Settings, outputs: Mapping[str, Output]) -> None:
 
 
 def read_outputs(settings: Settings, outputs: Mapping[str, Output]) -> dict[str, Any]:
+    """Read each output of a run that has ended. Raises `SolverFailure` if the run is incomplete, or one is missing."""
     content = cache(_content)
     document = cache(lambda file: _parse_json(content(file)))
-    proven: dict[str | None, int] = {}  # how much of each file comes before the end of a completion mark
-    for mark in settings.finished:
-        match = last_match(compile_pattern(mark.pattern), content(mark.file))
-        if match is None:
-            raise SolverFailure(
-                f"the completion check failed: no match for {_quote(mark.pattern)} in {_name(mark.file)}"
-            )
-        proven[mark.file] = max(match.end(), proven.get(mark.file, 0))
+    complete_to = _check_completion(settings.finished, content)
     values = {}
     for name, output in outputs.items():
         reading = settings.read[name]
@@ -56,16 +50,30 @@ def read_outputs(settings: Settings, outputs: Mapping[str, Output]) -> dict[str,
             if reading.pattern is None:
                 values[name] = _look_up(document(reading.file), reading.key or name)
             else:
-                values[name] = _search(content(reading.file), reading.pattern, output, proven.get(reading.file, 0))
+                values[name] = _search(content(reading.file), reading.pattern, output, complete_to.get(reading.file, 0))
         except ValueError as error:
             raise SolverFailure(f"cannot read '{name}' from {_name(reading.file)}: {error}") from error
     return values
 
 
 def log_tail(file: str | None) -> str:
+    """The end of the solver's own log, or "" if there is none."""
     if file is None or not Path(file).is_file():
         return ""
     return mapped(Path(file))[-_LOG_BYTES:].decode(errors="replace")
+
+
+def _check_completion(marks: Iterable[Mark], content: Callable[[str | None], Content]) -> dict[str | None, int]:
+    """Require every completion mark. Returns, for each file that has one, the offset at which its last mark ends."""
+    complete_to: dict[str | None, int] = {}
+    for mark in marks:
+        match = last_match(compile_pattern(mark.pattern), content(mark.file))
+        if match is None:
+            raise SolverFailure(
+                f"the completion check failed: no match for {_quote(mark.pattern)} in {_name(mark.file)}"
+            )
+        complete_to[mark.file] = max(match.end(), complete_to.get(mark.file, 0))
+    return complete_to
 
 
 def _name(file: str | None) -> str:
@@ -77,24 +85,31 @@ def _quote(pattern: str) -> str:
 
 
 def _content(file: str | None) -> Content:
-    if file is not None and not Path(file).is_file():
+    """The bytes of a file that the command wrote. None stands for what it printed."""
+    if file is None:
+        return mapped(_PRINTED)
+    if not Path(file).is_file():
         raise SolverFailure(f"the command did not write {file}")
-    return mapped(_PRINTED if file is None else Path(file))
+    return mapped(Path(file))
 
 
-def _search(content: Content, pattern: str, output: Output, proven: int) -> float | np.ndarray:
-    """The last match for a scalar, and all of them for an array."""
+def _search(content: Content, pattern: str, output: Output, complete_to: int) -> float | np.ndarray:
+    """Read a scalar from the pattern's last match, or an array from all its matches.
+
+    A completion mark shows that the text before the offset `complete_to` was not cut short.
+    """
     compiled = compile_pattern(pattern)
     size = math.prod(output.shape)
     last = last_match(compiled, content)
     if last is None:
         raise ValueError(f"no match for {_quote(pattern)}")
-    if proven <= last.end(1) and content[-1:] != b"\n":
+    if complete_to <= last.end(1) and content[-1:] != b"\n":
         raise ValueError("it ends in the middle of a line, so it may have been cut short")
     if not output.shape:
         require_no_later_value(last)
         return whole_number(last)
-    values = np.fromiter(map(whole_number, islice(compiled.finditer(content), size + 1)), float)
+    matches = islice(compiled.finditer(content), size + 1)  # one more shows that there are too many
+    values = np.fromiter(map(whole_number, matches), float)
     if len(values) != size:
         found = len(values) if len(values) < size else "more"
         raise ValueError(f"its shape needs {size} matches of {_quote(pattern)}, and there are {found}")
@@ -109,7 +124,7 @@ def _parse_json(content: Content) -> Any:
 
 
 def _look_up(document: Any, key: str) -> Any:
-    """`a.b.0` descends through objects and arrays, unless an object has that very key."""
+    """The value under a JSON key. `a.b.0` descends through objects and arrays, unless an object has that very key."""
     if isinstance(document, dict) and key in document:
         return document[key]
     step, dot, rest = key.partition(".")

@@ -14,7 +14,7 @@ _TEMPLATE_SUFFIXES = (".j2", ".jinja", ".template", ".tmpl", ".tpl")
 
 
 def compile_pattern(pattern: str) -> re.Pattern[bytes]:
-    """Results are searched as bytes, where they lie, and `^` and `$` match at each line."""
+    """Compile a user's pattern for bytes, so that files need no decoding. `^` and `$` match at each line."""
     try:
         return re.compile(pattern.encode(), re.MULTILINE)
     except re.error as error:
@@ -22,8 +22,11 @@ def compile_pattern(pattern: str) -> re.Pattern[bytes]:
 
 
 def _require_inside(name: str | None) -> None:
-    """What a run writes is deleted before it starts, and must not be shared with another run."""
-    if name is not None and (Path(name).is_absolute() or ".." in Path(name).parts or not Path(name).name):
+    """Refuse a file outside the run's folder. It would be deleted before each run, and shared with other runs."""
+    if name is None:
+        return
+    path = Path(name)
+    if path.is_absolute() or ".." in path.parts or not path.name:
         raise ValueError(f"'{name}' is not a file inside the run's own folder; give a relative path without '..'")
 
 
@@ -40,9 +43,11 @@ class Reading:
         if self.pattern is None:
             if self.file is None:
                 raise ValueError("give a pattern, or the name of a JSON file as file")
-        elif self.key is not None:
+            return
+        if self.key is not None:
             raise ValueError("give a pattern for a text or a key for JSON, not both")
-        elif (groups := compile_pattern(self.pattern).groups) != 1:
+        groups = compile_pattern(self.pattern).groups
+        if groups != 1:
             raise ValueError(
                 rf"the pattern needs one group around the number, such as (\S+), not {groups}; write others as (?:...)"
             )
@@ -63,12 +68,14 @@ class Mark:
 
 @dataclass(frozen=True)
 class Settings:
-    command: tuple[str, ...]
-    template: tuple[str, ...] = ()
-    read: dict[str, Reading] = field(default_factory=dict)
+    """How to run a solver and read its results. Paths are relative to the config's folder."""
+
+    command: tuple[str, ...]  # the program and its arguments, which may have placeholders
+    template: tuple[str, ...] = ()  # files with placeholders
+    read: dict[str, Reading] = field(default_factory=dict)  # by output
     finished: tuple[Mark, ...] = ()
-    log: str | None = None
-    generated: tuple[str, ...] = ()
+    log: str | None = None  # the solver's own log, whose end is kept with a failure
+    generated: tuple[str, ...] = ()  # files that the command makes, and that a deck may include
 
     def __post_init__(self) -> None:
         for name in (self.log, *self.generated):
@@ -88,12 +95,17 @@ class Settings:
     @property
     def products(self) -> set[Path]:
         """The files that the command is known to write."""
-        sources: list[Reading | Mark] = [*self.read.values(), *self.finished]
-        return {Path(name) for name in (*(source.file for source in sources), self.log, *self.generated) if name}
+        names = [reading.file for reading in self.read.values()]
+        names += [mark.file for mark in self.finished]
+        names += [self.log, *self.generated]
+        return {Path(name) for name in names if name}
 
 
 def parse_settings(table: Mapping[str, Any]) -> Settings:
-    """Where a key takes a list, one item may stand alone; a completion check may be just its pattern."""
+    """Validate the `[problem]` table.
+
+    Where a key takes a list, one item may stand alone. A completion check may be just its pattern.
+    """
     table = dict(table)
     command = table.get("command")
     if not isinstance(command, list | tuple) or not command:
