@@ -90,7 +90,11 @@ class Sandbox:
 
     def first_invalid(self, points: Sequence[Point]) -> tuple[int, str] | None:
         """The index of the first point that is not physically valid, and why."""
-        found: tuple[int, str] | None = self._ready_process(prepare=False).call("first_invalid", points)
+        process = self._ready_process(prepare=False)
+        try:
+            found: tuple[int, str] | None = process.call("first_invalid", points)
+        except RunnerEnded as ended:
+            raise SimjuryError(f"checking the inputs' ranges {_describe(ended)}") from None
         return found
 
     def simulate(self, point: Point) -> Result:

@@ -28,7 +28,7 @@ def write_inverse(model: InverseModel) -> bytes:
     networks["band"] = model.band.network
     networks |= model.auxiliary_models
 
-    entries = {}
+    entries: dict[str, Any] = {}
     for name, network in networks.items():
         entries |= add_prefix(f"{name}/", surrogate_to_entries(network))
     entries |= add_prefix("width/", {"least": model.band.least, "factor": model.band.factor})

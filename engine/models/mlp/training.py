@@ -48,7 +48,8 @@ class MlpLearner:
     def train_all(self, rows: TrainingSet, seed: int, threads: int = 1) -> tuple[MlpCommittee, np.ndarray]:
         """Every member, however it fares, and each one's worst error on the rows."""
         data, link, trend = self._scale(rows)
-        recipe = self.choose_recipe(self.settings, *rows.x.shape, rows.y.shape[1])
+        count, inputs = rows.x.shape
+        recipe = self.choose_recipe(self.settings, count, inputs, rows.y.shape[1])
         params, errors = train_members(recipe, data, self.settings.members, seed, threads)
         return MlpCommittee(recipe.member, params, link, rows.floor, threads, trend), errors
 
