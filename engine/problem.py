@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
+
+from annotated_types import Interval
 
 from simjury.engine.errors import SimjuryError, suggest
 from simjury.engine.obstacles import LICENCE_ERROR
@@ -26,12 +28,14 @@ class Problem(Protocol):
     """A class under the entry point group `simjury.problems`. It lives in a process of its own.
 
     It is built in a frozen copy of the config's folder, and each simulation runs in a fresh folder with its own
-    copies of those files. Two members are optional: `prepare()` does slow set-up before the first simulation's
-    timeout starts, and `shares_files = True` asks for links in place of the copies.
+    copies of those files. These further members are optional:
 
-    For `simulate`, a problem may also have `vtu()`, which returns the fields of its last simulation as a file, and a
-    static `plot(figure, [(label, outputs), ...])`, which draws the outputs that `plotted` names. Columns that
-    `checked_columns` names are passed to `check` even if they are no inputs, so that they are not silently ignored.
+    - `prepare()` does slow set-up before the first simulation's timeout starts.
+    - `shares_files = True` asks for links in place of the copies.
+    - `vtu()` returns the fields of the last simulation as a file, for `simjury.simulate`.
+    - A static `plot(figure, [(label, outputs), ...])` draws the outputs that `plotted` names.
+    - `checked_columns` names columns of a table of points that are passed to `check` even if they are no inputs, so
+      that they are not silently ignored.
     """
 
     solver: Solver
@@ -54,21 +58,15 @@ class Problem(Protocol):
 class RunSettings:
     """The keys of `[problem]` that any problem takes."""
 
-    timeout: float | None = None  # seconds
-    cores: int = 1
-    max_concurrent: int | None = None
-    retry_on: str = LICENCE_ERROR
-    retries: int = 15
-    files: tuple[str, ...] = ()
+    timeout: Annotated[float, Interval(gt=0, le=2_000_000)] | None = None  # seconds for one simulation
+    cores: Annotated[int, Interval(gt=0, le=4096)] = 1  # for one simulation
+    max_concurrent: Annotated[int, Interval(gt=0, le=100_000)] | None = None  # simulations at once
+    retry_on: str = LICENCE_ERROR  # a failure whose message or log matches this is tried again
+    retries: Annotated[int, Interval(ge=0)] = 15
+    files: tuple[str, ...] = ()  # patterns for files that the problem needs, and does not find for itself
     version: str | tuple[str, ...] = ""  # the solver's, or a command that prints it
 
     def __post_init__(self) -> None:
-        for name, most in (("timeout", 2_000_000), ("cores", 4096), ("max_concurrent", 100_000)):
-            value = getattr(self, name)
-            if value is not None and not 0 < value <= most:
-                raise ValueError(f"{name} must be above 0 and at most {most:,}, not {value}")
-        if self.retries < 0:
-            raise ValueError("retries must not be negative")
         try:
             re.compile(self.retry_on)
         except re.error as error:
@@ -84,11 +82,12 @@ class ProblemSpec:
     run: RunSettings = field(default_factory=RunSettings)
 
     def find(self) -> type[Problem]:
+        """Import the class that is registered under `name`."""
         known = entry_points(group="simjury.problems")
         if self.name not in known.names:
             raise SimjuryError(f"problem.name: no problem '{self.name}'; {suggest(self.name, sorted(known.names))}")
-        kind: type[Problem] = known[self.name].load()
-        return kind
+        problem_class: type[Problem] = known[self.name].load()
+        return problem_class
 
 
 @dataclass(frozen=True)

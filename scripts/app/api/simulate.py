@@ -14,7 +14,7 @@ from simjury.engine.errors import SimjuryError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from simjury.engine.config.loading import Overrides
+    from simjury.engine.config.document import Overrides
     from simjury.engine.problem import Result
     from simjury.engine.space.variables import Output
 

@@ -12,7 +12,7 @@ from simjury.api.load import load_surrogate
 if TYPE_CHECKING:
     import pandas as pd
 
-    from simjury.engine.config.loading import Overrides
+    from simjury.engine.config.document import Overrides
 
 
 def analyse_grid(

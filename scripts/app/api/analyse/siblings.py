@@ -15,7 +15,7 @@ from simjury.engine.errors import SimjuryError
 
 if TYPE_CHECKING:
     from simjury.engine.analysis.sibling_pairs import Siblings
-    from simjury.engine.config.loading import Overrides
+    from simjury.engine.config.document import Overrides
     from simjury.engine.space.variables import Output
 
 SEPARATION = 0.25

@@ -14,7 +14,7 @@ from simjury.engine.errors import SimjuryError
 
 if TYPE_CHECKING:
     from simjury.engine.analysis.transfer_result import Transfer
-    from simjury.engine.config.loading import Overrides
+    from simjury.engine.config.document import Overrides
     from simjury.engine.config.settings import Config, Fidelity
 
 _GREATEST_EXPONENT = 20
