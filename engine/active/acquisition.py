@@ -1,12 +1,13 @@
 """The interface of the part that chooses where to simulate next, and how a `Fit` calls it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
 
 from simjury.engine.active.failures import learn_region
 from simjury.engine.active.maxima import find_queries
+from simjury.engine.models.correlation import ErrorCorrelation
 from simjury.engine.models.fit import Disagreement, Fit, FitResult
 from simjury.engine.models.surrogate import Surrogate
 from simjury.engine.space.design import Avoid
@@ -24,6 +25,7 @@ class QuerySearch:
     avoid: Avoid | None  # says which points lie where the solver fails
     count: int  # of the queries that are wanted
     rng: np.random.Generator  # the only source of chance, so that a resumed campaign repeats
+    correlation: ErrorCorrelation = field(default_factory=ErrorCorrelation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,12 @@ class QueryRequest:
     pending: np.ndarray  # points whose results come later
 
     def select_queries(
-        self, stage: Fit, model: Surrogate, disagreement: Disagreement, rng: np.random.Generator
+        self,
+        stage: Fit,
+        model: Surrogate,
+        disagreement: Disagreement,
+        correlation: ErrorCorrelation,
+        rng: np.random.Generator,
     ) -> FitResult:
         """The model with its failing region, and the acquisition's queries."""
         box = Box(stage.inputs.values())
@@ -60,7 +67,8 @@ class QueryRequest:
         model = replace(model, excluded=region)
         known = np.vstack([succeeded, failed])
         avoid = region.contains if region else None
-        search = QuerySearch(model, disagreement, known, box.to_unit(self.pending), avoid, self.count, rng)
+        pending = box.to_unit(self.pending)
+        search = QuerySearch(model, disagreement, known, pending, avoid, self.count, rng, correlation)
         queries = self.acquisition.choose(search)
         greatest = queries.greatest_disagreement
         if greatest is None:  # the claim needs it, wherever the queries go

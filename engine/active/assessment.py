@@ -13,7 +13,7 @@ checks show how much of that is real. The form and the margin are empirical. The
 eight test functions, to cover 99 in 100 with room to spare; scripts/bench/claims.py tests them on other functions.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -36,12 +36,18 @@ class Assessment:
     own: int  # how many of them it chose itself
     awaited: int  # how many of its own points are not yet in
     failed: int = 0  # how many of its own points gave nothing
-    estimate: float = np.inf  # the claim before its margin; from other models' points, if need be
+    errors: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))  # (checks, outputs)
+    # Each output's claim before its margin; from other models' points, if need be.
+    estimates: np.ndarray = field(default_factory=lambda: np.array([np.inf]))
     training_error: float = 0.0  # the worst error on the rows that it was trained on
 
     def projected_claim(self, checks: int) -> float:
         """What the claim would be after so many checks like these."""
-        return max(_margin(max(checks, self.own), self.failed) * self.estimate, self.training_error)
+        return max(float(self.projected_claims(checks).max()), self.training_error)
+
+    def projected_claims(self, checks: int) -> np.ndarray:
+        """Each output's part in `projected_claim`."""
+        return _margin(max(checks, self.own), self.failed) * self.estimates
 
     def with_claim(self, claim: Claim) -> "Assessment":
         return replace(self, model=replace(self.model, claim=claim))
@@ -53,7 +59,7 @@ def assess(model: Surrogate, candidate: Candidate, table: Table, arrived: RowSet
     y = table.matrix(model.outputs)
     known = arrived.mask(len(table))
     seen = candidate.seen.mask(len(table))
-    unseen = ~seen & (table.columns["origin"] != Origin.SPOT_CHECK)
+    unseen = ~seen & ~np.isin(table.columns["origin"], [Origin.SPOT_CHECK, Origin.PROBE])
     chosen = unseen & (table.columns["round"] == candidate.round)
     awaited = int(np.sum(chosen & ~known))
     checks = np.flatnonzero(known & unseen & table.ok)
@@ -71,12 +77,12 @@ def assess(model: Surrogate, candidate: Candidate, table: Table, arrived: RowSet
     own = int(is_own.sum())
     worst = errors.max(axis=0)
     typical = np.sqrt(np.mean(errors[is_own if own else ~is_own] ** 2, axis=0))
-    estimate = max(float(np.max(worst + np.sqrt(typical * candidate.disagreement))), _ROUND_OFF)
+    estimates = np.maximum(worst + np.sqrt(typical * candidate.disagreement), _ROUND_OFF)
     # The rows that it trained on cannot support a claim, but one that it misses by more refutes it.
     training_error = float(errors_at(table.ok & seen).max(initial=0))
     failed = int(np.sum(chosen & known & ~table.ok))
     model = _with_failures(model, x[known & unseen & ~table.ok], x[known & table.ok])
-    assessment = Assessment(model, tuple(checks.tolist()), own, awaited, failed, estimate, training_error)
+    assessment = Assessment(model, tuple(checks.tolist()), own, awaited, failed, errors, estimates, training_error)
     if not own:
         return assessment
     claim = Claim(assessment.projected_claim(own), float(worst.max()), len(checks), _margin(own, failed))

@@ -17,15 +17,22 @@ from simjury.engine.active.acquisition import QueryRequest
 from simjury.engine.active.recovery import find_lost_model, replace_lost_model
 from simjury.engine.active.rule import find_rule
 from simjury.engine.active.state import CampaignState
+from simjury.engine.active.trials import scores_before
 from simjury.engine.config.settings import FEWEST_CHECKS, Config
 from simjury.engine.execute.executor import Outcome, Stage
 from simjury.engine.execute.frozen_problem import FrozenProblem
 from simjury.engine.models.fit import Fit, FitResult
+from simjury.engine.models.settings import networks_only
 from simjury.engine.models.stack import Stack
 from simjury.engine.space.variables import require_floors
 from simjury.engine.study.checkpoint import Candidate, RowSet
 from simjury.engine.study.names import SURROGATE
 from simjury.engine.study.status import State, Status
+
+_NOISE_LIMITED = (
+    "the solver's results scatter too much for this tolerance, so more simulations would not meet it; "
+    "refine the solver, raise campaign.tolerance, or remove it to spend the whole budget"
+)
 
 
 class Campaign(CampaignState):
@@ -40,8 +47,10 @@ class Campaign(CampaignState):
     @property
     def status(self) -> Status:
         model = self.model
+        claim = model.claim if model else None
+        state = self._state
         return Status(
-            self._state,
+            state,
             self.checkpoint.round,
             simulations=self.table.settled,
             failed=self.table.failed,
@@ -50,6 +59,9 @@ class Campaign(CampaignState):
             claimed_error=model.claimed_error if model else None,
             tolerance=self.settings.tolerance,
             excluded=model.excluded.share if model and model.excluded else 0.0,
+            message=_NOISE_LIMITED if state == State.NOISE_LIMITED else "",
+            unseen=claim.unseen if claim else None,
+            noise=claim.noise if claim else None,
         )
 
     def ask(self, workers: int = 1) -> list[Stage]:
@@ -99,6 +111,8 @@ class Campaign(CampaignState):
         can_check_another_model = self.budget_left >= FEWEST_CHECKS
         if self._meets_tolerance and not (checkpoint.outdated and can_check_another_model):
             return State.CONVERGED
+        if self._has_given_up:
+            return State.NOISE_LIMITED
         if can_check_another_model:
             return State.RUNNING
         if self.settings.tolerance or not self.model:
@@ -112,8 +126,17 @@ class Campaign(CampaignState):
             return False
         if self.model.outputs != self.config.learnt:  # a claim under other floors says nothing about this tolerance
             return False
+        if self.settings.unseen and ((self.model.claim and self.model.claim.unseen) or 1) > self.settings.unseen:
+            return False
         last = self.checkpoint.history[-1]
         return last.fully_checked and last.claimed_error <= tolerance
+
+    @property
+    def _has_given_up(self) -> bool:
+        """Whether the delivered model found this very tolerance, under these floors, to lie below the noise."""
+        if not (self.model and self.settings.tolerance) or self.model.outputs != self.config.learnt:
+            return False
+        return self.checkpoint.history[-1].given_up == self.settings.tolerance
 
     def _decide(self) -> None:
         """Take every decision that the results allow."""
@@ -130,7 +153,7 @@ class Campaign(CampaignState):
             rows = self._rows_for_next_decision()
             if rows is None:
                 return
-            good = table.ok & rows.mask(len(table))
+            good = self.learnable & rows.mask(len(table))
             if not good.any():  # the only successes lie further on
                 checkpoint.horizon = len(table)
                 continue
@@ -162,7 +185,7 @@ class Campaign(CampaignState):
         x = self.table.matrix(config.inputs)
         y = self.table.matrix(config.learnt)
         known = rows.mask(len(self.table))
-        good = known & self.table.ok
+        good = known & self.learnable
         imported_x, imported_y = self.imports.usable(self.checkpoint)
         count = self.rule.schedule.count_queries(self, rows, workers)
         stage = Fit(
@@ -170,10 +193,11 @@ class Campaign(CampaignState):
             config.learnt,
             np.vstack([x[good], imported_x]),
             np.vstack([y[good], imported_y]),
-            config.committee,
+            config.committee if self.rule.mixes_kinds else networks_only(config.committee),
             seed=(self.settings.seed, round),
             stack=self.stack,
-            selector=QueryRequest(self.rule.acquisition, count, failed=x[known & ~good], pending=x[~known]),
+            selector=QueryRequest(self.rule.acquisition, count, failed=x[known & ~self.table.ok], pending=x[~known]),
+            scores=scores_before(self.checkpoint.trials, round),
         )
         return [stage]
 

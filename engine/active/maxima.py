@@ -10,6 +10,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial import KDTree
 
+from simjury.engine.active.spreading import spread_batch
+from simjury.engine.models.correlation import ErrorCorrelation
 from simjury.engine.space.design import Avoid, corners, scatter, unseen
 
 Score = Callable[[np.ndarray], np.ndarray]  # of points as rows
@@ -20,10 +22,8 @@ _SCATTERED_PER_QUERY = 8
 _STARTS_PER_EFFORT = 8
 _STARTS_PER_QUERY = 2
 _MOST_NEIGHBOURS = 12  # that a scattered point must overtop in order to be a start
-_CLIMBING_STEPS = 16  # and one more for each input
-_NARROWEST_PEAK = 0.3  # as a share of the usual spacing of the known points
+_CLIMBING_STEPS = 14
 _OVERFLOW = 1e6  # stands for a score that overflowed, or was taken about a mean of zero
-_LEAST_WORTH = 1e-300  # so that points of no score are still spread out
 
 
 def find_queries(
@@ -35,6 +35,7 @@ def find_queries(
     avoid: Avoid | None = None,
     effort: int = _USUAL_EFFORT,
     taken: np.ndarray | None = None,
+    correlation: ErrorCorrelation | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """`count` new points in the order in which to simulate them, and each output's highest score.
 
@@ -54,8 +55,9 @@ def find_queries(
 
     points, heights = _explore(height, known.shape[1], count, effort, rng)
     fresh = unseen(points, np.vstack([known, pending, taken]))
-    chosen = _spread_over_peaks(points[fresh], heights[fresh], count, known, pending)
-    return chosen, np.max(highest, axis=0)
+    greatest = np.max(highest, axis=0)
+    correlation = correlation or ErrorCorrelation()
+    return spread_batch(points[fresh], heights[fresh], count, known, pending, correlation, greatest), greatest
 
 
 def finite_scores(score: Score, points: np.ndarray, avoid: Avoid | None) -> np.ndarray:
@@ -85,41 +87,24 @@ def _explore(
 
 
 def _climb(height: Score, points: np.ndarray, heights: np.ndarray, step: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Move each point to its highest neighbour along an axis, or halve its step if it has none that is higher."""
+    """Move each point to its highest neighbour, or halve its step if it has none that is higher.
+
+    The neighbours lie along each axis, and one more combines all those moves that lead up.
+    """
     count, dimensions = points.shape
     moves = np.vstack([np.eye(dimensions), -np.eye(dimensions)])
     each = np.arange(count)
-    for _ in range(_CLIMBING_STEPS + dimensions):
+    for _ in range(_CLIMBING_STEPS):
         trials = np.clip(points[:, None] + step[:, None, None] * moves, 0, 1)
         trial_heights = height(trials.reshape(-1, dimensions)).reshape(count, -1)
+        forward, backward = np.split(trial_heights, 2, axis=1)
+        direction = np.sign(forward - backward) * (np.maximum(forward, backward) > heights[:, None])
+        combined = np.clip(points + step[:, None] * direction, 0, 1)
+        trials = np.concatenate([trials, combined[:, None]], axis=1)
+        trial_heights = np.column_stack([trial_heights, height(combined)])
         best = trial_heights.argmax(axis=1)
         higher = trial_heights[each, best] > heights
         points = np.where(higher[:, None], trials[each, best], points)
         heights = np.where(higher, trial_heights[each, best], heights)
         step = np.where(higher, step, step / 2)
     return points, heights
-
-
-def _spread_over_peaks(
-    points: np.ndarray, heights: np.ndarray, count: int, known: np.ndarray, pending: np.ndarray
-) -> np.ndarray:
-    """Take the worthiest point, lower the worth of those near it, and repeat."""
-    # The committee is pinned at the known points, so a peak is about as wide as the gap that it stands in.
-    known_tree = KDTree(known)
-    narrowest = _NARROWEST_PEAK * len(known) ** (-1 / known.shape[1])
-
-    def discount(point: np.ndarray) -> np.ndarray:
-        gap, _ = known_tree.query(point, eps=0.5)
-        width = max(gap, narrowest)
-        return -np.expm1(-np.sum((points - point) ** 2, axis=1) / width**2)
-
-    worth = heights + _LEAST_WORTH
-    for point in pending:
-        worth *= discount(point)
-    chosen = []
-    for _ in range(count):
-        best = worth.argmax()
-        chosen.append(best)
-        worth *= discount(points[best])
-        worth[chosen] = -1
-    return points[chosen]

@@ -15,8 +15,8 @@ from simjury.engine.space.variables import Box
 from simjury.engine.store.table import Origin, Table
 from simjury.engine.study.checkpoint import PlannedPoints
 
-_DESIGN_EVERY = 4  # every fourth point fills space, to find what all members overlook alike
-_INTERIOR_POINTS = 3  # the first points keep off the faces, where a working solver is most likely to fail
+_DESIGN_EVERY = 6  # every sixth point fills space, to find what all members overlook alike
+INTERIOR_POINTS = 3  # the first points keep off the faces, where a working solver is most likely to fail
 _INTERIOR_MARGIN = 0.15  # of each input's range, between those points and the faces
 _INTERIOR_CANDIDATES = 32  # a reused store has the first few already
 
@@ -35,14 +35,14 @@ class Proposer:
         self._seed = seed
         self._box = Box(table.inputs.values())
 
-    def design(self, count: int) -> None:
-        """Propose the next `count` space-filling points, for round 0."""
+    def design(self, count: int, uniform: bool = True) -> None:
+        """Propose the next `count` space-filling points, as of round 0. Unless `uniform`, many lie on faces."""
         known = self._known()
-        points = fill_space(known, count, self._seed)
+        points = fill_space(known, count, self._seed, uniform=uniform)
         if Origin.DESIGN not in self._table.columns["origin"]:
-            candidates = fill_space(known[:0], _INTERIOR_CANDIDATES, self._seed)
+            candidates = fill_space(known[:0], _INTERIOR_CANDIDATES, self._seed, uniform=False)
             interior = _INTERIOR_MARGIN + (1 - 2 * _INTERIOR_MARGIN) * candidates
-            interior = interior[unseen(interior, known)][: min(_INTERIOR_POINTS, count)]
+            interior = interior[unseen(interior, known)][: min(INTERIOR_POINTS, count)]
             points[: len(interior)] = interior
         self._propose_design(points)
 

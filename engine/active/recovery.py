@@ -43,5 +43,5 @@ def replace_lost_model(state: CampaignState, lost: LostModel, result: FitResult,
         assessment = assessment.with_claim(replace(claim, error=last.claimed_error))
     was_outdated = checkpoint.outdated
     checkpoint.history = checkpoint.history[:-1] if claim else ()  # with no claim, there is no delivered model
-    state.deliver(candidate, assessment, last.fully_checked)
+    state.deliver(candidate, assessment, last.fully_checked, last.given_up)
     checkpoint.outdated = was_outdated

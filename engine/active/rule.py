@@ -49,6 +49,7 @@ class Rule:
     acquisition: Acquisition
     schedule: Schedule
     stop: StopRule
+    mixes_kinds: bool = True  # if not, the default jury is its networks alone
 
 
 def find_rule(settings: CampaignSettings) -> Rule:

@@ -7,16 +7,23 @@ if it is about workers x (slowest run + training time) / mean run.
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from simjury.engine.active.noise import FIRST_PROBES, propose_probes
 from simjury.engine.active.proposals import queries_among
+from simjury.engine.active.scope import count_uniform
 from simjury.engine.active.state import CampaignState
+from simjury.engine.active.trials import rows_needed
 from simjury.engine.config.settings import FEWEST_CHECKS, CampaignSettings
 from simjury.engine.models.fit import FitResult
 from simjury.engine.study.checkpoint import RowSet
 
-SMALLEST_USUAL_BATCH = 16
+SMALLEST_USUAL_BATCH = 8
 _LARGEST_USUAL_BATCH = 1000
-_ROWS_PER_BATCH_POINT = 7  # a usual batch is a seventh of the rows so far
-_FIRST_POINTS_PER_INPUT = 8
+_ROWS_PER_BATCH_POINT = 6  # a usual batch is a sixth of the rows so far
+_BATCH_PER_LAG = 2  # the usual lag is half a usual batch
+_SMALLEST_USUAL_DESIGN = 16
+_FIRST_POINTS_PER_INPUT = 2
 _FEWEST_FIRST_POINTS = 2
 _BUDGET_PER_CHECK = 4  # at most a quarter of the budget is kept for checks
 _ROWS_PER_FORGONE_ROW = 10  # the last model may do without a tenth of the rows
@@ -59,14 +66,17 @@ class BatchSizes:
 
     def first(self, rows: int, inputs: int, imported: int) -> Batch:
         """The space-filling design, after `rows` spot checks. Imported results take the place of some of it."""
-        usual = max(SMALLEST_USUAL_BATCH, _FIRST_POINTS_PER_INPUT * inputs)
+        usual = max(_SMALLEST_USUAL_DESIGN, _FIRST_POINTS_PER_INPUT * inputs)
         usual = max(FEWEST_CHECKS, usual - imported)
         affordable = max(_FEWEST_FIRST_POINTS, (self.ceiling - rows) // 2)
         horizon = rows + (self.settings.initial or min(usual, affordable))
         return self._reach(rows, horizon, least_horizon=horizon)
 
-    def after(self, rows: int, seen: int) -> Batch:
-        """What follows a model that was trained on `seen` of the `rows` that have been proposed."""
+    def after(self, rows: int, seen: int, needed: int | None = None) -> Batch:
+        """What follows a model that was trained on `seen` of the `rows` that have been proposed.
+
+        The batch is smaller if the tolerance is expected to be met with `needed` rows, and the usual one would go beyond.
+        """
         # In order of arrival, another model would take about as many rows to train as this one did.
         rows_during_next_fit = rows - seen if self.by_arrival else 0
         final_rows = max(rows, self.ceiling)
@@ -74,7 +84,10 @@ class BatchSizes:
             return Batch(max(0, self.settings.budget - rows), self.settings.budget, is_last=True)
         # Models are trained one after another, so a long lag stays full only if each brings as many points.
         given_lag = 0 if self.by_arrival else self.settings.lag or 0
-        size = self.settings.batch or max(_usual_batch(seen), given_lag)
+        usual = _usual_batch(seen)
+        if needed is not None:
+            usual = min(usual, max(needed - seen, SMALLEST_USUAL_BATCH, usual // 2))
+        size = self.settings.batch or max(usual, given_lag)
         return self._reach(rows, seen + size, least_horizon=seen + 1)
 
     def _reach(self, rows: int, horizon: int, least_horizon: int) -> Batch:
@@ -89,7 +102,7 @@ class BatchSizes:
     def _lag(self, horizon: int) -> int:
         if self.by_arrival:
             return 0
-        return _usual_batch(horizon) if self.settings.lag is None else self.settings.lag
+        return _usual_batch(horizon) // _BATCH_PER_LAG if self.settings.lag is None else self.settings.lag
 
     def _forgone(self, rows: int) -> int:
         """How many of `rows` the last model may do without."""
@@ -104,8 +117,12 @@ class SpaceFillingDesign:
 
     def propose(self, state: CampaignState) -> None:
         batch = self.sizes.first(len(state.table), len(state.table.inputs), len(state.imports.table))
-        state.proposer.design(batch.size)
+        # A large design of the user's choosing has many points on the faces, where the errors are greatest.
+        state.proposer.design(batch.size, uniform=state.settings.initial is None)
         state.checkpoint.horizon = batch.horizon
+        _widen_scope(state)
+        everywhere = np.ones(len(state.table), bool)
+        propose_probes(state, everywhere, FIRST_PROBES, self.sizes.ceiling - len(state.table))
 
 
 @dataclass(frozen=True)
@@ -115,17 +132,18 @@ class BatchSchedule:
     sizes: BatchSizes
 
     def count_queries(self, state: CampaignState, rows: RowSet, workers: int) -> int:
-        batch = self.sizes.after(len(state.table), rows.count)
+        batch = self._next_batch(state, rows)
         some_failed = (rows.mask(len(state.table)) & ~state.table.ok).any()
         checks = 2 * self.sizes.checks if some_failed else self.sizes.checks  # a check that fails must be replaced
         return queries_among(batch.size + self.sizes.lookahead(workers) + checks)
 
     def propose(self, state: CampaignState, result: FitResult, seen: RowSet) -> None:
-        batch = self.sizes.after(len(state.table), seen.count)
+        batch = self._next_batch(state, seen)
         state.checkpoint.horizon = batch.horizon
         state.checkpoint.closing = batch.is_last
         state.checkpoint.reserve = state.proposer.plan(result)
         state.propose_from_reserve(batch.size)
+        _widen_scope(state)
 
     def keep_busy(self, state: CampaignState, workers: int) -> None:
         """In order of arrival, queue a few points beyond the workers' own: a proposal is stored before it can run."""
@@ -142,6 +160,18 @@ class BatchSchedule:
         count = min(count, checkpoint.horizon + self.sizes.lookahead(workers) - len(table))
         if count > 0:
             state.proposer.design(count)
+
+    def _next_batch(self, state: CampaignState, seen: RowSet) -> Batch:
+        needed = rows_needed(state.checkpoint.trials, state.settings.tolerance)
+        return self.sizes.after(len(state.table), seen.count, needed)
+
+
+def _widen_scope(state: CampaignState) -> None:
+    """Propose the uniform points that `campaign.unseen` still lacks, and wait for them."""
+    lacking = min(state.settings.uniform_points - count_uniform(state.table), state.budget_left)
+    if lacking > 0:
+        state.proposer.design(lacking)
+        state.checkpoint.horizon = len(state.table)
 
 
 def _usual_batch(rows: int) -> int:

@@ -8,6 +8,7 @@ from simjury.engine.active.proposals import Proposer
 from simjury.engine.config.settings import Config
 from simjury.engine.execute.frozen_problem import FrozenProblem
 from simjury.engine.models.surrogate import Surrogate
+from simjury.engine.store.table import Origin
 from simjury.engine.study.checkpoint import Candidate, Round
 from simjury.engine.study.level import Level
 from simjury.engine.study.names import IMPORTED, SURROGATE
@@ -33,6 +34,11 @@ class CampaignState(Level):
         """How many more rows may be proposed."""
         return self.settings.budget - len(self.table)
 
+    @property
+    def learnable(self) -> np.ndarray:
+        """For each row, whether it has a result that a model may be trained on."""
+        return np.asarray(self.table.ok & (self.table.columns["origin"] != Origin.PROBE))
+
     def propose_from_reserve(self, count: int) -> int:
         """Propose up to `count` of the latest model's planned points. Returns how many there were."""
         checkpoint = self.checkpoint
@@ -41,14 +47,16 @@ class CampaignState(Level):
         self.proposer.propose(taken, checkpoint.round)
         return len(taken)
 
-    def deliver(self, candidate: Candidate, assessment: Assessment, fully_checked: bool) -> None:
+    def deliver(
+        self, candidate: Candidate, assessment: Assessment, fully_checked: bool, given_up: float | None = None
+    ) -> None:
         """Make a candidate the delivered model. One that has got no claim is only discarded."""
         self.discard(candidate)
         model = assessment.model
         if not model.claim:
             return
         checkpoint = self.checkpoint
-        simulated = int(np.sum(self.table.ok & candidate.seen.mask(len(self.table))))
+        simulated = int(np.sum(self.learnable & candidate.seen.mask(len(self.table))))
         imported, _ = self.imports.usable(checkpoint)
         record = Round(
             candidate.round,
@@ -58,6 +66,7 @@ class CampaignState(Level):
             observed_error=model.claim.observed_error,
             claimed_error=model.claim.error,
             fully_checked=fully_checked,
+            given_up=given_up,
         )
         checkpoint.history += (record,)
         checkpoint.trained = candidate.seen

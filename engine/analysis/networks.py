@@ -6,7 +6,7 @@ from simjury.engine.errors import SimjuryError
 from simjury.engine.models.ensemble import Ensemble
 from simjury.engine.models.learner import TrainingSet, load_learner
 from simjury.engine.models.mlp.training import MlpLearner
-from simjury.engine.models.settings import CommitteeSettings
+from simjury.engine.models.settings import CommitteeSettings, networks_only
 
 
 def train_separately(
@@ -16,7 +16,7 @@ def train_separately(
 
     Returns each network as an ensemble of one, and its worst relative error on the rows.
     """
-    learner = load_learner(settings)
+    learner = load_learner(networks_only(settings))
     if not isinstance(learner, MlpLearner):
         raise SimjuryError(f"committee.trainer = {settings.trainer!r} trains no networks, and this needs them")
     committee, errors = learner.train_all(TrainingSet(unit, y, floor), seed)

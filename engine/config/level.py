@@ -22,7 +22,7 @@ _Variable = TypeVar("_Variable")
 LEVEL_TABLES = ("problem", "inputs", "outputs", "campaign", "committee")
 LEVEL_NAME = re.compile(r"[a-z0-9_-]{1,32}")  # part of file names, also where their case is ignored
 MOST_OUTPUTS = 256
-_MOST_INPUTS = 32
+_MOST_INPUTS = 64
 _VARIABLE_NAME = re.compile(r"[^\W\d_][\w.-]{0,63}")  # safe as a file name and in a spreadsheet's header
 
 

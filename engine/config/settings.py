@@ -16,6 +16,7 @@ from simjury.engine.problem import ProblemSpec
 from simjury.engine.space.variables import Input, Output
 
 FEWEST_CHECKS = 8
+MISS_PROBABILITY = 0.05  # that the uniform points all miss a part of the box as large as the stated unseen share
 _LARGEST_POOL = 4_000_000
 
 
@@ -32,6 +33,7 @@ class CampaignSettings:
         lag: How many rows may still be running when the committee starts to train.
         order: Whether a model waits for fixed rows, so that the campaign repeats, or takes results as they arrive.
         checks: How many unseen simulations stand behind a final claim.
+        unseen: The largest share of the box that may have gone unseen when the campaign ends.
         rule: The name of a module in `active/rules/`.
         grid: For the paper's rule, the intervals along each input of the first design.
         pool: For the paper's rule, the intervals along each input of the grid in which it looks for queries.
@@ -44,7 +46,8 @@ class CampaignSettings:
     batch: Annotated[int, Interval(ge=1, le=10**4)] | None = None
     lag: Annotated[int, Interval(ge=0, le=10**4)] | None = None
     order: Literal["repeatable", "arrival"] = "repeatable"
-    checks: Annotated[int, Interval(ge=FEWEST_CHECKS, le=10**4)] = 32
+    checks: Annotated[int, Interval(ge=FEWEST_CHECKS, le=10**4)] = 20
+    unseen: Annotated[float, Interval(gt=0, lt=1)] | None = None
     rule: str = "default"
     grid: tuple[int, ...] | None = None
     pool: tuple[int, ...] | None = None
@@ -55,14 +58,26 @@ class CampaignSettings:
         most_initial = self.budget - FEWEST_CHECKS
         if self.initial is not None and self.initial > most_initial:
             raise ValueError(f"initial must leave {FEWEST_CHECKS} of the budget, {self.budget}, to check the model")
+        if 2 * self.uniform_points > self.budget:
+            raise ValueError(
+                f"unseen = {self.unseen:g} takes {self.uniform_points:,} space-filling simulations; "
+                f"raise the budget to at least {2 * self.uniform_points:,}"
+            )
         self._check_grid("grid", self.grid, most_initial)
         self._check_grid("pool", self.pool, _LARGEST_POOL)
         if self.pool and _count_points(self.pool) < self.budget:
             raise ValueError(f"pool must have at least as many points as the budget, {self.budget}")
-        if self.rule == "paper" and (self.initial or self.lag or self.order != "repeatable"):
+        if self.rule == "paper" and (self.initial or self.lag or self.unseen or self.order != "repeatable"):
             raise ValueError(
-                'rule = "paper" starts from its grid and waits for every result; remove initial, lag and order'
+                'rule = "paper" starts from its grid and waits for every result; remove initial, lag, unseen and order'
             )
+
+    @property
+    def uniform_points(self) -> int:
+        """How many uniform points leave no more than the share `unseen`."""
+        if self.unseen is None:
+            return 0
+        return math.ceil(math.log(MISS_PROBABILITY) / math.log1p(-self.unseen))
 
     def _check_grid(self, name: str, intervals: tuple[int, ...] | None, most_points: int) -> None:
         is_needed = self.rule == "paper"

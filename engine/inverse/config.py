@@ -21,7 +21,7 @@ from simjury.engine.models.inverse.spec import (
     InverseSpec,
     Modes,
 )
-from simjury.engine.models.settings import CommitteeSettings
+from simjury.engine.models.settings import USUAL_MEMBERS, CommitteeSettings
 
 _ERROR_TABLES = ("noise", "scatter", "bias")
 _TABLES = ("problem", "cheap", "families", "outputs", "features", "targets", "inverse", "committee", *_ERROR_TABLES)
@@ -63,7 +63,7 @@ def build_inverse(document: dict[str, Any], path: Path) -> InverseConfig:
     if _has_anchor(features) != _has_anchor(targets):
         raise SimjuryError("if any column is proportional, one feature and one target of all families must be")
 
-    committee = validate(CommitteeSettings, document.get("committee", {}), "committee")
+    committee = validate(CommitteeSettings, {"members": USUAL_MEMBERS} | document.get("committee", {}), "committee")
     errors = {key: _modes(document.get(key, {}), key, features) for key in _ERROR_TABLES}
     total = sum(family.share for family in families.values())
     shares = {name: family.share / total for name, family in families.items()}

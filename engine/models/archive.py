@@ -15,7 +15,8 @@ import numpy as np
 
 from simjury.engine.errors import DamagedModel, SimjuryError
 
-FORMAT = 1
+FORMAT = 2
+FIRST_FORMAT = 1  # it has only networks, and claims that state no unseen share and no noise
 METADATA = "metadata"  # the entry that holds JSON
 INVERSE_KIND = "inverse"  # the metadata's `kind` in an inverse model; a forward surrogate has none
 
@@ -56,9 +57,9 @@ def open_archive(path: Path) -> Iterator[Mapping[str, np.ndarray]]:
             raise DamagedModel(f"{path} is not a simjury model, or is damaged; give a store or a model") from error
 
 
-def write_metadata(metadata: Mapping[str, Any]) -> str:
+def write_metadata(metadata: Mapping[str, Any], version: int = FIRST_FORMAT) -> str:
     """The text of the entry `METADATA`, which also states the format. Dataclasses become JSON objects."""
-    return json.dumps({"format": FORMAT, **metadata}, default=asdict)
+    return json.dumps({"format": version, **metadata}, default=asdict)
 
 
 def read_metadata(entries: Mapping[str, np.ndarray]) -> dict[str, Any]:

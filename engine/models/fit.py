@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
+from simjury.engine.models.correlation import ErrorCorrelation
 from simjury.engine.models.settings import CommitteeSettings
 from simjury.engine.models.stack import Stack
 from simjury.engine.models.surrogate import Surrogate
@@ -26,7 +27,12 @@ class QuerySelector(Protocol):
     """Chooses where to simulate next. It is called where the committee was trained, which may be on a GPU."""
 
     def select_queries(
-        self, stage: "Fit", model: Surrogate, disagreement: Disagreement, rng: np.random.Generator
+        self,
+        stage: "Fit",
+        model: Surrogate,
+        disagreement: Disagreement,
+        correlation: ErrorCorrelation,
+        rng: np.random.Generator,
     ) -> FitResult: ...
 
 
@@ -47,3 +53,4 @@ class Fit:
     stack: Stack | None = None  # a lower fidelity, whose predictions are further inputs
     weight: np.ndarray | None = None  # (rows, outputs)
     selector: QuerySelector | None = None  # without one, the result has no queries
+    scores: tuple[np.ndarray, ...] = ()  # of the kinds of member in earlier rounds, as `weigh_kinds` takes them

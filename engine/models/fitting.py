@@ -23,7 +23,7 @@ def run_fit(stage: Fit, threads: int = 1) -> FitResult:
     def disagreement(unit: np.ndarray) -> np.ndarray:
         return committee.disagreement(_with_features(stage, unit))
 
-    return stage.selector.select_queries(stage, model, disagreement, rng)
+    return stage.selector.select_queries(stage, model, disagreement, committee.correlation(), rng)
 
 
 def _training_set(stage: Fit) -> TrainingSet:
@@ -32,7 +32,8 @@ def _training_set(stage: Fit) -> TrainingSet:
         # These rows may lie outside the ranges, so their features cannot be found by way of the unit cube.
         return TrainingSet(network_inputs(stage.x, stage.inputs, stage.stack), stage.y, floor, stage.weight)
     unit = Box(stage.inputs.values()).to_unit(stage.x)
-    return TrainingSet(unit, stage.y, floor, extend=partial(_with_features, stage) if stage.stack else None)
+    extend = partial(_with_features, stage) if stage.stack else None
+    return TrainingSet(unit, stage.y, floor, extend=extend, scores=stage.scores)
 
 
 def _with_features(stage: Fit, unit: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The interface of the part that trains a committee, and how a config's `committee.trainer` chooses one."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -9,9 +10,10 @@ import numpy as np
 
 from simjury.engine.models import members
 from simjury.engine.models.base_ensemble import BaseEnsemble
+from simjury.engine.models.correlation import ErrorCorrelation
+from simjury.engine.models.mixture import Mixture
 from simjury.engine.models.settings import CommitteeSettings
 from simjury.engine.plugins import load_plugin
-from simjury.engine.space.variables import relative_error
 
 _PREDICTIONS_AT_ONCE = 2**16  # members x points
 
@@ -29,6 +31,10 @@ class TrainingSet:
     floor: np.ndarray  # (outputs,), under the denominator of a relative error
     weight: np.ndarray | None = None  # (rows, outputs)
     extend: Callable[[np.ndarray], np.ndarray] | None = None  # puts a lower fidelity's features beside such points
+    scores: Sequence[np.ndarray] = ()  # how each kind of member fared in earlier rounds, the latest first
+    # What another kind of member has found out already:
+    relevance: np.ndarray | None = None  # of each column of `x`, from 0 to 1
+    shift: np.ndarray | None = None  # (outputs,), under which the logarithm of each output is simplest
 
     @cached_property
     def x(self) -> np.ndarray:
@@ -40,17 +46,29 @@ class TrainingSet:
         return self.extend(unit) if self.extend else unit
 
 
-class Committee(Protocol):
-    """Trained members, in the process that trained them. They may be on a GPU."""
+class Committee(ABC):
+    """Trained members, in the process that trained them. They may be on a GPU.
 
-    def ensemble(self) -> BaseEnsemble:
+    Points are rows with the columns of `TrainingSet.x`.
+    """
+
+    floor: np.ndarray  # (outputs,), under the denominator of a relative error
+
+    @abstractmethod
+    def ensemble(self) -> BaseEnsemble | Mixture:
         """The members as plain arrays, which can be sent, stored and exported."""
 
-    def disagreement(self, unit: np.ndarray) -> np.ndarray:
-        """The furthest member's relative distance from the mean, as (points, outputs): Liu et al. (2021), Eq. 3b.
+    @abstractmethod
+    def spread(self, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The members' mean, and the furthest one's distance from it, each as (points, outputs)."""
 
-        `unit` has the columns of `TrainingSet.x`.
-        """
+    def disagreement(self, unit: np.ndarray) -> np.ndarray:
+        """The furthest member's relative distance from the mean, as (points, outputs): Liu et al. (2021), Eq. 3b."""
+        mean, distance = self.spread(unit)
+        return np.asarray(distance / np.maximum(np.abs(mean), self.floor))
+
+    def correlation(self) -> ErrorCorrelation:
+        return ErrorCorrelation()
 
 
 class Learner(Protocol):
@@ -62,7 +80,7 @@ class Learner(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class NumpyCommittee:
+class NumpyCommittee(Committee):
     """A `Committee` of any kind of member, for a learner that has no faster way to find the disagreement."""
 
     members: BaseEnsemble
@@ -71,14 +89,16 @@ class NumpyCommittee:
     def ensemble(self) -> BaseEnsemble:
         return self.members
 
-    def disagreement(self, unit: np.ndarray) -> np.ndarray:
+    def spread(self, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         tiles = 1 + len(unit) * len(self.members) // _PREDICTIONS_AT_ONCE
-        furthest = []
+        means = []
+        distances = []
         for tile in np.array_split(unit, tiles):
             predicted = self.members.members(tile)
-            distance = relative_error(predicted, predicted.mean(axis=0), self.floor[:, None])
-            furthest.append(distance.max(axis=0).T)
-        return np.vstack(furthest)
+            mean = predicted.mean(axis=0)
+            means.append(mean.T)
+            distances.append(np.abs(predicted - mean).max(axis=0).T)
+        return np.vstack(means), np.vstack(distances)
 
 
 def load_learner(settings: CommitteeSettings) -> Learner:

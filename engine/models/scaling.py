@@ -34,6 +34,20 @@ class ScaledData(NamedTuple):
         return ScaledData(*(np.pad(part, ((0, 0), (0, rows - part.shape[1]))) for part in self))
 
 
+class OutputRange(NamedTuple):
+    """What a shifted logarithm of each output must allow for. Each field is (outputs,)."""
+
+    sign: np.ndarray  # which makes most of the output positive
+    extent: np.ndarray  # from its least value to its greatest
+    least_shift: np.ndarray  # which keeps it well above zero
+
+    @classmethod
+    def of(cls, y: np.ndarray, floor: np.ndarray) -> "OutputRange":
+        sign = np.where(y.max(axis=0) + y.min(axis=0) < 0, -1.0, 1.0)
+        extent = np.maximum(np.ptp(y, axis=0), _LEAST_EXTENT * np.maximum(np.abs(y).max(axis=0), floor))
+        return cls(sign, extent, floor + _NEGATIVE_MARGIN * np.maximum(0, -(sign * y).min(axis=0)))
+
+
 def scale_data(
     unit: np.ndarray, y: np.ndarray, floor: np.ndarray, linear: bool, trend: bool = False
 ) -> tuple[ScaledData, Link]:
@@ -41,15 +55,18 @@ def scale_data(
 
     `trend` says that `remove_trend` follows, so that what is a plane under a shift costs nothing.
     """
-    sign = np.where(y.max(axis=0) + y.min(axis=0) < 0, -1.0, 1.0)
-    positive = sign * y
-    extent = np.maximum(np.ptp(y, axis=0), _LEAST_EXTENT * np.maximum(np.abs(y).max(axis=0), floor))
-    least = floor + _NEGATIVE_MARGIN * np.maximum(0, -positive.min(axis=0))
+    sign, extent, least = OutputRange.of(y, floor)
     if linear:
-        shift = least + _LINEAR * extent
-    else:
-        options = (*_SHIFTS, _LINEAR) if trend else _SHIFTS
-        shift = _smoothest_shift(unit, positive, floor, least + np.outer(options, extent), trend)
+        return scale_with_shift(unit, y, floor, least + _LINEAR * extent)
+    options = (*_SHIFTS, _LINEAR) if trend else _SHIFTS
+    shift = _smoothest_shift(unit, sign * y, floor, least + np.outer(options, extent), trend)
+    return scale_with_shift(unit, y, floor, shift)
+
+
+def scale_with_shift(unit: np.ndarray, y: np.ndarray, floor: np.ndarray, shift: np.ndarray) -> tuple[ScaledData, Link]:
+    """Standardise log(y + shift), or log(shift - y) for an output that is mostly negative."""
+    sign, extent, _ = OutputRange.of(y, floor)
+    positive = sign * y
     logarithm = np.log(positive + shift)
     gain = np.exp(logarithm.mean(axis=0))
     rate = np.maximum(logarithm.std(axis=0), _LEAST_DEVIATION * extent / gain)

@@ -10,6 +10,7 @@ import numpy as np
 from simjury.engine.errors import SimjuryError
 from simjury.engine.models.archive import write_archive
 from simjury.engine.models.base_ensemble import BaseEnsemble
+from simjury.engine.models.mixture import Mixture
 from simjury.engine.models.region import FailingRegion
 from simjury.engine.models.stack import Stack, network_inputs
 from simjury.engine.percent import percent_at_most
@@ -32,6 +33,8 @@ class Claim:
     checks: int  # simulations that the model had not seen
     margin: float = 1.0  # the factor in `error` that allows for how few they are
     rule: str = "default"  # or "paper": `error` is then the worst member's at the checks
+    unseen: float | None = None  # the largest share of the box that the simulations could well have missed
+    noise: float | None = None  # the standard deviation of the solver's results, if probes found it to be noisy
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,7 @@ class Surrogate:
 
     inputs: Mapping[str, Input]
     outputs: Mapping[str, Output]
-    ensemble: BaseEnsemble = field(repr=False)
+    ensemble: BaseEnsemble | Mixture = field(repr=False)
     fixed: Mapping[str, float] = field(default_factory=dict)  # quantities that the campaign held constant
     claim: Claim | None = None
     excluded: FailingRegion | None = None  # where the claim does not hold

@@ -13,13 +13,13 @@ _LONGEST_SEARCH = 2**19  # points of a sequence; beyond so many, those that were
 Avoid = Callable[[np.ndarray], np.ndarray]  # takes points as rows, and gives true for each one to avoid
 
 
-def scatter(dimensions: int, count: int, seed: int | np.random.Generator) -> np.ndarray:
-    """The first points of a scrambled Sobol sequence, with a share of them on the faces."""
+def scatter(dimensions: int, count: int, seed: int | np.random.Generator, overhang: float = _OVERHANG) -> np.ndarray:
+    """The first points of a scrambled Sobol sequence, with a share of them on the faces, by `overhang`."""
     from scipy.stats import qmc  # it takes a second to import, and a finished campaign does not need it
 
     exponent = max(count - 1, 1).bit_length()  # the sequence is drawn in a power of two
     sobol = qmc.Sobol(dimensions, rng=seed).random_base2(exponent)[:count]
-    return np.clip(sobol * (1 + 2 * _OVERHANG) - _OVERHANG, 0, 1)
+    return np.clip(sobol * (1 + 2 * overhang) - overhang, 0, 1)
 
 
 def grid(intervals: Sequence[int]) -> np.ndarray:
@@ -43,12 +43,20 @@ def unseen(points: np.ndarray, known: np.ndarray) -> np.ndarray:
     return distinct[np.isinf(distance)]
 
 
-def fill_space(known: np.ndarray, count: int, seed: int, avoid: Avoid | None = None) -> np.ndarray:
-    """The next `count` points of the seed's sequence that are not yet `known` and, if possible, not to be avoided."""
+def fill_space(
+    known: np.ndarray, count: int, seed: int, avoid: Avoid | None = None, uniform: bool = True
+) -> np.ndarray:
+    """The next `count` points of the seed's sequence that are not yet `known` and, if possible, not to be avoided.
+
+    Unless they are to be `uniform`, they come from another sequence, which has many on the faces.
+    """
     length = len(known) + count
     while True:
         length = 2 * length
-        points = scatter(known.shape[1], length, seed)
+        if uniform:
+            points = scatter(known.shape[1], length, np.random.default_rng([seed, 1]), overhang=0)
+        else:
+            points = scatter(known.shape[1], length, seed)
         fresh = points[unseen(points, known)]
         if avoid and length < _LONGEST_SEARCH:
             fresh = fresh[~avoid(fresh)]

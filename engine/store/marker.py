@@ -12,7 +12,7 @@ from typing import Any
 from simjury.engine.errors import SimjuryError
 from simjury.engine.store import lease
 
-FORMAT = 1
+FORMAT = 2
 FILE = "zarr.json"
 MODELS = "models"  # the folder of the models' files
 

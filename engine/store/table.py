@@ -28,6 +28,7 @@ class Origin(StrEnum):
 
     DESIGN = "design"  # simulated at a space-filling point
     QUERY = "query"  # simulated where the committee was likely to be wrong
+    PROBE = "probe"  # simulated right beside another row, to find the solver's noise
     SPOT_CHECK = "spot-check"  # simulated at an imported point
     IMPORTED = "imported"  # simulated elsewhere
     MEASURED = "measured"  # not simulated at all

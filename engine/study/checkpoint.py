@@ -44,6 +44,17 @@ class Round:
     observed_error: float
     claimed_error: float
     fully_checked: bool
+    given_up: float | None = None  # the tolerance, if the solver's noise puts it out of reach
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How a model fared on the rows that followed it."""
+
+    round: int
+    rows: int  # that it was trained on
+    claim: float  # that it would have got with all its checks
+    scores: list[list[float]]  # of each kind of member in each output, as `score_kinds` gives them
 
 
 @dataclass(frozen=True)
@@ -77,6 +88,7 @@ class Checkpoint:
     outdated: bool = False  # rows that it took for failures have been run again
     verified: int = 0  # the imported rows below this have passed their spot checks, or have been rejected
     spot_checks: tuple[tuple[int, int], ...] = ()  # a simulation's row, and the imported row that it repeats
+    trials: tuple[Trial, ...] = ()  # of the last few models
 
     def to_json(self) -> Any:
         return _SCHEMA.dump_python(self, mode="json")

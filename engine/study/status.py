@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from simjury.engine.percent import percent_at_most
+from simjury.engine.percent import percent, percent_at_most
 from simjury.engine.store.lease import is_being_written
 from simjury.engine.store.marker import read_marker
 from simjury.engine.study.names import Kind
@@ -20,6 +20,7 @@ class State(StrEnum):
     CONVERGED = "converged"  # the claimed error is within the tolerance
     COMPLETE = "complete"  # all the work is done, and there was no tolerance to meet
     BUDGET_SPENT = "budget-spent"  # the budget is spent, and the tolerance is not met
+    NOISE_LIMITED = "noise-limited"  # the solver's noise puts the tolerance out of reach
     FAILED = "failed"
 
 
@@ -40,6 +41,8 @@ class Status:
         message: Why it failed, what it waits for, or how good an inverse model is.
         fidelities: The simulations of each lower fidelity.
         kind: What the store holds.
+        unseen: The largest share of the box that the claim's simulations could well have missed.
+        noise: The standard deviation of the solver's results, if it was found to be noisy.
     """
 
     state: State = State.RUNNING
@@ -54,6 +57,8 @@ class Status:
     message: str = ""
     fidelities: Mapping[str, int] = field(default_factory=dict)
     kind: Kind = Kind.CAMPAIGN
+    unseen: float | None = None
+    noise: float | None = None
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Status":
@@ -86,6 +91,10 @@ class Status:
             text += f", tolerance {100 * self.tolerance:.3g}%"
         if self.excluded:
             text += f", excluding {100 * self.excluded:.2g}% of the box"
+        if self.unseen:
+            text += f", up to {percent_at_most(self.unseen, digits=2)} of the box unseen"
+        if self.noise:
+            text += f", solver noise {percent(self.noise, digits=2)}"
         return text
 
 

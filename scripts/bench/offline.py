@@ -13,10 +13,10 @@ from simjury.engine.space.design import corners, scatter
 from simjury.engine.space.variables import Input, Output, relative_error
 
 
-def campaign_on(function, members=32, **settings):
+def campaign_on(function, members=None, trainer="default", **settings):
     inputs = {f"x{i}": Input(0, 1) for i in range(function.inputs)}
     outputs = {f"y{i}": Output(function.floor) for i in range(function.outputs)}
-    committee = CommitteeSettings(members=members)
+    committee = CommitteeSettings(trainer, members)
     config = Config(ProblemSpec(), inputs, outputs, CampaignSettings(**settings), committee)
     return Campaign(config, FrozenProblem(config.problem, inputs, outputs))
 

@@ -16,6 +16,7 @@ from simjury.engine.active.maxima import finite_scores
 from simjury.engine.active.rule import Rule
 from simjury.engine.active.state import CampaignState
 from simjury.engine.config.settings import FEWEST_CHECKS, CampaignSettings
+from simjury.engine.models.base_ensemble import BaseEnsemble
 from simjury.engine.models.fit import FitResult
 from simjury.engine.models.stack import network_inputs
 from simjury.engine.models.surrogate import Surrogate
@@ -30,7 +31,7 @@ _MEMBERS_AT_ONCE = 256
 
 def build_rule(settings: CampaignSettings) -> Rule:
     acquisition = PoolMaxima(settings.pool or (), threshold=(settings.tolerance or 0) / 2)
-    return Rule(GridDesign(settings.grid or ()), acquisition, WaitForAll(), WorstMemberClaim())
+    return Rule(GridDesign(settings.grid or ()), acquisition, WaitForAll(), WorstMemberClaim(), mixes_kinds=False)
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class GridDesign:
     def propose(self, state: CampaignState) -> None:
         state.proposer.grid(self.intervals)
         if len(state.table) < _FEWEST_FIRST_POINTS:  # the grid has been imported
-            state.proposer.design(_FEWEST_FIRST_POINTS)
+            state.proposer.design(_FEWEST_FIRST_POINTS, uniform=False)
         state.checkpoint.horizon = len(state.table)
 
 
@@ -106,6 +107,7 @@ class WorstMemberClaim:
 
 def worst_member(model: Surrogate, x: np.ndarray, y: np.ndarray) -> float:
     """The greatest relative error of any member at the results (`x`, `y`): Eq. 3a."""
+    assert isinstance(model.ensemble, BaseEnsemble), "the paper's rule has members of one kind"
     unit = network_inputs(x, model.inputs, model.stack)
     floor = floors(model.outputs)[:, None]
     errors = []

@@ -9,6 +9,7 @@ import numpy as np
 
 from simjury.engine.models.base_ensemble import BaseEnsemble
 from simjury.engine.models.export.tracing import MatrixTracer, MemberFunction, Symbol, Tracer
+from simjury.engine.models.mixture import Mixture
 from simjury.engine.models.stack import Stack
 
 _SOURCE = {
@@ -49,7 +50,7 @@ def features_to_javascript(stack: Stack | None, inputs: Iterable[str]) -> str:
     return f"(x, below) => {{ const y = [{', '.join(places)}].map(below); return {features}; }}"
 
 
-def mean_to_javascript(ensemble: BaseEnsemble) -> tuple[str, list[np.ndarray]]:
+def mean_to_javascript(ensemble: BaseEnsemble | Mixture) -> tuple[str, list[np.ndarray]]:
     """`ensemble.mean` as an arrow function of `(unit, arrays)`, and those arrays.
 
     It works on the matrices of the calculator's `matrices.js`, with points as columns.

@@ -18,6 +18,7 @@ from simjury.engine.models.export.tracing import Symbol
 from simjury.engine.models.region import REACH, FailingRegion
 from simjury.engine.models.stack import Stack
 from simjury.engine.models.surrogate import FLAG, Surrogate
+from simjury.engine.models.surrogate_file import ensemble_to_stored
 from simjury.engine.space.variables import Box
 
 _TILE_ROWS = 512
@@ -63,7 +64,7 @@ def to_onnx(model: Surrogate) -> bytes:
 
 
 def _bytes_of_members(model: Surrogate) -> int:
-    _, arrays = model.ensemble.to_stored()
+    _, arrays = ensemble_to_stored(model.ensemble)
     own = sum(np.asarray(array).nbytes for array in arrays.values())
     if not model.stack:
         return own

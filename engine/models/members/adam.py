@@ -8,8 +8,8 @@ import optax
 from simjury.engine.models.mlp.descent import descend, draw_batch
 from simjury.engine.models.mlp.network import Member, Params, weighted_errors
 from simjury.engine.models.mlp.recipe import Recipe, round_up_rows
-from simjury.engine.models.scaling import ScaledData
 from simjury.engine.models.mlp.training import MlpLearner
+from simjury.engine.models.scaling import ScaledData
 from simjury.engine.models.settings import CommitteeSettings
 
 STEPS = 200_000  # 2,000 epochs of 3,200 rows

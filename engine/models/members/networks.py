@@ -10,10 +10,10 @@ from simjury.engine.models.mlp import gauss_newton
 from simjury.engine.models.mlp.descent import descend, draw_batch
 from simjury.engine.models.mlp.network import Member, Params, weighted_errors
 from simjury.engine.models.mlp.recipe import Recipe, round_up_rows
-from simjury.engine.models.scaling import ScaledData
 from simjury.engine.models.mlp.soap import STEPS_PER_BASIS, soap
 from simjury.engine.models.mlp.tiles import round_up
 from simjury.engine.models.mlp.training import MlpLearner
+from simjury.engine.models.scaling import ScaledData
 from simjury.engine.models.settings import CommitteeSettings
 
 _MOST_FOR_GAUSS_NEWTON = 768  # rows x outputs; above this, SOAP takes less time

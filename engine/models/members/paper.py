@@ -8,8 +8,8 @@ import optax
 from simjury.engine.models.mlp.descent import descend
 from simjury.engine.models.mlp.network import Member, Params, weighted_errors
 from simjury.engine.models.mlp.recipe import Recipe
-from simjury.engine.models.scaling import ScaledData
 from simjury.engine.models.mlp.training import MlpLearner
+from simjury.engine.models.scaling import ScaledData
 from simjury.engine.models.settings import CommitteeSettings
 
 STEPS = 10_000

@@ -9,6 +9,7 @@ import numpy as np
 
 from simjury.engine.models.ensemble import Ensemble
 from simjury.engine.models.formulas import Array, Link
+from simjury.engine.models.learner import Committee
 from simjury.engine.models.mlp.network import Member, Params, to_ensemble
 from simjury.engine.models.mlp.tiles import (
     count_members,
@@ -19,17 +20,15 @@ from simjury.engine.models.mlp.tiles import (
     split_members,
     tile_size,
 )
-from simjury.engine.space.variables import relative_error
 
 _POINTS_AT_ONCE_ON_CPU = 512
 _POINTS_AT_ONCE_ON_GPU = 8192
-_MEMBERS_MULTIPLE = 32  # rounding their number up keeps one compiled program when a few are dropped
 
 _Summary = tuple[jax.Array, jax.Array, jax.Array]  # the sum, least and greatest of predictions, each (outputs, points)
 
 
 @dataclass(frozen=True, eq=False)
-class MlpCommittee:
+class MlpCommittee(Committee):
     """A `Committee` whose members are evaluated by JAX, under `vmap`."""
 
     member: Member
@@ -38,6 +37,7 @@ class MlpCommittee:
     floor: np.ndarray
     threads: int = 1
     trend: np.ndarray | None = None
+    trained: int | None = None  # how many members there were before any was dropped; it keeps one compiled program
 
     def __len__(self) -> int:
         return count_members(self.params)
@@ -51,12 +51,11 @@ class MlpCommittee:
     def ensemble(self) -> Ensemble:
         return to_ensemble(self.member, self.params, self.link, self.trend)
 
-    def disagreement(self, unit: np.ndarray) -> np.ndarray:
-        """Liu et al., Eq. 3b: the furthest member's relative distance from the mean, as (points, outputs)."""
+    def spread(self, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         dtype = self.params["layer0"].dtype
         points = _POINTS_AT_ONCE_ON_CPU if on_cpu() else _POINTS_AT_ONCE_ON_GPU
         bytes_each = 2 * dtype.itemsize * points * self.member.activations(unit.shape[1])
-        tile = tile_size(round_up(len(self), _MEMBERS_MULTIPLE), bytes_each)
+        tile = tile_size(self.trained or len(self), bytes_each)
         tiles = split_members(self.params, tile)
         present = (np.arange(round_up(len(self), tile)) < len(self)).reshape(-1, tile)
         with jax.enable_x64(True):
@@ -68,7 +67,7 @@ class MlpCommittee:
         summary = map_tiles(partial(_summarise, self.member, *on_device), chunks, self.threads, axis=1)
         total, low, high = (part[:, : len(unit)].T for part in summary)
         mean = total / len(self)
-        return np.maximum(relative_error(low, mean, self.floor), relative_error(high, mean, self.floor))
+        return mean, np.maximum(np.abs(low - mean), np.abs(high - mean))
 
 
 @partial(jax.jit, static_argnums=0)

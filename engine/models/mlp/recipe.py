@@ -9,8 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from simjury.engine.models.mlp.network import Member, Params, weighted_errors
-from simjury.engine.models.scaling import ScaledData
 from simjury.engine.models.mlp.tiles import map_tiles, round_up, select_members, tile_size
+from simjury.engine.models.scaling import ScaledData
 
 _ROWS_MULTIPLE = 64
 
@@ -33,8 +33,13 @@ def round_up_rows(rows: int) -> int:
     return round_up(rows, _ROWS_MULTIPLE)
 
 
-def train_members(recipe: Recipe, data: ScaledData, members: int, seed: int, threads: int) -> tuple[Params, np.ndarray]:
-    """Train from random starts. Returns the parameters, and each member's worst error on the data."""
+def train_members(
+    recipe: Recipe, data: ScaledData, members: int, seed: int, threads: int, relevance: np.ndarray | None = None
+) -> tuple[Params, np.ndarray]:
+    """Train from random starts. Returns the parameters, and each member's worst error on the data.
+
+    An adaptive member's gain for each input starts in proportion to its `relevance`, if that is known.
+    """
     rows: np.ndarray = np.array(data.x.shape[1], recipe.dtype)
     data = ScaledData(*(part.astype(recipe.dtype) for part in data.padded(recipe.padded_rows)))
     tile = tile_size(members, np.dtype(recipe.dtype).itemsize * recipe.working_values)
@@ -42,6 +47,8 @@ def train_members(recipe: Recipe, data: ScaledData, members: int, seed: int, thr
     def train_tile(first: int) -> tuple[Params, jax.Array]:
         with jax.enable_x64(recipe.dtype == np.float64):
             params = _start(recipe.member, len(data.x), recipe.dtype, seed, np.arange(first, first + tile))
+            if relevance is not None:
+                params["gain"] = np.asarray(params["gain"]) * relevance[:, None].astype(recipe.dtype)
             return _train(recipe.train, recipe.member, recipe.steps, params, data, rows)
 
     params, errors = map_tiles(train_tile, range(0, members, tile), threads)

@@ -11,8 +11,8 @@ from simjury.engine.models.formulas import Link
 from simjury.engine.models.learner import TrainingSet
 from simjury.engine.models.mlp.committee import MlpCommittee
 from simjury.engine.models.mlp.recipe import Recipe, train_members
-from simjury.engine.models.scaling import ScaledData, remove_trend, scale_data, scale_weighted_data
-from simjury.engine.models.settings import CommitteeSettings
+from simjury.engine.models.scaling import ScaledData, remove_trend, scale_data, scale_weighted_data, scale_with_shift
+from simjury.engine.models.settings import USUAL_MEMBERS, CommitteeSettings
 from simjury.engine.space.variables import relative_error
 
 _PROBES = 256  # points at which members are compared
@@ -50,13 +50,16 @@ class MlpLearner:
         data, link, trend = self._scale(rows)
         count, inputs = rows.x.shape
         recipe = self.choose_recipe(self.settings, count, inputs, rows.y.shape[1])
-        params, errors = train_members(recipe, data, self.settings.members, seed, threads)
-        return MlpCommittee(recipe.member, params, link, rows.floor, threads, trend), errors
+        members = self.settings.members or USUAL_MEMBERS
+        params, errors = train_members(recipe, data, members, seed, threads, rows.relevance)
+        return MlpCommittee(recipe.member, params, link, rows.floor, threads, trend, members), errors
 
     def _scale(self, rows: TrainingSet) -> tuple[ScaledData, Link, np.ndarray | None]:
         """What the networks learn, the link from that to the outputs, and the slopes of any plane beside them."""
-        if rows.weight is None:
-            has_trend = rows.extend is not None
+        has_trend = rows.extend is not None
+        if rows.shift is not None:
+            data, link = scale_with_shift(rows.x, rows.y, rows.floor, rows.shift)
+        elif rows.weight is None:
             data, link = scale_data(rows.x, rows.y, rows.floor, self.linear, has_trend)
         else:
             has_trend = self.trend_of_weighted_rows

@@ -12,7 +12,7 @@ from scipy.linalg import lapack
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from simjury.engine.models.process.ensemble import log_warp
+from simjury.engine.models.members.process import log_warp
 from simjury.engine.models.process.loops import covariance_gradient, lower_covariance
 from simjury.engine.models.scaling import OutputRange
 

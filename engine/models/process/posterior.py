@@ -7,8 +7,8 @@ from itertools import count
 import numpy as np
 from scipy.linalg import LinAlgError, cho_solve, cholesky, solve_triangular
 
-from simjury.engine.models.learner import TrainingSet
-from simjury.engine.models.process.ensemble import Process
+from simjury.engine.models.learner import Committee, TrainingSet
+from simjury.engine.models.members.process import Process
 from simjury.engine.models.process.likelihood import Kernel, fit_kernel
 from simjury.engine.models.process.loops import cross_covariance
 from simjury.engine.models.scaling import OutputRange, scale_with_shift
@@ -40,12 +40,13 @@ def fit_processes(rows: TrainingSet, seed: int) -> list["Posterior"]:
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class Posterior(Committee):
     """A `Committee` whose members are the functions that the process still thinks possible."""
 
     kernel: Kernel
     shift: np.ndarray  # (outputs,)
     rows: TrainingSet
+    floor: np.ndarray
     process: Process
     warped_rows: np.ndarray  # (inputs, rows)
     factor: np.ndarray  # the lower Cholesky factor of the rows' covariance
@@ -61,7 +62,7 @@ class Posterior:
         arrays |= {"rows": warped.T, "weights": weights, **link._asdict()}
         process = Process(len(weights), {name: np.ascontiguousarray(array[None]) for name, array in arrays.items()})
         variance = np.mean(weights * data.target, axis=1, keepdims=True).clip(min=0)
-        return cls(kernel, shift, rows, process, warped, factor, variance)
+        return cls(kernel, shift, rows, rows.floor, process, warped, factor, variance)
 
     def ensemble(self) -> Process:
         return self.process
@@ -92,7 +93,7 @@ class Posterior:
             changes.append(np.abs(weights @ self.covariance(self.warped_rows, moved) - before).max())
         return np.array(changes) / max(*changes, np.finfo(float).tiny)
 
-    def remaining_uncertainty(self, candidates: np.ndarray) -> "RemainingUncertainty":
+    def conditioning(self, candidates: np.ndarray) -> "RemainingUncertainty":
         return RemainingUncertainty(self, candidates)
 
     def warped(self, unit: np.ndarray) -> np.ndarray:

@@ -6,8 +6,9 @@ import numpy as np
 
 from simjury.engine.errors import SimjuryError
 from simjury.engine.models.base_ensemble import BaseEnsemble
-from simjury.engine.models.jury import Jury, score_kinds, weigh_kinds
+from simjury.engine.models.correlation import ErrorCorrelation
 from simjury.engine.models.learner import Committee, Learner, TrainingSet
+from simjury.engine.models.mixture import Mixture, score_kinds, weigh_kinds
 from simjury.engine.models.process.posterior import MOST_ROWS, Posterior, fit_processes
 
 _FEWEST_ROWS_TO_HOLD_OUT = 48  # a smaller table gives every kind the same weight in its first round
@@ -16,7 +17,7 @@ _FULL_RELEVANCE = 0.05  # an input whose effect is this share of the greatest co
 
 
 @dataclass(frozen=True)
-class JuryLearner:
+class MixedLearner:
     networks: Learner | None
 
     def train(self, rows: TrainingSet, seed: int, threads: int) -> Committee:
@@ -55,7 +56,7 @@ class JuryLearner:
 
 
 @dataclass(frozen=True, eq=False)
-class MixedCommittee:
+class MixedCommittee(Committee):
     """A `Committee` of several kinds."""
 
     kinds: list[Committee]
@@ -63,22 +64,21 @@ class MixedCommittee:
     floor: np.ndarray
     relevance: np.ndarray  # of each input, from 0 to 1
 
-    def ensemble(self) -> Jury:
-        return Jury(tuple(_ensembles(self.kinds)), self.weights)
+    def ensemble(self) -> Mixture:
+        return Mixture(tuple(_ensembles(self.kinds)), self.weights)
 
     def spread(self, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each kind adds, by its weight, its own spread and its distance from the jury's mean."""
-        seated = np.flatnonzero(self.weights.any(axis=1))
-        means, distances = np.swapaxes([self.kinds[index].spread(unit) for index in seated], 0, 1)
-        weights = self.weights[seated, None]
+        used = np.flatnonzero(self.weights.any(axis=1))
+        means, distances = np.swapaxes([self.kinds[index].spread(unit) for index in used], 0, 1)
+        weights = self.weights[used, None]
         mean = np.sum(weights * means, axis=0)
         return mean, np.sum(weights * (distances + np.abs(means - mean)), axis=0)
 
-    @property
-    def processes(self) -> list[tuple[Posterior, np.ndarray]]:
-        """The processes that have any weight, each with its weights."""
+    def correlation(self) -> ErrorCorrelation:
         pairs = zip(self.kinds, self.weights, strict=True)
-        return [(kind, weight) for kind, weight in pairs if isinstance(kind, Posterior) and weight.any()]
+        processes = [(kind, weight) for kind, weight in pairs if isinstance(kind, Posterior) and weight.any()]
+        return ErrorCorrelation(processes, self.relevance)
 
 
 def _ensembles(kinds: list[Committee]) -> list[BaseEnsemble]:

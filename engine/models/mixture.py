@@ -17,34 +17,34 @@ _ERROR_RANGE = (1e-14, 1e6)  # within which errors are told apart
 
 
 @dataclass(frozen=True, eq=False)
-class Jury:
+class Mixture:
     """It predicts as an ensemble of one kind does. A kind with no weight is kept, since each round tests them all."""
 
     kinds: tuple[BaseEnsemble, ...]
     weights: np.ndarray  # (kinds, outputs); each column adds up to 1
 
     def __len__(self) -> int:
-        return sum(len(kind) for kind, _ in self.seated)
+        return sum(len(kind) for kind, _ in self.weighted)
 
     @property
-    def seated(self) -> list[tuple[BaseEnsemble, np.ndarray]]:
+    def weighted(self) -> list[tuple[BaseEnsemble, np.ndarray]]:
         """The kinds that have any weight, each with its weights."""
         return [(kind, weight) for kind, weight in zip(self.kinds, self.weights, strict=True) if weight.any()]
 
     @property
     def work(self) -> int:
-        return sum(kind.work for kind, _ in self.seated)
+        return sum(kind.work for kind, _ in self.weighted)
 
     def first(self, count: int) -> Self:
         return replace(self, kinds=tuple(kind.first(count) for kind in self.kinds))
 
     def mean(self, unit: np.ndarray) -> np.ndarray:
         """The weighted mean (points, outputs) at points of the unit cube (points, inputs)."""
-        return np.asarray(sum(weight * kind.mean(unit) for kind, weight in self.seated))
+        return np.asarray(sum(weight * kind.mean(unit) for kind, weight in self.weighted))
 
     def trace_mean(self, unit: Array, xp: Any) -> Array:
         """`mean` for an export's tracer, with points as columns."""
-        return sum(weight[:, None] * kind.trace_mean(unit, xp) for kind, weight in self.seated)
+        return sum(weight[:, None] * kind.trace_mean(unit, xp) for kind, weight in self.weighted)
 
     def has_shape(self, inputs: int, outputs: int) -> bool:
         if self.weights.shape != (len(self.kinds), outputs) or not np.allclose(self.weights.sum(axis=0), 1):
