@@ -18,6 +18,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 TUTORIALS = sorted((Path(__file__).parent.parent / "docs").glob("tutorial-*.md"))
 STEP = re.compile(r"(?ms)^(?:<!-- ([^\n]*) -->\n)?```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```$)?")
 NUMBER = r"(?<![\w.])(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)"

@@ -13,6 +13,8 @@ from faults import KINDS, run_faults
 
 import simjury
 
+pytestmark = pytest.mark.slow
+
 # Each run leaves a mark while it is under way, and notes its node and its threads.
 MODEL = """
 import json, os, pathlib, time

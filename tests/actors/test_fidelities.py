@@ -5,9 +5,12 @@ import subprocess
 
 import commands
 import numpy as np
+import pytest
 from commands import COMMAND, wait_for, write_problem
 
 import simjury
+
+pytestmark = pytest.mark.slow
 
 # The cheap solver takes both CPUs, so the dear one can only start if the cheap workers have gone.
 CONFIG = """

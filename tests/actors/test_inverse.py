@@ -9,6 +9,8 @@ from inverses import CONFIG, SOLVERS, Lab, trained
 import simjury
 from simjury.engine.store.marker import has_marker, read_marker
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):

@@ -19,6 +19,8 @@ from commands import COMMAND, wait_for, write_problem
 
 import simjury
 
+pytestmark = pytest.mark.slow
+
 # It logs each call with its surroundings, stalls while a gate is shut, and can be made to crash and to hang.
 MODEL = """
 import json, math, os, pathlib, time

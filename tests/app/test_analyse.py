@@ -133,6 +133,7 @@ def test_an_assessment_that_cannot_hold_costs_no_simulation(config, tmp_path, op
     assert not calls(tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 75), (signal.SIGKILL, -9)])
 def test_a_signal_loses_no_finished_simulation(tmp_path, number, code):
     (hold := tmp_path / "hold").touch()

@@ -30,6 +30,7 @@ def test_a_true_power_mean_is_recovered_from_the_corners_and_the_centre(tmp_path
         found.predict({"a": 0, "b": 3, "c": 0})
 
 
+@pytest.mark.slow
 def test_the_network_takes_the_inputs_that_alpha_depends_on(tmp_path):
     write_dear(tmp_path, alpha="0.2 + 0.3 * a + 0.2 * c * c")
     found = analyse(tmp_path, exponent=-2, progress=(said := []).append)

@@ -24,6 +24,7 @@ def cells(output):
     return header, [[float(cell or "nan") for cell in row] for row in rows]
 
 
+@pytest.mark.slow
 def test_predict_prints_the_inputs_and_then_the_outputs(folder):
     header, rows = cells(simjury("predict", "store", "points.csv", cwd=folder).stdout)
     assert header == ["x1", "x2", "y"]
@@ -37,6 +38,7 @@ def test_status_gives_fractions_as_json(folder):
     assert 0 < status["claimed_error"] <= status["tolerance"] == 0.01
 
 
+@pytest.mark.slow
 def test_simulate_takes_points_outside_the_box_and_columns_for_fixed_settings(folder):
     table = "a_b,w_b,L0_b,L1_b,theta_deg\n0.05,1,0.2,3,45\n0.05,1,0.2,3,90\n"
     header, rows = cells(simjury("simulate", "pentagon", "-", input=table).stdout)
@@ -51,6 +53,7 @@ def test_a_solvers_chatter_and_failures_stay_out_of_the_results(folder, tmp_path
     assert "row 2 (line 3) failed: ZeroDivisionError" in finished.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "message"),
     [
@@ -91,6 +94,7 @@ def test_light_commands_import_nothing_heavy(folder, command):
     assert not imported & {"ray", "jax", "gmsh", "zarr", "scipy"}
 
 
+@pytest.mark.slow
 def test_simulate_prints_the_same_columns_when_every_row_fails(folder, tmp_path):
     model = "def simulate(x1, x2):\n return {'y': 1 / (1 - x1), 'curve': [x1, x2]}"
     command = "simulate", write_problem(tmp_path, model), "-", "--set", "outputs.curve.shape=[2]"

@@ -100,6 +100,7 @@ def test_a_full_disk_leaves_the_old_file_and_no_draft(store, tmp_path, monkeypat
     assert contents(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_exporting_imports_neither_ray_nor_jax_nor_gmsh(store):
     script = """
 import sys

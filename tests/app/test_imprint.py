@@ -46,6 +46,7 @@ def test_the_curve_of_a_scan_with_a_true_scale_is_close_and_inside_its_band(lab,
     assert not found.flags
 
 
+@pytest.mark.slow
 def test_the_command_prints_the_functions_curve_draws_it_and_needs_no_heavy_library(lab, tmp_path):
     arguments = ["imprint", str(lab / "unknown-1.txt"), "--load", "1 kgf"]
     timed = subprocess.run(
@@ -154,6 +155,7 @@ def test_a_tiny_imprint_is_refused_and_a_small_one_may_be_softer_than_it_reads(s
         simjury.imprint(scaled(scan, 0.05), "HV0.0025")
 
 
+@pytest.mark.slow
 def test_what_cannot_be_trusted_is_refused_with_its_reason(scans, lab, tmp_path):
     scan = scans["unknown-1"]
     y, x = np.ogrid[-1:1:300j, -1:1:300j]

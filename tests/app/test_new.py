@@ -7,6 +7,7 @@ import simjury
 from simjury.api.new import new
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("uncomment", [False, True])
 @pytest.mark.parametrize("kind", ["python", "command"])
 def test_a_new_problem_works_as_it_is_and_with_its_optional_keys(tmp_path, kind, uncomment):

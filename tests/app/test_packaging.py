@@ -10,6 +10,7 @@ ROOT = Path(__file__).parents[2]
 FOLDERS = {"actors": "actors/", "configs": "configs/", "engine": "engine/", "problems": "problems/", "scripts/app": ""}
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_every_source_file_under_one_name(tmp_path):
     uv = shutil.which("uv", path=Path(sys.executable).parent)
     if not uv:

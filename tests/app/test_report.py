@@ -44,6 +44,7 @@ def page():
     return " ".join(report("beam").read_text("utf-8").split())
 
 
+@pytest.mark.slow
 def test_a_campaign_has_a_report_at_every_stage():
     with open_campaign() as (campaign, commit):
         assert report("beam") == Path("beam-report.html")
@@ -58,6 +59,7 @@ def test_a_campaign_has_a_report_at_every_stage():
         assert words in last
 
 
+@pytest.mark.slow
 def test_the_rows_shown_as_checks_and_as_training_are_those_of_the_claim():
     x = np.array([[0.11, 0.3], [0.42, 1.7], [0.33, 0.9]])
     existing = ImportedResults(x, np.array([[nearly_flat(*point).outputs["y"]] for point in x]), trusted=True)
@@ -78,6 +80,7 @@ def test_a_campaign_of_failures_alone_shows_why_it_stopped():
     assert "simulations all failed" in page()
 
 
+@pytest.mark.slow
 def test_rows_and_model_come_from_one_commit_though_a_new_model_arrives_meanwhile(monkeypatch):
     read_model = snapshot_module.read_stored_model
 
@@ -102,6 +105,7 @@ def test_mistakes_are_named():
         report("beam", "beam/zarr.json")
 
 
+@pytest.mark.slow
 def test_reporting_imports_neither_ray_nor_jax_nor_gmsh():
     with open_campaign() as (campaign, commit):
         run_to_round(campaign, commit, steps(campaign, fails_in_a_corner), 1)

@@ -11,6 +11,7 @@ from simjury.engine.inverse.sampling import design
 from simjury.engine.space.variables import Box, floors, relative_error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", bundled_models())
 def test_a_shipped_model_is_its_configs_and_keeps_its_claim_at_fresh_simulations(name):
     model, config = simjury.load(name), load_config(name)
@@ -28,6 +29,7 @@ def test_the_shipped_models_are_small():
     assert 1e6 < sum(path.stat().st_size for path in files) < 20e6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", bundled_inverse_models())
 def test_a_shipped_inverse_model_is_its_configs_and_a_sample_of_its_rows_simulates_the_same(name):
     model, config = simjury.load(name), load_with(build_inverse, name)
@@ -43,6 +45,7 @@ def test_a_shipped_inverse_model_is_its_configs_and_a_sample_of_its_rows_simulat
                 assert result[key] == pytest.approx(columns[key][-1], abs=0.003 * columns[key].std(), rel=1e-3)
 
 
+@pytest.mark.slow
 def test_the_examples_imprints_are_those_of_its_metals():
     folder = bundled_models()["pentagon"].parent.parent / "examples" / "imprint"
     result = simjury.simulate("vickers", pd.read_csv(folder / "metals.csv").tail(1)).iloc[0]

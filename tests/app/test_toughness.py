@@ -126,6 +126,7 @@ def test_a_batch_with_no_majority_has_no_mean(folder):
     assert not any(text.startswith("mean") for text in ElementTree.parse(folder / "batch.svg").getroot().itertext())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -19,7 +19,7 @@ import pytest
 import simjury
 
 # Failed points and unfinished campaigns give warnings, and the archive has them on purpose.
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
 ARCHIVE = Path(__file__).with_name("format-1.tar.xz")
 ROUND_OFF = 1e-9

@@ -60,6 +60,7 @@ def ours(rows):
     return {name: value for name, _, value in rows}
 
 
+@pytest.mark.slow
 def test_figs_2_and_3_are_drawn_and_a_second_run_trains_nothing(work, monkeypatch):
     first = ours(work.extraction())
     rounds, queries = (pd.read_csv(work.out / f"fig3{panel}.csv") for panel in "ab")
@@ -71,6 +72,7 @@ def test_figs_2_and_3_are_drawn_and_a_second_run_trains_nothing(work, monkeypatc
     assert ours(work.extraction()) == first
 
 
+@pytest.mark.slow
 def test_a_harmonic_mean_is_found_to_be_one(work):
     found = ours(work.transfer())
     assert (found["Fig. 5: best n for all inputs"], found["alpha at the centre"]) == (-1, "0.5000")

@@ -29,6 +29,7 @@ def use(model, folder, script):
     return in_browser(folder / "page.html", script)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [random_surrogate(), random_surrogate(activation="relu", dtype=np.float32), stacked_surrogate()],
@@ -75,6 +76,7 @@ def test_a_slider_spans_its_range_and_never_leaves_it(tmp_path):
     assert use(random_surrogate(), tmp_path, script) == [[-1, 1e-9, 1e9], [-0.25, 1e-6, 1e9 + 0.75], [2, 1e3, 1e9 + 3]]
 
 
+@pytest.mark.slow
 def test_the_page_states_claim_caveats_and_units_and_keeps_markup_as_text(tmp_path):
     model = replace(with_region(random_surrogate({**INPUTS, "x": Input(-1, 2, unit=MARKUP)})), state="interrupted")
     script = 'return [page.body.innerText, page.images.length, page.querySelector("output").textContent];'

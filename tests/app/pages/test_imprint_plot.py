@@ -15,6 +15,7 @@ STRAIN = np.linspace(0, 0.2, 9)
 CURVE = {"strain": STRAIN, "stress": 900 * STRAIN**0.1, "lower": 850 * STRAIN**0.1, "upper": 950 * STRAIN**0.1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", [[], [r"$\oops$.txt"], ["a.txt", "_b$^$.txt"]])
 def test_each_scan_is_named_as_typed_beside_the_curve(names):
     reading = measure_scan(rasterise(imprint_surface(), 10, pixels=100, dropouts=0.02))

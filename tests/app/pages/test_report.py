@@ -140,6 +140,7 @@ def test_one_input_and_an_array_output_are_reported():
     assert float(re.search(r" y x ([\d.]+)%", words)[1]) == pytest.approx(100, abs=3)
 
 
+@pytest.mark.slow
 def test_the_widest_campaign_gives_a_small_page_that_charts_its_worst_output():
     inputs, outputs = {f"x{n}": Input(0, 1) for n in range(32)}, {f"y{n}": Output(0.1) for n in range(256)}
     model = with_region(random_surrogate(inputs, outputs, members=2))
@@ -152,6 +153,7 @@ def test_the_widest_campaign_gives_a_small_page_that_charts_its_worst_output():
     assert "A random 2,000 are compared" in words_of(page)
 
 
+@pytest.mark.slow
 @needs_browser
 def test_a_user_s_text_stays_text_and_every_chart_loads_whatever_their_matplotlib_settings(tmp_path):
     inputs = {"x": Input(0, 1, unit="$\\frac{$ <b>\x07長"), "z": Input(0, 1, unit=MARKUP)}

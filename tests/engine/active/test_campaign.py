@@ -11,6 +11,7 @@ from simjury.engine.models.fit import Fit
 from simjury.engine.problem import Result
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(
     st.fixed_dictionaries(
@@ -40,6 +41,7 @@ def test_a_campaign_keeps_its_budget_repeats_no_point_and_ends_in_an_honest_stat
         assert not tolerance or status.claimed_error > tolerance
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(st.integers(0, 99), st.sampled_from([None, 0.003]), st.sampled_from([None, 40]), st.sampled_from([0.7, 1]))
 def test_the_order_of_arrival_and_the_number_of_workers_change_nothing(seed, tolerance, lag, edge):
@@ -128,6 +130,7 @@ def test_an_outlier_among_the_training_rows_refutes_a_lower_claim():
     assert campaign.model.claim.observed_error < 0.05 < 0.2 < campaign.status.claimed_error
 
 
+@pytest.mark.slow
 def test_the_real_committee_converges_and_its_claim_covers_the_true_worst_error():
     campaign, ratios = claims(FUNCTIONS["resonance"], seed=0)
     assert campaign.status.state == State.CONVERGED

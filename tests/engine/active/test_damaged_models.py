@@ -29,6 +29,7 @@ def failing_in_part(x1, x2):
     return Result({}, failure="diverged") if x1 > 0.8 else nearly_flat(x1, x2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "simulate"),
     [
@@ -48,6 +49,7 @@ def test_a_finished_campaign_gets_its_model_and_claim_back_with_no_simulation(tm
     assert simjury.status(tmp_path) == first.status
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [12, 18])
 def test_an_unfinished_campaign_whose_models_are_lost_goes_on_to_the_same_points_and_model(tmp_path, stop):
     config = make_config(budget=80)

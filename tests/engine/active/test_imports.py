@@ -78,6 +78,7 @@ def only_at_imported_points(x1, x2):
     return nearly_flat(x1, x2) if x1 in X else Result({}, failure="typo")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trusted", [False, True], ids=["import", "reuse"])
 def test_existing_results_and_their_spot_checks_do_not_hide_a_solver_that_only_fails(tmp_path, trusted):
     existing = [ImportedResults(X, Y, trusted)]
@@ -88,6 +89,7 @@ def test_existing_results_and_their_spot_checks_do_not_hide_a_solver_that_only_f
     assert (mended.state, mended.failed, mended.imported) == (State.CONVERGED, 0, 100)
 
 
+@pytest.mark.slow
 def test_with_existing_results_too_a_solver_that_fails_on_every_face_is_not_taken_for_broken():
     def simulate(x1, x2):
         return nearly_flat(x1, x2) if 0.15 <= x1 <= 0.85 and 0.199 <= x2 <= 5.02 else Result({}, failure="edge")

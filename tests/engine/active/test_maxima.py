@@ -25,6 +25,7 @@ def test_separate_maxima_are_found_in_order_inside_on_a_face_and_at_a_corner():
     assert highest == pytest.approx([3], rel=1e-3)
 
 
+@pytest.mark.slow
 @given(st.integers(1, 14), st.integers(1, 60), st.sampled_from([0.0, 1.0, np.nan]))
 def test_points_are_new_even_when_the_maximum_is_known_or_the_score_is_flat(dimensions, count, slope):
     known = np.ones((1, dimensions))

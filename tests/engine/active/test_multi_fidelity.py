@@ -16,6 +16,8 @@ from simjury.engine.study.imported import ImportedResults
 from simjury.engine.study.sources import read_reuse
 from simjury.engine.study.store import StudyStore
 
+pytestmark = pytest.mark.slow
+
 CONFIG = """
 [problem]
 python = "model.py:fine"

@@ -82,6 +82,7 @@ def test_mistakes_are_named(tmp_path, text, cause):
         load(tmp_path, text)
 
 
+@pytest.mark.slow
 def test_a_related_feature_helps_a_lot_and_an_unrelated_one_hurts_little():
     def rough(u):
         return np.sin(9 * u[:, :1]) * np.cos(7 * u[:, 1:])

@@ -42,6 +42,7 @@ def test_the_budget_covers_all_batches_and_refuses_before_any_of_one_is_run(tmp_
     assert len(calls(tmp_path)) == 8
 
 
+@pytest.mark.slow
 def test_a_solver_that_always_fails_is_stopped_early_and_may_be_mended(tmp_path):
     write_dear(tmp_path, before="time.sleep(0.02); 1 / 0")
     with pytest.raises(SimjuryError, match=r"simulations all failed; at a = .*ZeroDivisionError"):
@@ -58,6 +59,7 @@ def test_quick_failures_do_not_outrun_a_slow_success(tmp_path):
     assert np.isfinite(results(tmp_path, FINER, workers=2)).sum() == 1
 
 
+@pytest.mark.slow
 def test_a_failure_is_kept_but_a_timeout_is_run_again_under_a_longer_limit(tmp_path):
     slow = f"a + b + c or os.path.exists({str(tmp_path / 'quick')!r}) or time.sleep(60)"
     write_dear(tmp_path, before=f"{slow}; 1 / (4 - a - b - c)")
@@ -75,6 +77,7 @@ def test_results_of_other_physics_are_refused_and_kept(tmp_path):
     assert simjury.status(tmp_path / "store").simulations == 8
 
 
+@pytest.mark.slow
 def test_another_box_needs_a_new_store_and_reuses_the_old_one_as_a_campaign_can(tmp_path):
     config, wider = load_config(write_dear(tmp_path)), ["inputs.a.max=2"]
     results(tmp_path, CORNERS)
@@ -104,6 +107,7 @@ def test_a_campaign_does_not_take_over_an_analysis(tmp_path):
     assert len(results(tmp_path, CORNERS, budget=0)) == len(CORNERS)
 
 
+@pytest.mark.slow
 def test_reused_results_do_not_hide_a_solver_that_only_fails(tmp_path):
     write_dear(tmp_path, before=f"time.sleep(0.02); assert not os.path.exists({str(tmp_path / 'broken')!r})")
     results(tmp_path, CORNERS, "old")

@@ -46,6 +46,7 @@ def is_gone(folder):
     return not any(psutil.pid_exists(int(number)) for number in numbers) and not Path(scratch).exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("trouble", "cause"),
     [
@@ -65,6 +66,7 @@ def test_a_failure_has_its_cause_and_its_own_log_and_is_not_retried(tmp_path, tr
     assert not before.failure and not after.failure
 
 
+@pytest.mark.slow
 def test_a_timeout_leaves_out_the_start_kills_the_whole_tree_and_replaces_the_process(tmp_path):
     with sandbox_for(troubled(tmp_path, DAEMON, start="time.sleep(1.5)"), timeout=1) as sandbox:
         before, hung = sandbox.simulate(FINE), sandbox.simulate(TROUBLE)
@@ -74,6 +76,7 @@ def test_a_timeout_leaves_out_the_start_kills_the_whole_tree_and_replaces_the_pr
     assert before.outputs["y"] != after.outputs["y"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["kill", "terminate"])
 def test_the_death_of_its_owner_leaves_no_process_and_no_folder(tmp_path, how):
     (tmp_path / "points.csv").write_text("x1,x2\n1,1\n")
@@ -83,6 +86,7 @@ def test_the_death_of_its_owner_leaves_no_process_and_no_folder(tmp_path, how):
     wait_for(lambda: is_gone(tmp_path), seconds=20)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("trouble", "settings"),
     [
@@ -128,6 +132,7 @@ def test_a_solver_that_differs_from_the_runs_is_refused(tmp_path):
         second.simulate(FINE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("settings", "processes"), [({}, 3), ({"problem.max_concurrent": 1}, 1)])
 def test_simulate_keeps_the_order_on_several_processes_up_to_the_cap(tmp_path, settings, processes):
     model = f"""

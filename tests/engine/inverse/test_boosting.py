@@ -13,6 +13,8 @@ from simjury.engine.inverse.gaps import rank_variants
 from simjury.engine.inverse.trainer import InverseTrainer
 from simjury.engine.inverse.training import train_inverse
 
+pytestmark = pytest.mark.slow
+
 
 @functools.cache
 def boosted():

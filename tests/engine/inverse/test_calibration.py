@@ -8,6 +8,7 @@ import simjury
 from simjury.engine.inverse.calibration import Calibration
 
 
+@pytest.mark.slow
 def test_a_calibration_resumes_at_the_fit_where_it_stopped_and_keeps_its_measurements(tmp_path):
     known, fits = specimens(Lab(0.3, 1.08)), []
     known[1] = replace(known[1], measured=np.array([True, False]))
@@ -37,6 +38,7 @@ def test_a_calibration_resumes_at_the_fit_where_it_stopped_and_keeps_its_measure
     assert simjury.status(tmp_path).state == "complete"
 
 
+@pytest.mark.slow
 def test_boost_removes_a_laboratorys_bias_with_no_store_and_specimens_given_as_lists():
     lab = Lab(0.3, 1.08)
     known = [simjury.Specimen(each.name, each.repeats.tolist(), each.targets.tolist()) for each in specimens(lab)]

@@ -15,6 +15,8 @@ from simjury.engine.store.marker import read_marker
 from simjury.engine.study.names import Kind
 from simjury.engine.study.store import StudyStore
 
+pytestmark = pytest.mark.slow
+
 
 def plan(version="v1", outputs=(), reuse=(), **changes):
     def change(document):

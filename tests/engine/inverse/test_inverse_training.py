@@ -93,6 +93,7 @@ def test_a_model_file_predicts_the_same_and_refuses_what_was_never_simulated(tmp
         simjury.export(tmp_path / "model.npz", "onnx", tmp_path)
 
 
+@pytest.mark.slow
 def test_the_papers_network_learns_and_a_target_of_one_family_ignores_the_others():
     config = configured(lambda document: document["targets"].update(idle={"family": "narrow"}))
     spec = replace(config.spec, committee=CommitteeSettings("adam", members=2, steps=4000))

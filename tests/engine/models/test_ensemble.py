@@ -21,6 +21,7 @@ def treat_as_large(monkeypatch):
     monkeypatch.setattr(base_ensemble, "_TILE", 1000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 def test_a_large_table_gives_what_its_rows_give_alone(name, monkeypatch):
     model, points = MODELS[name], points_in(MODELS[name], 300)

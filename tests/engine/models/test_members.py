@@ -17,6 +17,8 @@ from simjury.engine.models.archive import METADATA, write_archive
 from simjury.engine.models.fitting import run_fit
 from simjury.engine.models.settings import CommitteeSettings
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def store(tmp_path, monkeypatch):

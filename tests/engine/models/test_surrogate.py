@@ -81,6 +81,7 @@ def test_the_warp_rises_everywhere_so_extrapolation_meets_no_pole(bend):
     assert (np.diff(warp(np.linspace(-30, 30, 6001), bend, np)) > 0).all()
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(share=st.floats(0, 1, exclude_max=True), bit=st.integers(0, 7))
 def test_a_flipped_bit_is_found_or_changes_nothing(tmp_path_factory, share, bit):

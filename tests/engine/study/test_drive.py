@@ -31,6 +31,7 @@ def new_campaign(tmp_path, monkeypatch):
     return lambda: MultiFidelityCampaign(config, [problem])
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_what_has_finished_and_the_campaign_resumes_to_the_same_end(tmp_path, new_campaign):
     class Interrupted(LocalExecutor):
         def collect(self):

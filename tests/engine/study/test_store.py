@@ -32,6 +32,7 @@ class Killed(BaseException):
     pass
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(writes=st.lists(st.integers(0, 90), min_size=1, max_size=3))
 def test_death_before_any_file_is_written_loses_nothing_and_changes_nothing(tmp_path_factory, writes):
@@ -120,6 +121,7 @@ def test_a_converged_campaign_can_be_tightened(tmp_path):
     assert (second.state == State.CONVERGED) == (second.claimed_error <= second.tolerance)
 
 
+@pytest.mark.slow
 def test_raising_the_timeout_runs_again_what_timed_out_and_only_that(tmp_path):
     def run(timeout):
         def simulate(x1, x2):

@@ -31,6 +31,7 @@ def test_corners_and_centre_match_converged_values(shape, y, y_mid):
     assert result.y_mid == pytest.approx(y_mid, rel=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("a", "factor"), [(0.2, 1.055), (0.5, 1.497)])
 def test_pure_bending_matches_the_handbook(a, factor):
     """An edge crack in a strip, K = factor sigma sqrt(pi a). With nu = 0 a rectangular beam is that strip."""
@@ -50,6 +51,7 @@ def test_pure_bending_matches_the_handbook(a, factor):
     assert plane / (6 * math.sqrt(math.pi)) == pytest.approx(factor, rel=0.003)
 
 
+@pytest.mark.slow
 @needs_calculix
 @pytest.mark.parametrize("shape", [(0.1, 0.1, 2), (0.6, 0.3, 4)])
 def test_the_plane_beam_agrees_with_calculix_where_nothing_varies_across_the_width(shape):
@@ -58,6 +60,7 @@ def test_the_plane_beam_agrees_with_calculix_where_nothing_varies_across_the_wid
     assert plane_stress_intensity(Beam(a, 20, L0, L1, 90, 0.0), strip) == pytest.approx(peer.y, rel=0.003)
 
 
+@pytest.mark.slow
 @needs_calculix
 @pytest.mark.parametrize(
     ("shape", "loading"),
@@ -73,6 +76,7 @@ def test_agrees_with_the_compliance_derivative_in_calculix(shape, loading):
     assert stress_intensity(Beam(*shape), loading).y == pytest.approx(peer.y, rel=0.003)
 
 
+@pytest.mark.slow
 @needs_calculix
 @pytest.mark.parametrize(
     ("shape", "loading"),
@@ -91,11 +95,13 @@ def test_a_rigid_root_holds_the_plane_crack_shut_as_in_a_separate_model(L0, perc
     assert 100 * low == pytest.approx(percent_low, rel=0.05, abs=0.1)
 
 
+@pytest.mark.slow
 def test_far_from_the_notch_the_root_does_not_matter():
     beam = Beam(0.4, 0.3, 4, 12, theta_deg=70)
     assert stress_intensity(beam, root="elastic").y == pytest.approx(stress_intensity(beam).y, rel=0.001)
 
 
+@pytest.mark.slow
 def test_a_finer_mesh_confirms_a_hard_corner():
     beam = Beam(0.1, 3, 0.1, 2, theta_deg=90, nu=0.45)
     coarse, fine = stress_intensity(beam), stress_intensity(beam, level=2)
@@ -104,6 +110,7 @@ def test_a_finer_mesh_confirms_a_hard_corner():
     assert coarse.y_mid == pytest.approx(fine.y_mid, rel=0.01)
 
 
+@pytest.mark.slow
 def test_the_response_is_smooth_where_the_nearest_face_changes():
     """At a = L0 a `min` in the mesh rule would leave a kink."""
     depths = np.linspace(0.22, 0.28, 9)
@@ -115,6 +122,7 @@ def logarithmic(low, high):
     return st.floats(math.log(low), math.log(high)).map(lambda value: min(max(math.exp(value), low), high))
 
 
+@pytest.mark.slow
 @given(
     st.floats(0.001, 0.995),
     logarithmic(0.02, 20),

@@ -65,6 +65,7 @@ def test_by_default_the_root_is_elastic(a, w, L0, L1, theta, nu, y):
     assert row[K] == pytest.approx(y * L1 * math.sqrt(a) / w**2, rel=row["model_error"])
 
 
+@pytest.mark.slow
 def test_a_direct_solve_has_the_same_root_as_the_model():
     beside_the_edge = CENTRE | {"L0 (um)": [0.1001, 0.0999]}
     table = toughness(beside_the_edge)
@@ -87,6 +88,7 @@ def test_the_error_of_an_assumed_poissons_ratio_covers_the_usual_ones():
         assert ((stated[K] / assumed[K] - 1).abs() <= assumed["assumed_nu_error"]).all()
 
 
+@pytest.mark.slow
 @any_toughness
 def test_a_shape_out_of_range_is_solved_and_matches_the_handbook_in_value_and_slope():
     """A slender rectangle with nu = 0 is an edge-cracked strip in bending, whose factor is 1.497 at half depth."""

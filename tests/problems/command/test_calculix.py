@@ -39,6 +39,7 @@ def test_a_long_float_keeps_its_exponent(plate):
     assert deflection(plate, 100, 1, pressure) == pytest.approx(kirchhoff(100, 1, pressure), rel=0.002)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cut", ["-n -1", "-n -4", "-c -18"])
 def test_a_cut_result_file_gives_no_deflection(plate, cut):
     script = f"ccx plate && head {cut} plate.dat > part && mv part plate.dat"

@@ -44,6 +44,7 @@ def solve(tmp_path):
     return solve
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "settings"),
     [
@@ -63,6 +64,7 @@ def test_a_complete_run_gives_its_last_value(solve, script, settings):
     assert solve(script, **settings)["y"][0] == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "settings", "cause"),
     [
@@ -101,6 +103,7 @@ def test_one_run_does_not_finish_the_next(solve):
     np.testing.assert_equal(table["y"].to_numpy(), [2, np.nan])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", ["", "setsid"])
 def test_a_backgrounded_solver_is_waited_for(solve, start):
     if start and sys.platform != "linux":
@@ -126,6 +129,7 @@ open("late")
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, start_new_session=True, check=True, timeout=60)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("death", ["kill -9 $$", "sh -c 'kill -9 $$'; exit $?", "sh -c 'sleep 0.1; kill -9 $$' & exit"])
 def test_a_solver_that_was_killed_from_outside_is_run_again(solve, tmp_path, death):
     assert solve(f"if mkdir '{tmp_path}/once'; then {death}; fi; cp deck out; echo DONE")["y"][0] == 3
@@ -152,6 +156,7 @@ def test_a_python_script_runs_with_its_local_imports(solve, tmp_path):
     assert solve("", command=[sys.executable, "solver.py"])["y"][0] == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

@@ -6,6 +6,7 @@ import pytest
 from simjury.problems.command.scanning import last_match, mapped
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lines_after", [0, 2**20 // 100, 2**20 // 100 + 1, 50_000, 200_000])
 def test_the_last_match_is_found_anywhere_in_a_file_that_is_never_loaded(tmp_path, lines_after):
     (tmp_path / "out").write_bytes(

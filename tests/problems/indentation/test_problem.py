@@ -46,9 +46,9 @@ def test_the_law_chooses_the_inputs_and_their_box_is_valid(name, law, columns):
         ("problem.n=0.1", "problem.n is an input too"),
         ("problem.law=measured", "go together"),
         ("problem.mesh=9", "problem.mesh must lie between"),
-        ("problem.mesh=0.1", "problem.mesh should be greater than or equal to 0.5"),
-        ("problem.angle_deg=136", "problem.angle_deg should be less than or equal to 89.9"),
-        ("problem.angle_deg=nan", "problem.angle_deg should be"),
+        ("problem.mesh=0.1", "problem.mesh must be at least 0.5"),
+        ("problem.angle_deg=136", "problem.angle_deg must be at most 89.9"),
+        ("problem.angle_deg=nan", "problem.angle_deg must be"),
         ("problem.nu=0.5", "nu must lie between"),
         ("problem.tip_radius=200", "in units of the greatest depth"),
         ("outputs.hardness.floor=1", "did you mean 'hardness_GPa'"),
@@ -60,6 +60,7 @@ def test_a_mistaken_setting_is_named(override, message):
         build("cone", override)[1].check(STEEL)
 
 
+@pytest.mark.slow
 def test_stresses_scale_with_the_modulus_and_shapes_do_not():
     config, problem = build("cone", "problem.mesh=0.5")
     one, half = (run_simulation(problem, STEEL | {"E_GPa": 205 / k, "sy_MPa": 520 / k}, config.outputs) for k in (1, 2))
@@ -83,6 +84,7 @@ def test_a_pyramids_vtu_has_hexahedra_the_right_way_out(tmp_path):
     assert mesh.point_data["displacement"][:, 2].min() == pytest.approx(-depth, rel=0.01)
 
 
+@pytest.mark.slow
 def test_simulate_takes_a_measured_curve_and_writes_a_plot_and_fields(tmp_path):
     strain = np.linspace(520 / 205e3, 0.2, 300)
     rows = np.c_[strain, 520 * (strain / strain[0]) ** 0.14]
@@ -99,6 +101,7 @@ def test_simulate_takes_a_measured_curve_and_writes_a_plot_and_fields(tmp_path):
     assert 0.3 < min(strains) < max(strains)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [("pentagon - --plot a.png", "does not offer --plot"), ("cone - --vtu a.csv", "must end in .vtu")],

@@ -37,6 +37,7 @@ def test_a_round_elastic_tip_gives_hertzs_load():
     assert found.load[[25, 50]] == pytest.approx(4 / 3 * 200 / (1 - 0.3**2) * np.array([0.5, 1]) ** 1.5, rel=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "modulus", "yield_stress", "n", "curvature", "plastic_work"),
     [  # Lu et al., PNAS 117 (2020): cases 3 and 5 of the cone, and 1006 of the Berkovich pyramid, in GPa
@@ -50,6 +51,7 @@ def test_the_load_curve_agrees_with_published_abaqus_runs(shape, modulus, yield_
     assert (modulus * found.curvature, found.plastic_work) == pytest.approx((curvature, plastic_work), rel=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "friction", "curvature", "volume"),
     [  # CalculiX 2.20, from scripts/bench/indentation_calculix.py
@@ -64,6 +66,7 @@ def test_load_and_pile_up_agree_with_calculix(shape, friction, curvature, volume
     assert found == pytest.approx((curvature, volume), rel=0.03)
 
 
+@pytest.mark.slow
 def test_a_finer_mesh_changes_little():
     default, fine = steel(), steel(level=1.5)
     assert astuple(default.curve.features()) == pytest.approx(astuple(fine.curve.features()), rel=0.003)
@@ -71,6 +74,7 @@ def test_a_finer_mesh_changes_little():
     assert imprint(default).pile_up.volume == pytest.approx(imprint(fine).pile_up.volume, rel=0.005)
 
 
+@pytest.mark.slow
 def test_hardening_turns_pile_up_smoothly_into_sink_in():
     n = np.linspace(0.14, 0.5, 7)
     found = [imprint(steel(n=value)).pile_up for value in n.tolist()]
@@ -92,6 +96,7 @@ def test_a_rounded_tip_acts_as_a_sharp_one_that_is_deeper_by_its_truncation():
     assert imprint(rounded).radius == pytest.approx(imprint(sharp).radius * deeper, rel=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", ["cone", "vickers"])
 def test_a_scan_of_a_simulated_surface_has_its_features(shape):
     surface = steel(shape).surface

@@ -17,6 +17,8 @@ from simjury.engine.models.settings import CommitteeSettings
 from simjury.engine.space.design import scatter
 from simjury.engine.space.variables import relative_error
 
+pytestmark = pytest.mark.slow
+
 NO_FLOOR = np.zeros(1)
 
 

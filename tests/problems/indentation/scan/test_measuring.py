@@ -41,6 +41,7 @@ def test_a_smooth_scan_has_the_features_and_pose_of_its_surface(pile_up, rotatio
     assert not reading.flags
 
 
+@pytest.mark.slow
 def test_the_scatter_of_the_faces_is_the_noise_of_their_mean():
     readings = [measure_scan(trial(seed=seed, pixels=120).scan) for seed in range(24)]
     actual = math.sqrt(np.mean([errors(reading.imprint, PILE_UP)["volume"] ** 2 for reading in readings]))
@@ -50,6 +51,7 @@ def test_the_scatter_of_the_faces_is_the_noise_of_their_mean():
     assert sum(bool(reading.flags) for reading in readings) <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("yield_strain", "n"), [(3e-3, 0.02), (1e-3, 0.45)])
 def test_the_diagonals_end_where_a_simulated_edge_stops_looking_dark(yield_strain, n):
     surface = simulate(yield_strain, n, mesh=0.5)
@@ -60,6 +62,7 @@ def test_the_diagonals_end_where_a_simulated_edge_stops_looking_dark(yield_strai
     assert_within(reading, surface, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("surface", [PILE_UP, SINK_IN], ids=["pile-up", "sink-in"])
 @pytest.mark.parametrize(
     ("defect", "flag"),
@@ -120,6 +123,7 @@ def hidden(where):
     return made.plus(np.where(where(np.maximum(abs(made.u), abs(made.v))), np.nan, 0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "reason"),
     [

@@ -136,6 +136,7 @@ def test_a_refusal_names_the_traces_that_software_left(defect, trace):
         ALUMINIUM.estimate(defect(ALUMINIUM.trial(), 1))
 
 
+@pytest.mark.slow
 def test_the_shipped_shapes_are_what_the_script_simulates():
     spec = importlib.util.spec_from_file_location("models", Path(__file__).parents[4] / "scripts" / "models.py")
     script = importlib.util.module_from_spec(spec)
