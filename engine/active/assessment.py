@@ -3,7 +3,7 @@
 The worst error at the committee's queries (Liu et al.'s E_c, for the mean) is no bound: the true worst lay up to
 2.8 times higher. For each output the claim is therefore
 
-    (1 + (10 + f) / n) (worst + sqrt(typical x disagreement))
+    (1 + (5 + f) / n) (worst + sqrt(typical x disagreement))
 
 with the worst error on any row that the model has not seen, the root-mean-square error at the n points that it chose
 itself (f more of which failed), and the committee's greatest disagreement in the box.
@@ -24,7 +24,7 @@ from simjury.engine.store.table import Origin, Table
 from simjury.engine.study.checkpoint import Candidate, RowSet
 
 _ROUND_OFF = 1e-12
-_CHECKS_THAT_DOUBLE_A_CLAIM = 10
+_CHECKS_THAT_DOUBLE_A_CLAIM = 5
 
 
 @dataclass(frozen=True)

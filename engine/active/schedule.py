@@ -70,7 +70,7 @@ class BatchSizes:
         usual = max(FEWEST_CHECKS, usual - imported)
         affordable = max(_FEWEST_FIRST_POINTS, (self.ceiling - rows) // 2)
         horizon = rows + (self.settings.initial or min(usual, affordable))
-        return self._reach(rows, horizon, least_horizon=horizon)
+        return self._reach(rows, horizon, least_horizon=horizon, usual=_usual_batch(horizon))
 
     def after(self, rows: int, seen: int, needed: int | None = None) -> Batch:
         """What follows a model that was trained on `seen` of the `rows` that have been proposed.
@@ -88,21 +88,21 @@ class BatchSizes:
         if needed is not None:
             usual = min(usual, max(needed - seen, SMALLEST_USUAL_BATCH, usual // 2))
         size = self.settings.batch or max(usual, given_lag)
-        return self._reach(rows, seen + size, least_horizon=seen + 1)
+        return self._reach(rows, seen + size, least_horizon=seen + 1, usual=usual)
 
-    def _reach(self, rows: int, horizon: int, least_horizon: int) -> Batch:
+    def _reach(self, rows: int, horizon: int, least_horizon: int, usual: int) -> Batch:
         """The batch that brings the table up to `horizon` and its lag, as far as the ceiling allows."""
-        lag = self._lag(horizon)
+        lag = self._lag(usual)
         total = max(rows, least_horizon, min(horizon + lag, self.ceiling))
         if total >= self.ceiling:  # the last model waits for most of the rows
             forgone = self._forgone(total) if self.by_arrival else min(lag, self._forgone(total))
             horizon = max(least_horizon, total - forgone)
         return Batch(total - rows, horizon)
 
-    def _lag(self, horizon: int) -> int:
+    def _lag(self, usual_batch: int) -> int:
         if self.by_arrival:
             return 0
-        return _usual_batch(horizon) // _BATCH_PER_LAG if self.settings.lag is None else self.settings.lag
+        return usual_batch // _BATCH_PER_LAG if self.settings.lag is None else self.settings.lag
 
     def _forgone(self, rows: int) -> int:
         """How many of `rows` the last model may do without."""

@@ -19,5 +19,5 @@ def train_separately(
     learner = load_learner(networks_only(settings))
     if not isinstance(learner, MlpLearner):
         raise SimjuryError(f"committee.trainer = {settings.trainer!r} trains no networks, and this needs them")
-    committee, errors = learner.train_all(TrainingSet(unit, y, floor), seed)
-    return [committee.select(np.array([index])).ensemble() for index in range(len(committee))], errors
+    committee, trained = learner.train_all(TrainingSet(unit, y, floor), seed)
+    return [committee.select(np.array([index])).ensemble() for index in range(len(committee))], trained.errors

@@ -46,7 +46,7 @@ class CampaignSettings:
     batch: Annotated[int, Interval(ge=1, le=10**4)] | None = None
     lag: Annotated[int, Interval(ge=0, le=10**4)] | None = None
     order: Literal["repeatable", "arrival"] = "repeatable"
-    checks: Annotated[int, Interval(ge=FEWEST_CHECKS, le=10**4)] = 20
+    checks: Annotated[int, Interval(ge=FEWEST_CHECKS, le=10**4)] = 16
     unseen: Annotated[float, Interval(gt=0, lt=1)] | None = None
     rule: str = "default"
     grid: tuple[int, ...] | None = None

@@ -34,7 +34,8 @@ class MixedLearner:
         scores = [score for score in rows.scores if score.shape == shape]
         if not scores and len(kinds) > 1 and len(rows.y) >= _FEWEST_ROWS_TO_HOLD_OUT:
             scores = [score for score in [self._score_by_holding_out(rows, seed, threads)] if score.shape == shape]
-        return MixedCommittee(kinds, weigh_kinds(scores or [np.zeros(shape)]), rows.floor, relevance)
+        weights = weigh_kinds(scores or [np.zeros(shape)], _eligible(kinds, shape))
+        return MixedCommittee(kinds, weights, rows.floor, relevance)
 
     def _train_kinds(self, rows: TrainingSet, seed: int, threads: int) -> tuple[list[Committee], np.ndarray]:
         """The processes come first, and tell the networks which inputs matter and how to scale the outputs."""
@@ -79,6 +80,15 @@ class MixedCommittee(Committee):
         pairs = zip(self.kinds, self.weights, strict=True)
         processes = [(kind, weight) for kind, weight in pairs if isinstance(kind, Posterior) and weight.any()]
         return ErrorCorrelation(processes, self.relevance)
+
+
+def _eligible(kinds: list[Committee], shape: tuple[int, int]) -> np.ndarray:
+    """For each kind and output, whether it may have any weight. A process serves the outputs that it was fitted to."""
+    eligible = np.ones(shape, bool)
+    for row, kind in zip(eligible, kinds, strict=True):
+        if isinstance(kind, Posterior):
+            row[:] = np.isin(np.arange(len(row)), kind.own_outputs)
+    return eligible
 
 
 def _ensembles(kinds: list[Committee]) -> list[BaseEnsemble]:

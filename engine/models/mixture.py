@@ -60,9 +60,10 @@ def score_kinds(kinds: Sequence[BaseEnsemble], unit: np.ndarray, y: np.ndarray, 
     return np.log(np.nan_to_num(typical, nan=np.inf).clip(*_ERROR_RANGE))
 
 
-def weigh_kinds(scores: Sequence[np.ndarray]) -> np.ndarray:
+def weigh_kinds(scores: Sequence[np.ndarray], eligible: np.ndarray) -> np.ndarray:
     """A jury's weights, from the results of `score_kinds` in earlier rounds, the latest first."""
     score = np.average(scores, axis=0, weights=_FADING ** np.arange(len(scores)))
+    score = np.where(eligible, score, np.inf)
     weights = np.exp(-_SHARPNESS * (score - score.min(axis=0)))
     weights[weights < _LEAST_WEIGHT * weights.sum(axis=0)] = 0
     return np.asarray(weights / weights.sum(axis=0))

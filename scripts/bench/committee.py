@@ -111,7 +111,7 @@ def paper_recipe(steps):
 def train_tiled(members, steps, threads=1):
     recipe = paper_recipe(steps)
     data, link = scale_data(X, Y, np.zeros(1), linear=True)
-    params, errors = train_members(recipe, data, members, 0, threads)
+    params, errors, _ = train_members(recipe, data, members, 0, threads)
     return MlpCommittee(recipe.member, params, link, np.zeros(1), threads), errors
 
 

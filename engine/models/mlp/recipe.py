@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 
+from simjury.engine.models.formulas import Array
 from simjury.engine.models.mlp.network import Member, Params, weighted_errors
 from simjury.engine.models.mlp.tiles import map_tiles, round_up, select_members, tile_size
 from simjury.engine.models.scaling import ScaledData
@@ -28,6 +31,14 @@ class Recipe:
     working_values: int  # about how many numbers one member's step holds, which sets the size of a tile
 
 
+class Trained(NamedTuple):
+    """Each field has the members on its first axis."""
+
+    params: Params
+    errors: Array  # the worst on the data
+    distances: Array  # of the parameters from their start
+
+
 def round_up_rows(rows: int) -> int:
     """A size to pad a table to, so that similar tables share one compiled program."""
     return round_up(rows, _ROWS_MULTIPLE)
@@ -35,8 +46,8 @@ def round_up_rows(rows: int) -> int:
 
 def train_members(
     recipe: Recipe, data: ScaledData, members: int, seed: int, threads: int, relevance: np.ndarray | None = None
-) -> tuple[Params, np.ndarray]:
-    """Train from random starts. Returns the parameters, and each member's worst error on the data.
+) -> Trained:
+    """Train from random starts.
 
     An adaptive member's gain for each input starts in proportion to its `relevance`, if that is known.
     """
@@ -44,15 +55,15 @@ def train_members(
     data = ScaledData(*(part.astype(recipe.dtype) for part in data.padded(recipe.padded_rows)))
     tile = tile_size(members, np.dtype(recipe.dtype).itemsize * recipe.working_values)
 
-    def train_tile(first: int) -> tuple[Params, jax.Array]:
+    def train_tile(first: int) -> Trained:
         with jax.enable_x64(recipe.dtype == np.float64):
             params = _start(recipe.member, len(data.x), recipe.dtype, seed, np.arange(first, first + tile))
             if relevance is not None:
                 params["gain"] = np.asarray(params["gain"]) * relevance[:, None].astype(recipe.dtype)
             return _train(recipe.train, recipe.member, recipe.steps, params, data, rows)
 
-    params, errors = map_tiles(train_tile, range(0, members, tile), threads)
-    return select_members(params, slice(members)), errors[:members]
+    trained: Trained = select_members(map_tiles(train_tile, range(0, members, tile), threads), slice(members))
+    return trained
 
 
 @partial(jax.jit, static_argnums=(0, 1, 2))
@@ -70,9 +81,10 @@ def _start(member: Member, inputs: int, dtype: type, seed: int, indices: jax.Arr
 @partial(jax.jit, static_argnums=(0, 1, 2))
 def _train(
     train: TrainMember, member: Member, steps: int, params: Params, data: ScaledData, rows: jax.Array
-) -> tuple[Params, jax.Array]:
-    def train_one(params: Params) -> tuple[Params, jax.Array]:
-        params = train(member, steps, params, data, rows)
-        return params, jnp.abs(weighted_errors(member, params, data)).max()
+) -> Trained:
+    def train_one(start: Params) -> Trained:
+        end = train(member, steps, start, data, rows)
+        distance = optax.tree.norm(optax.tree.sub(end, start))
+        return Trained(end, jnp.abs(weighted_errors(member, end, data)).max(), distance)
 
     return jax.vmap(train_one)(params)

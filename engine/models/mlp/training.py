@@ -9,8 +9,9 @@ from simjury.engine.errors import SimjuryError
 from simjury.engine.models.ensemble import Ensemble
 from simjury.engine.models.formulas import Link
 from simjury.engine.models.learner import TrainingSet
+from simjury.engine.models.mlp import gauss_newton
 from simjury.engine.models.mlp.committee import MlpCommittee
-from simjury.engine.models.mlp.recipe import Recipe, train_members
+from simjury.engine.models.mlp.recipe import Recipe, Trained, train_members
 from simjury.engine.models.scaling import ScaledData, remove_trend, scale_data, scale_weighted_data, scale_with_shift
 from simjury.engine.models.settings import USUAL_MEMBERS, CommitteeSettings
 from simjury.engine.space.variables import relative_error
@@ -18,6 +19,9 @@ from simjury.engine.space.variables import relative_error
 _PROBES = 256  # points at which members are compared
 _PROBE_OVERHANG = 0.1  # they are drawn this far beyond the unit cube and clipped, so that some lie on its faces
 _MOST_ATYPICAL = 2.5  # a member's distance from the median member, over the median of those distances
+_MOST_TRAVEL = 1.15  # a member's distance from its start, over that of the second nearest among those that fit well
+_FEWEST_SIMPLEST = 4  # so that their disagreement still means something
+_GOOD_FIT = 1e-3  # a worst error on the rows that counts as fitting well, however the other members fit
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,13 @@ class MlpLearner:
 
     def train(self, rows: TrainingSet, seed: int, threads: int = 1) -> MlpCommittee:
         """Train the members, and keep those that are fit to serve. `threads` never changes the result."""
-        committee, errors = self.train_all(rows, seed, threads)
+        committee, trained = self.train_all(rows, seed, threads)
+        errors = trained.errors
         if rows.weight is not None:
             return committee.select(_finite_members(errors))
         if self.qualifying_error is None:
+            if self._recipe(rows).train is gauss_newton.train:
+                committee = committee.select(_simplest_members(trained))
             qualified = _typical_members(committee.ensemble(), rows, seed)
         else:
             qualified = np.flatnonzero(errors <= self.qualifying_error)
@@ -45,14 +52,17 @@ class MlpLearner:
             )
         return committee.select(qualified).astype(self.dtype)
 
-    def train_all(self, rows: TrainingSet, seed: int, threads: int = 1) -> tuple[MlpCommittee, np.ndarray]:
-        """Every member, however it fares, and each one's worst error on the rows."""
+    def train_all(self, rows: TrainingSet, seed: int, threads: int = 1) -> tuple[MlpCommittee, Trained]:
+        """Every member, however it fares, and how it fared."""
         data, link, trend = self._scale(rows)
-        count, inputs = rows.x.shape
-        recipe = self.choose_recipe(self.settings, count, inputs, rows.y.shape[1])
+        recipe = self._recipe(rows)
         members = self.settings.members or USUAL_MEMBERS
-        params, errors = train_members(recipe, data, members, seed, threads, rows.relevance)
-        return MlpCommittee(recipe.member, params, link, rows.floor, threads, trend, members), errors
+        trained = train_members(recipe, data, members, seed, threads, rows.relevance)
+        return MlpCommittee(recipe.member, trained.params, link, rows.floor, threads, trend, members), trained
+
+    def _recipe(self, rows: TrainingSet) -> Recipe:
+        count, inputs = rows.x.shape
+        return self.choose_recipe(self.settings, count, inputs, rows.y.shape[1])
 
     def _scale(self, rows: TrainingSet) -> tuple[ScaledData, Link, np.ndarray | None]:
         """What the networks learn, the link from that to the outputs, and the slopes of any plane beside them."""
@@ -75,6 +85,21 @@ def _finite_members(errors: np.ndarray) -> np.ndarray:
     if not len(finite):
         raise SimjuryError("no member of the committee could be trained; see that the columns are finite")
     return finite
+
+
+def _simplest_members(trained: Trained) -> np.ndarray:
+    """The members that fitted the rows without moving much further from their start than was needed.
+
+    A member can miss a weak effect with no trend, such as a shallow parabola, because its first steps shrink that input's
+    gain. It then fits the rows all the same, by bending along inputs that do not matter, and is tens of times worse
+    between them. Such members are often the majority, so comparing members cannot find them. But Levenberg-Marquardt
+    takes the shortest step that fits, and learning rows by heart is a longer way than learning the effect.
+    """
+    errors = np.nan_to_num(trained.errors, nan=np.inf)
+    fits_well = errors <= max(_GOOD_FIT, np.median(errors))
+    nearest = np.sort(trained.distances[fits_well])[:2]
+    simplest = np.flatnonzero(trained.distances <= _MOST_TRAVEL * nearest[-1])
+    return simplest if len(simplest) >= _FEWEST_SIMPLEST else np.argsort(trained.distances)[:_FEWEST_SIMPLEST]
 
 
 def _typical_members(ensemble: Ensemble, rows: TrainingSet, seed: int) -> np.ndarray:

@@ -47,6 +47,7 @@ class Posterior(Committee):
     shift: np.ndarray  # (outputs,)
     rows: TrainingSet
     floor: np.ndarray
+    own_outputs: np.ndarray  # the indices of those that the kernel was fitted to
     process: Process
     warped_rows: np.ndarray  # (inputs, rows)
     factor: np.ndarray  # the lower Cholesky factor of the rows' covariance
@@ -62,7 +63,7 @@ class Posterior(Committee):
         arrays |= {"rows": warped.T, "weights": weights, **link._asdict()}
         process = Process(len(weights), {name: np.ascontiguousarray(array[None]) for name, array in arrays.items()})
         variance = np.mean(weights * data.target, axis=1, keepdims=True).clip(min=0)
-        return cls(kernel, shift, rows, rows.floor, process, warped, factor, variance)
+        return cls(kernel, shift, rows, rows.floor, own_outputs, process, warped, factor, variance)
 
     def ensemble(self) -> Process:
         return self.process

@@ -95,13 +95,16 @@ def test_the_papers_trainer_measures_each_members_error_and_drops_those_over_one
     x, settings = scatter(2, 40, seed=0), CommitteeSettings("paper", members=4)
     y, recipe = 3 + np.sin(3 * x[:, :1]) * x[:, 1:], choose_recipe(settings, 40, 2, 1)
     data, link = scale_data(x, y, NO_FLOOR, linear=True)
-    params, errors = train_members(recipe, data, 4, seed=0, threads=1)
+    trained = train_members(recipe, data, 4, seed=0, threads=1)
+    params, errors, _ = trained
     members = to_ensemble(recipe.member, params, link).members(x)
     assert recipe.steps == 10_000
     assert np.median(errors) < 0.01
     np.testing.assert_allclose(np.abs(members[:, 0] / y.T - 1).max(axis=1), errors, atol=1e-5)
 
-    monkeypatch.setattr(training, "train_members", lambda *_: (params, np.array([0.0099, 0.0101, np.nan, 0.002])))
+    monkeypatch.setattr(
+        training, "train_members", lambda *_: trained._replace(errors=np.array([0.0099, 0.0101, np.nan, 0.002]))
+    )
     kept = train_committee(x, y, NO_FLOOR, settings, seed=0).ensemble()
     np.testing.assert_allclose(kept.members(x), members[[0, 3]])
 
