@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 
-def _spread(u, low, high):
+def spread(u, low, high):
     return (np.array(low) + u * np.subtract(high, low)).T
 
 
 def borehole(u):
-    rw, r, tu, hu, tl, hl, length, kw = _spread(
+    rw, r, tu, hu, tl, hl, length, kw = spread(
         u, [0.05, 100, 63070, 990, 63.1, 700, 1120, 9855], [0.15, 5e4, 115600, 1110, 116, 820, 1680, 12045]
     )
     log = np.log(r / rw)
@@ -42,13 +42,13 @@ def crossing(u):
 
 
 def resonance(u):
-    frequency, damping = _spread(u, [0.2, 0.08], [2.0, 0.5])
+    frequency, damping = spread(u, [0.2, 0.08], [2.0, 0.5])
     return 1 / np.hypot(1 - frequency**2, 2 * damping * frequency)
 
 
 def column(u):
     """The greatest stress in an eccentrically loaded column, by the secant formula."""
-    load, area, slenderness, eccentricity, modulus = _spread(u, [1, 1, 20, 0.05, 1.5e4], [5, 3, 100, 1, 3e4])
+    load, area, slenderness, eccentricity, modulus = spread(u, [1, 1, 20, 0.05, 1.5e4], [5, 3, 100, 1, 3e4])
     return load / area * (1 + eccentricity / np.cos(slenderness / 2 * np.sqrt(load / area / modulus)))
 
 

@@ -34,12 +34,12 @@ def _greatest_variance(x, thetas, sizes, pool, count):
 
 
 def kriging_models(evaluate, inputs, floor, seed):
-    """Yield (simulations, predict) as the design grows by a tenth. Scaling and the first design are simjury's.
+    """Yield (simulations, predict) as the design grows by a tenth. The scaling is that of our networks.
 
     The length scales are fitted anew at each yield, from the last ones and from two random starts.
     """
     rng = np.random.default_rng(seed)
-    x = scatter(inputs, max(16, 8 * inputs), seed)
+    x = scatter(inputs, min(max(16, 8 * inputs), 64), seed)
     y = evaluate(x)
     thetas = [[1e-2]] * y.shape[1]
     while True:
