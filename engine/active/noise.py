@@ -21,8 +21,9 @@ PROBES_TO_STOP = 10  # that must show the noise before a campaign gives its tole
 _BUDGET_PER_PROBE = 8
 _FEWEST_PROBES = 2
 _STEP = 1e-3  # from a row to its probe, in the unit cube
-# A smooth solver's probes differ by a few hundredths of the model's error, and a noisy one's by more than that error.
-_LEAST_SHARE_OF_ERROR = 0.15
+# A model's error changes over about the gap between rows, so a smooth solver's probes differ by a small share of it.
+_STEEPEST_ERROR = 5  # its slope, in units of its usual size over the gap
+_LEAST_SHARE_OF_ERROR = 0.04  # where few of many inputs matter, the gap seems wider than it is
 _LEAST_SHARE_OF_TOLERANCE = 0.005  # less noise than this is not worth a word
 _TOLERANCE_IF_NONE = 0.002
 _REACH = 4  # standard deviations: no claim comes below this, since it lies well above the worst check
@@ -50,17 +51,18 @@ def measure_noise(
     unit = Box(model.inputs.values()).to_unit(x)
     probes = np.flatnonzero(known & table.ok & is_probe)
     others = np.flatnonzero(known & table.ok & ~is_probe)
-    distance, nearest = KDTree(unit[others]).query(unit[probes])
-    is_paired = distance < 2 * _STEP  # its neighbour may have failed
+    distance, nearest = KDTree(unit[others]).query(unit[probes], k=2)
+    is_paired = distance[:, 0] < 2 * _STEP  # its neighbour may have failed
     probes = probes[is_paired]
-    neighbours = others[nearest[is_paired]]
+    neighbours = others[nearest[is_paired, 0]]
     if len(probes) < _FEWEST_PROBES:
         return Noise(len(probes), np.zeros(len(model.outputs)))
     unexplained = y[probes] - y[neighbours] - (model.evaluate(x[probes]) - model.evaluate(x[neighbours]))
     differences = np.abs(unexplained) / np.maximum(np.abs(y[neighbours]), floors(model.outputs))
     scatter = np.sqrt(np.mean(differences**2, axis=0) / 2)
+    share_of_error = np.clip(_STEEPEST_ERROR * _STEP / distance[is_paired, 1:], _LEAST_SHARE_OF_ERROR, 1)
     # The median, since one probe may lie across a kink or a step.
-    stands_out = np.median(differences, axis=0) > _LEAST_SHARE_OF_ERROR * median_error
+    stands_out = np.median(differences / share_of_error, axis=0) > median_error
     matters = scatter > _LEAST_SHARE_OF_TOLERANCE * (tolerance or _TOLERANCE_IF_NONE)
     return Noise(len(probes), np.where(stands_out & matters, scatter, 0))
 

@@ -75,7 +75,7 @@ class BatchSizes:
     def after(self, rows: int, seen: int, needed: int | None = None) -> Batch:
         """What follows a model that was trained on `seen` of the `rows` that have been proposed.
 
-        The batch is smaller if the tolerance is expected to be met with `needed` rows, and the usual one would go beyond.
+        The batch is smaller if the tolerance is expected at `needed` rows, and the usual one would go beyond.
         """
         # In order of arrival, another model would take about as many rows to train as this one did.
         rows_during_next_fit = rows - seen if self.by_arrival else 0

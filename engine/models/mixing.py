@@ -69,12 +69,12 @@ class MixedCommittee(Committee):
         return Mixture(tuple(_ensembles(self.kinds)), self.weights)
 
     def spread(self, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each kind adds, by its weight, its own spread and its distance from the jury's mean."""
+        """As in the law of total variance, each kind adds its own spread and its distance from the jury's mean."""
         used = np.flatnonzero(self.weights.any(axis=1))
         means, distances = np.swapaxes([self.kinds[index].spread(unit) for index in used], 0, 1)
         weights = self.weights[used, None]
         mean = np.sum(weights * means, axis=0)
-        return mean, np.sum(weights * (distances + np.abs(means - mean)), axis=0)
+        return mean, np.sqrt(np.sum(weights * (distances**2 + (means - mean) ** 2), axis=0))
 
     def correlation(self) -> ErrorCorrelation:
         pairs = zip(self.kinds, self.weights, strict=True)

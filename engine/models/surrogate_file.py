@@ -99,7 +99,7 @@ def ensemble_to_stored(ensemble: BaseEnsemble | Mixture) -> tuple[dict[str, Any]
 
 
 def _fits_first_format(model: Surrogate) -> bool:
-    """A model that the first format can hold keeps it, and so keeps its bytes, which a calibration's store relies on."""
+    """A model that the first format can hold keeps it, so that older versions can still open it."""
     has_plain_claim = not model.claim or (model.claim.unseen is None and model.claim.noise is None)
     has_plain_stack = not model.stack or _fits_first_format(model.stack.below)
     return isinstance(model.ensemble, Ensemble) and has_plain_claim and has_plain_stack

@@ -52,7 +52,7 @@ from functions import curves
 from rates import product_rate
 
 from simjury.engine.models.learner import TrainingSet, load_learner
-from simjury.engine.models.members import default, paper
+from simjury.engine.models.members import networks, paper
 from simjury.engine.models.mlp import gauss_newton, tiles
 from simjury.engine.models.mlp.committee import MlpCommittee
 from simjury.engine.models.mlp.recipe import train_members
@@ -89,8 +89,8 @@ def operations(recipe, rows, inputs):
     forward = 2 * m @ n  # for one row
     if recipe.train is paper.train_by_nadam:
         return rows * (3 * forward - 2 * m[0] * n[0])
-    if recipe.train is default.train_by_soap:
-        return min(rows, default.SOAP_BATCH) * 3 * forward + 8 * (m * n) @ (m + n)
+    if recipe.train is networks.train_by_soap:
+        return min(rows, networks.SOAP_BATCH) * 3 * forward + 8 * (m * n) @ (m + n)
     size = rows * widths[-1]
     gram = 2 * size**2 * (m.sum() + 2 * inputs) + 2 * rows**2 * n.sum()
     return gram + size**3 / 3 + 6 * size**2 + (10 + widths[-1]) * rows * forward
@@ -154,8 +154,8 @@ def results_to_check():
     committee = train_tiled(16, 5)[0]
     members = found["paper"] = committee.ensemble().members(X)
     found["scores"] = np.abs(committee.disagreement(X).T - np.abs(members / members.mean(0) - 1).max(0)).max()
-    for name, rows, steps in (("Gauss-Newton", 128, 10), ("SOAP", 1000, default.SOAP_STEPS)):
-        recipe = default.choose_recipe(CommitteeSettings(steps=steps), rows, 6, 2)
+    for name, rows, steps in (("Gauss-Newton", 128, 10), ("SOAP", 1000, networks.SOAP_STEPS)):
+        recipe = networks.choose_recipe(CommitteeSettings(steps=steps), rows, 6, 2)
         data, link = scale_data(x[:rows], curves(x[:rows], 2), np.zeros(2), linear=False)
         params = train_members(recipe, data, 4, 0, 1)[0]
         found[name] = MlpCommittee(recipe.member, params, link, np.zeros(2)).ensemble().members(fresh)
@@ -240,10 +240,10 @@ def bench_pool(members, steps, threads):
 
 def bench_default(members, steps, threads):
     fresh = scatter(6, 2000, seed=1)
-    settings = CommitteeSettings(members=members or 32, steps=steps)
+    settings = CommitteeSettings("networks", members=members or 32, steps=steps)
     for rows, outputs in ((128, 2), (320, 2), (1000, 2), (200, 30), (5000, 30)):
         x = scatter(6, rows, seed=0)
-        recipe = default.choose_recipe(settings, rows, 6, outputs)
+        recipe = networks.choose_recipe(settings, rows, 6, outputs)
         train = partial(load_learner(settings).train, TrainingSet(x, curves(x, outputs), np.zeros(outputs)), 0, threads)
         (first, _), (again, committee) = (timed(train, threads=threads) for _ in range(2))
         error = np.abs(committee.ensemble().mean(fresh) / curves(fresh, outputs) - 1).max()

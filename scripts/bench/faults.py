@@ -26,6 +26,7 @@ import psutil
 from cluster import Cluster
 
 import simjury
+from simjury.engine.models.surrogate_file import ensemble_to_stored
 
 KINDS = ("worker", "solver", "committee", "orchestrator", "node", "driver")
 
@@ -156,7 +157,7 @@ def run_faults(cluster, folder, faults, seed):
     stores = folder / "store", folder / "undisturbed"
     ours, reference = (simjury.open_store(store).drop_vars(["seconds", "started", "worker"]) for store in stores)
     assert ours.identical(reference)
-    np.testing.assert_equal(*(simjury.load(store).ensemble.kernels for store in stores))
+    np.testing.assert_equal(*(ensemble_to_stored(simjury.load(store).ensemble) for store in stores))
     return dealt
 
 

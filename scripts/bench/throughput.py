@@ -168,7 +168,12 @@ def time_rounds(path, lags, rows=20_000):
             committee, training = clocked(load_learner(fit.committee).train, known, 0, 1)
         model = Surrogate(fit.inputs, fit.outputs, committee.ensemble())
         result, search = clocked(
-            fit.selector.select_queries, fit, model, committee.disagreement, np.random.default_rng(0)
+            fit.selector.select_queries,
+            fit,
+            model,
+            committee.disagreement,
+            committee.correlation(),
+            np.random.default_rng(0),
         )
         planning = clocked(loop.tell, result)[1]
         settle(loop)

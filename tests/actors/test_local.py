@@ -135,7 +135,7 @@ def test_kills_and_ctrl_c_with_any_workers_lead_to_the_same_points_and_model(und
     assert {point: counts[point] for point in stored} == stored
     ours, theirs = (simjury.open_store(s).drop_vars(["seconds", "started", "worker"]) for s in (store, reference))
     assert ours.identical(theirs)
-    np.testing.assert_equal(simjury.load(store).ensemble.kernels, simjury.load(reference).ensemble.kernels)
+    assert simjury.load(store).to_bytes() == simjury.load(reference).to_bytes()
 
 
 def test_crashes_and_hangs_are_stored_failures_and_a_users_error_comes_back_as_one(tmp_path, monkeypatch):

@@ -9,11 +9,13 @@ from simjury.engine.active.multi_fidelity import MultiFidelityCampaign
 from simjury.engine.config.settings import CampaignSettings, Config
 from simjury.engine.execute.files import FrozenFiles
 from simjury.engine.execute.frozen_problem import FrozenProblem
+from simjury.engine.models.correlation import ErrorCorrelation
 from simjury.engine.models.ensemble import Ensemble
 from simjury.engine.models.fit import Fit
 from simjury.engine.models.formulas import Link
 from simjury.engine.models.stack import network_inputs
 from simjury.engine.models.surrogate import Surrogate
+from simjury.engine.models.surrogate_file import ensemble_to_stored
 from simjury.engine.problem import ProblemSpec, Result, RunSettings, Solver
 from simjury.engine.space.variables import Box, Input, Output
 from simjury.engine.study.store import StudyStore
@@ -56,7 +58,7 @@ def fit_planes(stage):
         return np.abs(y / y.mean(axis=0) - 1).max(axis=0).T
 
     model = Surrogate(stage.inputs, stage.outputs, ensemble, stack=stage.stack)
-    return stage.selector.select_queries(stage, model, disagreement, rng)
+    return stage.selector.select_queries(stage, model, disagreement, ErrorCorrelation(), rng)
 
 
 def steps(campaign, simulate=nearly_flat, fit=fit_planes, shuffle=None, workers=1):
@@ -103,4 +105,4 @@ def assert_same_outcome(first, second):
     assert first.status == second.status
     assert first.checkpoint == second.checkpoint
     np.testing.assert_equal(first.table.columns, second.table.columns)
-    np.testing.assert_equal(first.model.ensemble.kernels, second.model.ensemble.kernels)
+    np.testing.assert_equal(ensemble_to_stored(first.model.ensemble), ensemble_to_stored(second.model.ensemble))

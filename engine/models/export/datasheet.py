@@ -13,14 +13,31 @@ def claim_sentence(model: Surrogate) -> str:
     """What is claimed of the model's error, and on what evidence."""
     if model.claim is None:
         return "This model has no claim: no simulations have checked it."
+    claim = model.claim
     where = "within the input ranges"
     if model.excluded:
         where += ", except where the solver fails"
-    return (
-        f"The error against the solver is claimed to be at most {percent_at_most(model.claim.error)}, for each of the "
-        f"model's outputs and everywhere {where}. The worst error at {model.claim.checks:,} simulations that the model "
-        f"had not seen was {percent(model.claim.observed_error)}."
+    if claim.noise:
+        bound = (
+            f"The solver is noisy: its results scatter by about {percent(claim.noise, digits=2)}, and a rare run may "
+            f"lie further from the model than any bound. Apart from such runs, the error against the solver is "
+            f"estimated at {percent_at_most(claim.error)} or less, for each of the model's outputs {where}."
+        )
+    else:
+        bound = (
+            f"The error against the solver is claimed to be at most {percent_at_most(claim.error)}, for each of the "
+            f"model's outputs {where}."
+        )
+    evidence = (
+        f"The worst error at {claim.checks:,} simulations that the model had not seen was "
+        f"{percent(claim.observed_error)}."
     )
+    scope = "A narrow feature that no simulation came near would have gone unseen."
+    if claim.unseen:
+        scope = (
+            f"A feature that fills up to {percent_at_most(claim.unseen, digits=2)} of the box could have gone unseen."
+        )
+    return f"{bound} {evidence} {scope}"
 
 
 def caveat_sentences(model: Surrogate) -> list[str]:

@@ -90,10 +90,10 @@ def _finite_members(errors: np.ndarray) -> np.ndarray:
 def _simplest_members(trained: Trained) -> np.ndarray:
     """The members that fitted the rows without moving much further from their start than was needed.
 
-    A member can miss a weak effect with no trend, such as a shallow parabola, because its first steps shrink that input's
-    gain. It then fits the rows all the same, by bending along inputs that do not matter, and is tens of times worse
+    A member can miss a weak effect with no trend, such as a shallow parabola, because its first steps do not find
+    it. It then fits the rows all the same, by bending along inputs that hardly matter, and is tens of times worse
     between them. Such members are often the majority, so comparing members cannot find them. But Levenberg-Marquardt
-    takes the shortest step that fits, and learning rows by heart is a longer way than learning the effect.
+    takes the shortest step that fits, and memorising the rows is a longer way than learning the effect.
     """
     errors = np.nan_to_num(trained.errors, nan=np.inf)
     fits_well = errors <= max(_GOOD_FIT, np.median(errors))

@@ -8,6 +8,7 @@ import typer
 import simjury
 from simjury.cli.interruption import resumable
 from simjury.cli.options import Address, Config, Overrides, Workers
+from simjury.engine.study.status import State
 from simjury.progress import describe, show_progress
 
 
@@ -34,6 +35,10 @@ def run(
             reuse=reuse,
             progress=progress,
         )
-    remedy = "" if final.succeeded else "; to carry on, repeat the command with a larger --set campaign.budget=N"
+    remedy = ""
+    if final.state == State.NOISE_LIMITED:
+        remedy = f"; {final.message}"
+    elif not final.succeeded:
+        remedy = "; to carry on, repeat the command with a larger --set campaign.budget=N"
     typer.echo(f"{final.state}: {describe(final)}{remedy}", err=True)
     raise typer.Exit(0 if final.succeeded else 1)

@@ -91,7 +91,7 @@ def test_a_related_feature_helps_a_lot_and_an_unrelated_one_hurts_little():
         extend = feature and (lambda u: np.c_[u, (1 + feature(u)) / 2])
         x, fresh = scatter(2, 24, 0), scatter(2, 1000, 1)
         rows = TrainingSet(x, function(x), np.zeros(1), extend=extend)
-        committee = load_learner(CommitteeSettings(members=4)).train(rows, seed=0, threads=1)
+        committee = load_learner(CommitteeSettings("networks", members=4)).train(rows, seed=0, threads=1)
         fresh_inputs = extend(fresh) if extend else fresh
         members = committee.ensemble().members(fresh_inputs)[:, 0]
         spread = np.abs(members / members.mean(axis=0) - 1).max(axis=0)

@@ -13,7 +13,7 @@ from simjury.engine.models.mlp import gauss_newton, tiles, training
 from simjury.engine.models.mlp.network import Member, to_ensemble
 from simjury.engine.models.mlp.recipe import train_members
 from simjury.engine.models.scaling import scale_data
-from simjury.engine.models.settings import CommitteeSettings
+from simjury.engine.models.settings import CommitteeSettings, networks_only
 from simjury.engine.space.design import scatter
 from simjury.engine.space.variables import relative_error
 
@@ -23,7 +23,7 @@ NO_FLOOR = np.zeros(1)
 
 
 def train_committee(x, y, floor, settings, seed, threads=1):
-    return load_learner(settings).train(TrainingSet(x, y, floor), seed, threads)
+    return load_learner(networks_only(settings)).train(TrainingSet(x, y, floor), seed, threads)
 
 
 def worst_error(function, inputs, rows, floor=0.0, **settings):

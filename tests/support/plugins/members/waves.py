@@ -31,4 +31,4 @@ ENSEMBLE = Waves
 
 
 def build_learner(settings):
-    return WaveLearner(settings.members)
+    return WaveLearner(settings.members or 8)
