@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from simjury.engine.active.acquisition import Queries, QuerySearch
 from simjury.engine.active.maxima import find_queries
+from simjury.engine.models.mixture import Mixture
 from simjury.engine.models.surrogate import Surrogate
 from simjury.engine.space.variables import floors, relative_error
 
@@ -35,7 +36,9 @@ class DisagreementPeaks:
 
         bend_places = np.arange(0, search.count - 1, _BEND_EVERY) + 1
         peaks, greatest = find(search.disagreement, count=search.count - len(bend_places), correlation=correlation)
-        rough_model = replace(search.model, ensemble=search.model.ensemble.first(_FEW_MEMBERS))
+        ensemble = search.model.ensemble
+        networks = ensemble.kinds[0] if isinstance(ensemble, Mixture) else ensemble
+        rough_model = replace(search.model, ensemble=networks.first(_FEW_MEMBERS))
         bending = partial(_bending, rough_model, KDTree(search.known), _bending_axes(search))
         by_distance = replace(correlation, kinds=())
         bends, _ = find(bending, count=len(bend_places), effort=_BEND_EFFORT, taken=peaks, correlation=by_distance)

@@ -22,6 +22,8 @@ _SCATTERED_PER_QUERY = 8
 _STARTS_PER_EFFORT = 8
 _STARTS_PER_QUERY = 2
 _MOST_NEIGHBOURS = 12  # that a scattered point must overtop in order to be a start
+_TREE_DIMENSIONS = 12  # with more, neighbours are slow to find, and only the highest points are tried as starts
+_TRIED_PER_START = 8
 _CLIMBING_STEPS = 14
 _OVERFLOW = 1e6  # stands for a score that overflowed, or was taken about a mean of zero
 
@@ -77,11 +79,14 @@ def _explore(
     scattered = np.unique(np.vstack([inside, corners(dimensions, size // 2, rng)]), axis=0)
     heights = height(scattered)
     neighbour_count = min(2 * dimensions + 2, _MOST_NEIGHBOURS)
-    distance, neighbours = KDTree(scattered).query(scattered, k=neighbour_count + 1, eps=1.0)
-    peaks = np.flatnonzero(heights >= heights[neighbours].max(axis=1))
     most_starts = max(effort * _STARTS_PER_EFFORT, _STARTS_PER_QUERY * count)
-    starts = peaks[np.argsort(-heights[peaks], kind="stable")][:most_starts]
-    first_step = distance[starts, -1] / dimensions**0.5
+    ranked = np.argsort(-heights, kind="stable")
+    if dimensions > _TREE_DIMENSIONS:
+        ranked = ranked[: _TRIED_PER_START * most_starts]
+    distance, neighbours = KDTree(scattered).query(scattered[ranked], k=neighbour_count + 1, eps=1.0)
+    peaks = np.flatnonzero(heights[ranked] >= heights[neighbours].max(axis=1))[:most_starts]
+    starts = ranked[peaks]
+    first_step = distance[peaks, -1] / dimensions**0.5
     tops, top_heights = _climb(height, scattered[starts], heights[starts], first_step)
     return np.vstack([tops, scattered]), np.concatenate([top_heights, heights])
 

@@ -13,6 +13,7 @@ from simjury.engine.inverse.fits import FitSequence
 from simjury.engine.inverse.networks import Fitter
 from simjury.engine.inverse.specimen import Specimen
 from simjury.engine.models.inverse.model import InverseModel
+from simjury.engine.models.surrogate_file import ensemble_to_stored
 from simjury.engine.space.variables import Input, Output
 from simjury.engine.store.table import Origin, Table
 from simjury.engine.study.names import Kind
@@ -75,7 +76,7 @@ class Calibration(FitSequence):
 
     def _checksums(self) -> dict[str, str]:
         """What identifies the model and the measurements. Stores hold these, so their making may not change."""
-        parameters = self._uncalibrated.jury.members[0].ensemble.parameters()
+        _, parameters = ensemble_to_stored(self._uncalibrated.jury.members[0].ensemble)
         first_array = next(iter(parameters.values()))  # of a network, its first layer
         numbers = []
         for specimen in self._specimens:

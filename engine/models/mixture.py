@@ -20,7 +20,7 @@ _ERROR_RANGE = (1e-14, 1e6)  # within which errors are told apart
 class Mixture:
     """It predicts as an ensemble of one kind does. A kind with no weight is kept, since each round tests them all."""
 
-    kinds: tuple[BaseEnsemble, ...]
+    kinds: tuple[BaseEnsemble, ...]  # any networks come first
     weights: np.ndarray  # (kinds, outputs); each column adds up to 1
 
     def __len__(self) -> int:

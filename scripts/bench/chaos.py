@@ -1,16 +1,17 @@
 """A peer of efficiency.py: OpenTURNS's sparse polynomial chaos, by least-angle regression with leave-one-out.
 
-Its points are Sobol's, spaced as Chebyshev's, with the Chebyshev basis that goes with them. That is the usual choice for
-a small worst error. At each size, the basis with the least leave-one-out error is taken.
+Its points are Sobol's, spaced as Chebyshev's, with the Chebyshev basis that goes with them. That is usual for
+a small worst error. At each size, the basis with the least leave-one-out error is taken, for the outputs as
+they stand or for their logarithms.
 """
 
 import numpy as np
 import openturns as ot
 
-from simjury.engine.models.scaling import scale_data
+from simjury.engine.models.scaling import OutputRange, scale_with_shift
 from simjury.engine.space.design import scatter
 
-BASES = [(1.0, 300), (0.75, 800), (0.5, 1500)]  # the hyperbolic norm, and the most polynomials
+BASES = [(1.0, 70), (0.4, 100), (0.6, 200), (1.0, 700)]  # the hyperbolic norm, and the most polynomials
 
 
 def _fit(x, target, norm, size):
@@ -36,20 +37,27 @@ def _fits(order, degree, size):
 
 
 def chaos_models(evaluate, inputs, floor, seed):
-    """Yield (simulations, predict) as the design grows by a quarter."""
+    """Yield (simulations, predict) as the design grows by a third, up to 300."""
     ot.Log.Show(ot.Log.NONE)
     ot.TBB.Disable()
+    ot.ResourceMap.SetAsScalar("LeastSquaresMetaModelSelection-MaximumErrorFactor", 4)  # 2 can stop the path too soon
     points = (1 - np.cos(np.pi * scatter(inputs, 2048, seed, overhang=0))) / 2
-    rows = max(32, 3 * inputs)
+    rows = 54
     y = evaluate(points[:rows])
     while True:
-        data, link = scale_data(points[:rows], y, np.full(y.shape[1], floor), linear=False)
-        fits = [[_fit(data.x.T, target, *basis) for basis in BASES] for target in data.target]
-        models = [min(each, key=lambda fit: fit[0])[1] for each in fits]
+        floors = np.full(y.shape[1], floor)
+        span = OutputRange.of(y, floors)
+        shifts = [span.least_shift, span.least_shift + 1e5 * span.extent]
+        scalings = [scale_with_shift(points[:rows], y, floors, shift) for shift in shifts]
+        chosen = []
+        for output in range(y.shape[1]):
+            fits = [(*_fit(data.x.T, data.target[output], *basis), link) for data, link in scalings for basis in BASES]
+            chosen.append(min(fits, key=lambda fit: fit[0]))
 
-        def predict(unit, models=models, link=link):
-            return link.physical(np.array([np.ravel(model(2 * unit - 1)) for model in models]), np).T
+        def predict(unit, chosen=chosen):
+            columns = [link.physical(np.ravel(model(2 * unit - 1)), np) for _, model, link in chosen]
+            return np.array([column[output] for output, column in enumerate(columns)]).T
 
         yield rows, predict
-        rows += rows // 4
+        rows = min(300, rows + rows // 3)
         y = np.vstack([y, evaluate(points[len(y) : rows])])

@@ -56,7 +56,8 @@ def run_peer(method, function, seed, true_error):
     for rows, predict in getattr(import_module(module), name)(function.table, function.inputs, function.floor, seed):
         curve.append((rows, true_error(predict)))
         if curve[-1][1] <= function.tolerance or rows >= MOST:
-            return {"curve": curve}
+            break
+    return {"curve": curve}
 
 
 def run_simjury(function, seed, true_error):

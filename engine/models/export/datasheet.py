@@ -34,9 +34,8 @@ def claim_sentence(model: Surrogate) -> str:
     )
     scope = "A narrow feature that no simulation came near would have gone unseen."
     if claim.unseen:
-        scope = (
-            f"A feature that fills up to {percent_at_most(claim.unseen, digits=2)} of the box could have gone unseen."
-        )
+        share = percent_at_most(claim.unseen, digits=2)
+        scope = f"A feature that fills up to {share} of the box could have gone unseen."
     return f"{bound} {evidence} {scope}"
 
 

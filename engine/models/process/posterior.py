@@ -144,13 +144,15 @@ class RemainingUncertainty:
 
 def _factorise(kernel: Kernel, warped: np.ndarray, target: np.ndarray) -> tuple[Kernel, np.ndarray]:
     """Raise the nugget while that makes the whole table likelier. The kernel may have been fitted on a part of it."""
-    best = None
-    for loss, *result in _with_rising_nuggets(kernel, warped, target):
-        if best and not loss < best[0]:
+    options = _with_rising_nuggets(kernel, warped, target)
+    least_loss, kernel, factor = next(options)
+    for loss, noisier_kernel, its_factor in options:
+        if not loss < least_loss:
             break
-        best = (loss, *result)
-    assert best, "a large enough nugget always gives a factor"
-    return best[1], best[2]
+        least_loss = loss
+        kernel = noisier_kernel
+        factor = its_factor
+    return kernel, factor
 
 
 def _with_rising_nuggets(
