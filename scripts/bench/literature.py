@@ -61,4 +61,76 @@ STANDARD = {
     "piston": Function(piston, 7, 0.01),
     "wing_weight": Function(wing_weight, 10, 0.005),
 }
-FURTHER = {}
+
+
+def branin(u):
+    """Branin's function, as in Dixon and Szegö (1978)."""
+    a, b = spread(u, [-5, 0], [10, 15])
+    return (b - 5.1 * a**2 / (4 * np.pi**2) + 5 * a / np.pi - 6) ** 2 + 10 * (1 - 1 / (8 * np.pi)) * np.cos(a) + 10
+
+
+def franke(u):
+    """Franke (1979)."""
+    a, b = 9 * u.T
+    hills = 0.75 * np.exp(-((a - 2) ** 2 + (b - 2) ** 2) / 4) + 0.5 * np.exp(-((a - 7) ** 2 + (b - 3) ** 2) / 4)
+    return hills + 0.75 * np.exp(-((a + 1) ** 2) / 49 - (b + 1) / 10) - 0.2 * np.exp(-((a - 4) ** 2) - (b - 7) ** 2)
+
+
+def hartmann(u):
+    """Hartmann's function of three inputs, as in Dixon and Szegö (1978)."""
+    widths = np.array([[3, 10, 30], [0.1, 10, 35], [3, 10, 30], [0.1, 10, 35]])
+    centres = 1e-4 * np.array([[3689, 1170, 2673], [4699, 4387, 7470], [1091, 8732, 5547], [381, 5743, 8828]])
+    return -np.exp(-np.sum(widths * (u[:, None] - centres) ** 2, axis=2)) @ [1, 1.2, 3, 3.2]
+
+
+def park(u):
+    """The second function of Park (1991)."""
+    a, b, c, d = u.T
+    return 2 / 3 * np.exp(a + b) - d * np.sin(c) + c
+
+
+def sobol_g(u):
+    """Sobol's g-function, which has a kink along each input, with the coefficients of Marrel et al. (2008)."""
+    a = np.array([1, 2, 5, 10, 20, 50, 100, 500])
+    return np.prod((np.abs(4 * u - 2) + a) / (1 + a), axis=1)
+
+
+def gramacy_lee(u):
+    """Gramacy and Lee (2009), without the noise. Two of its six inputs have no effect."""
+    return np.exp(np.sin((0.9 * (u[:, 0] + 0.48)) ** 10)) + u[:, 1] * u[:, 2] + u[:, 3]
+
+
+def dette_pepelyshev(u):
+    """The function of eight inputs in Dette and Pepelyshev (2010)."""
+    a, b, c = u.T[:3]
+    curved = 4 * (a - 2 + 8 * b - 8 * b**2) ** 2 + (3 - 4 * b) ** 2 + 16 * np.sqrt(c + 1) * (2 * c - 1) ** 2
+    return curved + np.log1p(np.cumsum(u[:, 2:], axis=1))[:, 1:] @ np.arange(4, 9)
+
+
+def welch(u):
+    """Welch et al. (1992)."""
+    x = dict(enumerate(u.T - 0.5, start=1))
+    slopes = {2: 0.05, 3: 0.08, 5: 1, 6: -0.03, 7: 0.03, 9: -0.09, 10: -0.01, 11: -0.07, 14: -0.04, 15: 0.06}
+    slopes |= {17: -0.01, 18: -0.03, 19: -5}
+    curved = 5 * x[12] / (1 + x[1]) + 5 * (x[4] - x[20]) ** 2 + 40 * x[19] ** 3 + 0.25 * x[13] ** 2
+    return curved + sum(slope * x[index] for index, slope in slopes.items())
+
+
+def morris(u):
+    """Morris, Moore and McKay (2006), where 5 of the 30 inputs have an effect."""
+    active = u[:, :5]
+    pairs = (active.sum(axis=1) ** 2 - np.sum(active**2, axis=1)) / 2
+    return (np.sqrt(12) - 6 * np.sqrt(0.4)) * active.sum(axis=1) + 12 / np.sqrt(40) * pairs
+
+
+FURTHER = {
+    "branin": Function(branin, 2, 0.01),
+    "franke": Function(franke, 2, 0.01, floor=0.12),
+    "hartmann": Function(hartmann, 3, 0.02, floor=0.39),
+    "park": Function(park, 4, 0.005),
+    "gramacy_lee": Function(gramacy_lee, 6, 0.02),
+    "dette_pepelyshev": Function(dette_pepelyshev, 8, 0.02),
+    "sobol_g": Function(sobol_g, 8, 0.05),
+    "welch": Function(welch, 20, 0.05, floor=1.4),
+    "morris": Function(morris, 30, 0.01, floor=1.7),
+}
