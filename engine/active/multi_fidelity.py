@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from simjury.engine.active.campaign import Campaign
-from simjury.engine.active.schedule import SMALLEST_USUAL_BATCH
 from simjury.engine.active.stacking import check_features, stack_on
 from simjury.engine.config.settings import Config
 from simjury.engine.errors import SimjuryError, naming_fidelity
@@ -20,6 +19,7 @@ from simjury.engine.study.protocols import Drive, SequenceState, StudySequence
 from simjury.engine.study.status import State, Status
 from simjury.engine.study.store import StudyStore
 
+_LARGE_POOL = 16  # workers, which the usual batch and lag cannot keep busy
 _LAG_PER_WORKER = 4  # rows, which keep a large pool busy
 
 
@@ -100,7 +100,7 @@ class MultiFidelityCampaign(StudySequence):
     def warn_of_idle_workers(self, workers: int) -> None:
         settings = self.highest.settings
         has_usual_schedule = settings.lag is None and settings.order == "repeatable" and settings.rule == "default"
-        if has_usual_schedule and workers >= SMALLEST_USUAL_BATCH:
+        if has_usual_schedule and workers >= _LARGE_POOL:
             message = (
                 f"some of {workers} workers will idle; to spend more simulations in less time, "
                 f"`set=campaign.lag={_LAG_PER_WORKER * workers}`, or `set=campaign.order=arrival` "

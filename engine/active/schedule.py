@@ -18,7 +18,7 @@ from simjury.engine.config.settings import FEWEST_CHECKS, CampaignSettings
 from simjury.engine.models.fit import FitResult
 from simjury.engine.study.checkpoint import RowSet
 
-SMALLEST_USUAL_BATCH = 8
+_SMALLEST_USUAL_BATCH = 8
 _LARGEST_USUAL_BATCH = 1000
 _ROWS_PER_BATCH_POINT = 6  # a usual batch is a sixth of the rows so far
 _BATCH_PER_LAG = 2  # the usual lag is half a usual batch
@@ -86,7 +86,7 @@ class BatchSizes:
         given_lag = 0 if self.by_arrival else self.settings.lag or 0
         usual = _usual_batch(seen)
         if needed is not None:
-            usual = min(usual, max(needed - seen, SMALLEST_USUAL_BATCH, usual // 2))
+            usual = min(usual, max(needed - seen, _SMALLEST_USUAL_BATCH, usual // 2))
         size = self.settings.batch or max(usual, given_lag)
         return self._reach(rows, seen + size, least_horizon=seen + 1, usual=usual)
 
@@ -175,4 +175,4 @@ def _widen_scope(state: CampaignState) -> None:
 
 
 def _usual_batch(rows: int) -> int:
-    return min(max(SMALLEST_USUAL_BATCH, rows // _ROWS_PER_BATCH_POINT), _LARGEST_USUAL_BATCH)
+    return min(max(_SMALLEST_USUAL_BATCH, rows // _ROWS_PER_BATCH_POINT), _LARGEST_USUAL_BATCH)

@@ -8,6 +8,8 @@ import numpy as np
 from simjury.engine.active.stacking import stack_on
 from simjury.engine.models.ensemble import Ensemble
 from simjury.engine.models.formulas import Link
+from simjury.engine.models.members.process import Process
+from simjury.engine.models.mixture import Mixture
 from simjury.engine.models.region import FailingRegion
 from simjury.engine.models.stack import Feature
 from simjury.engine.models.surrogate import Claim, Surrogate
@@ -31,6 +33,18 @@ def random_surrogate(inputs=INPUTS, outputs=OUTPUTS, activation="silu", dtype=fl
     link = Link(*(np.resize(part, (len(outputs), 1)) for part in LINK))
     ensemble = Ensemble(kernels, bend, activation, link)
     return Surrogate(inputs, outputs, ensemble, {"nu": 0.3}, Claim(0.0123, 0.004, 32), None, "converged", 0.02)
+
+
+def mixed_surrogate():
+    """Networks beside a Gaussian process, with other weights in each output."""
+    model, rng = random_surrogate(), np.random.default_rng(4)
+    arrays = {name: rng.uniform(0.1, 0.9, (3, 1)) for name in ("scale", "joint", "alone")}
+    arrays |= {"bend": np.array([[0.9], [5e-4], [-0.5]]), "rows": rng.normal(size=(7, 3)), **LINK._asdict()}
+    arrays["weights"] = rng.normal(0, 0.1, (len(OUTPUTS), 7))
+    process = Process(len(OUTPUTS), {name: array[None] for name, array in arrays.items()})
+    weights = np.array([[0, 0.3, 0.5, 1], [1, 0.7, 0.5, 0]])
+    claim = replace(model.claim, unseen=0.09)
+    return replace(model, ensemble=Mixture((model.ensemble, process), weights), claim=claim)
 
 
 def stacked_surrogate():

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from browser import in_browser, needs_browser
-from surrogates import INPUTS, MARKUP, points_in, random_surrogate, stacked_surrogate, with_region
+from surrogates import INPUTS, MARKUP, mixed_surrogate, points_in, random_surrogate, stacked_surrogate, with_region
 
 from simjury.engine.space.variables import Input, floors, relative_error
 from simjury.pages.calculator import render_calculator
@@ -32,8 +32,8 @@ def use(model, folder, script):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
-    [random_surrogate(), random_surrogate(activation="relu", dtype=np.float32), stacked_surrogate()],
-    ids=["silu", "relu in float32", "stacked"],
+    [random_surrogate(), random_surrogate(activation="relu", dtype=np.float32), stacked_surrogate(), mixed_surrogate()],
+    ids=["silu", "relu in float32", "stacked", "mixed"],
 )
 def test_what_the_page_shows_agrees_with_predict(model, tmp_path):
     model = with_region(model)

@@ -27,7 +27,7 @@ def test_imported_results_train_the_model_after_spot_checks_and_never_check_it()
     assert (origins == "spot-check").tolist() == repeats.tolist() and repeats.sum() == 5
     assert {*map(tuple, X)} <= {*map(tuple, fits[0].x)} and len(fits[0].x) == 108
     assert not repeats[list(campaign.checkpoint.checked)].any()
-    assert len(campaign.checkpoint.checked) == campaign.model.claim.checks >= 32
+    assert len(campaign.checkpoint.checked) == campaign.model.claim.checks >= campaign.settings.checks
 
 
 def test_results_of_another_solver_are_rejected_and_the_campaign_can_go_on(tmp_path):

@@ -28,7 +28,7 @@ def test_an_acquisition_in_one_new_file_chooses_the_queries_and_the_claim_still_
         results.append(fit_planes(stage))
         return results[-1]
 
-    config = make_config(rule="farthest", tolerance=0.01)
+    config = make_config(rule="farthest", tolerance=0.01, checks=32)
     table = run_in_store(tmp_path, config, fit=fit).table
     box = Box(config.inputs.values())
     queries = box.to_unit(table.matrix(config.inputs))[table.columns["origin"] == "query"]

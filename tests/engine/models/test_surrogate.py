@@ -9,7 +9,7 @@ from surrogates import points_in, random_surrogate, with_region
 
 from simjury import SimjuryError
 from simjury.engine.errors import DamagedModel
-from simjury.engine.models import archive, surrogate
+from simjury.engine.models import surrogate, surrogate_file
 from simjury.engine.models.formulas import warp
 from simjury.engine.models.loading import read_model
 from simjury.engine.models.surrogate_file import surrogate_to_entries
@@ -70,7 +70,7 @@ def test_a_pickle_or_a_damaged_or_newer_file_is_refused(model, tmp_path, monkeyp
             read_model(tmp_path / name)
     assert not (tmp_path / "ran").exists()
     with monkeypatch.context() as patch:
-        patch.setattr(archive, "FORMAT", 99)
+        patch.setattr(surrogate_file, "FORMAT", 99)
         (tmp_path / "new.npz").write_bytes(model.to_bytes())
     with pytest.raises(SimjuryError, match="upgrade"):
         read_model(tmp_path / "new.npz")

@@ -161,7 +161,7 @@ def test_the_store_records_its_config_and_library_versions(tmp_path):
         "origin",
     }
     assert table.x2.units == "mm"
-    assert (table.attrs["format"], table.attrs["solver_version"]) == (1, "v1")
+    assert (table.attrs["format"], table.attrs["solver_version"]) == (2, "v1")
     assert table.attrs["config"]["campaign"]["budget"] == 40
     assert table.attrs["versions"][0]["numpy"] == np.__version__
 

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from surrogates import points_in, random_surrogate, stacked_surrogate, with_region
+from surrogates import mixed_surrogate, points_in, random_surrogate, stacked_surrogate, with_region
 
 from simjury.engine.models.export.onnx_export import to_onnx
 from simjury.engine.models.region import FailingRegion
@@ -18,6 +18,7 @@ MODELS = {
     "relu in float32": random_surrogate(activation="relu", dtype=np.float32),
     "one of each": random_surrogate({"x": Input(0, 1)}, {"y": Output()}, members=1, hidden=()),
     "with a region": with_region(random_surrogate()),
+    "mixed": mixed_surrogate(),
     "stacked": with_region(stacked_surrogate()),
 }
 

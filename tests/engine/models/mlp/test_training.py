@@ -5,6 +5,7 @@ from functions import borehole, curves
 from hypothesis import given
 from hypothesis import strategies as st
 from jax.flatten_util import ravel_pytree
+from literature import wing_weight
 
 from simjury import SimjuryError
 from simjury.engine.models.learner import TrainingSet, load_learner
@@ -38,6 +39,16 @@ def test_the_default_learns_the_borehole_function_from_few_rows():
     assert worst_error(borehole, 8, 192, members=8) < 0.01
 
 
+def test_members_that_memorise_the_rows_are_dropped_even_where_they_are_the_majority():
+    """The sweep's effect on the wing's weight is a shallow parabola. A member that misses it is 5% off or more."""
+    fresh = scatter(10, 2000, seed=1)
+    for seed in range(3):
+        x = np.vstack([scatter(10, 80, seed), np.random.default_rng(seed).uniform(-1, 2, (112, 10)).clip(0, 1)])
+        committee = train_committee(x, wing_weight(x)[:, None], NO_FLOOR, CommitteeSettings(members=12), seed)
+        assert np.abs(committee.ensemble().mean(fresh)[:, 0] / wing_weight(fresh) - 1).max() < 0.01
+
+
+@pytest.mark.slow
 def test_the_default_copes_with_thousands_of_rows_and_tens_of_outputs():
     assert worst_error(lambda u: curves(u, 30), 6, 3000, members=4) < 0.02
 
