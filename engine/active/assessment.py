@@ -1,16 +1,18 @@
 """From the errors at a few unseen simulations to a claim about the whole box.
 
-The worst error at the committee's queries (Liu et al.'s E_c, for the mean) is no bound: the true worst lay up to
-2.8 times higher. For each output the claim is therefore
+The worst error at the committee's queries (Liu et al.'s E_c, for the mean) is no bound: the true worst can lie three
+times higher. For each output the claim is therefore
 
-    (1 + (5 + f) / n) (worst + sqrt(typical x disagreement))
+    (1 + (4 + f) / n) max(worst + sqrt(typical x disagreement), 5 typical)
 
 with the worst error on any row that the model has not seen, the root-mean-square error at the n points that it chose
 itself (f more of which failed), and the committee's greatest disagreement in the box.
 
 The root stands for the peak that the checks missed: disagreement shows how far the error could rise, and the
-checks show how much of that is real. The form and the margin are empirical. They were chosen on some 450 models of
-eight test functions, to cover 99 in 100 with room to spare; scripts/bench/claims.py tests them on other functions.
+checks show how much of that is real. The second term is for a jury that is too sure of itself. Its checks are then
+hardly better aimed than random points, and the worst error in the box is some five times theirs. The form and the
+numbers are empirical. They were chosen on some 400 models of 18 test functions, to cover 97 in 100;
+scripts/bench/efficiency.py tests them on other functions.
 """
 
 from dataclasses import dataclass, field, replace
@@ -24,7 +26,8 @@ from simjury.engine.store.table import Origin, Table
 from simjury.engine.study.checkpoint import Candidate, RowSet
 
 _ROUND_OFF = 1e-12
-_CHECKS_THAT_DOUBLE_A_CLAIM = 5
+_CHECKS_THAT_DOUBLE_A_CLAIM = 4
+_WORST_OVER_TYPICAL = 5  # at points that are not aimed at the worst
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,8 @@ class Assessment:
 
     def projected_claim(self, checks: int) -> float:
         """What the claim would be after so many checks like these."""
-        return max(float(self.projected_claims(checks).max()), self.training_error)
+        least = _margin(max(checks, self.own), self.failed) * self.training_error
+        return max(float(self.projected_claims(checks).max()), least)
 
     def projected_claims(self, checks: int) -> np.ndarray:
         """Each output's part in `projected_claim`."""
@@ -77,7 +81,8 @@ def assess(model: Surrogate, candidate: Candidate, table: Table, arrived: RowSet
     own = int(is_own.sum())
     worst = errors.max(axis=0)
     typical = np.sqrt(np.mean(errors[is_own if own else ~is_own] ** 2, axis=0))
-    estimates = np.maximum(worst + np.sqrt(typical * candidate.disagreement), _ROUND_OFF)
+    estimates = np.maximum(worst + np.sqrt(typical * candidate.disagreement), _WORST_OVER_TYPICAL * typical)
+    estimates = estimates.clip(min=_ROUND_OFF)
     # The rows that it trained on cannot support a claim, but one that it misses by more refutes it.
     training_error = float(errors_at(table.ok & seen).max(initial=0))
     failed = int(np.sum(chosen & known & ~table.ok))

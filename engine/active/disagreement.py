@@ -7,11 +7,14 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from simjury.engine.active.acquisition import Queries, QuerySearch
+from simjury.engine.active.extremes import find_extremes
 from simjury.engine.active.maxima import find_queries
 from simjury.engine.models.mixture import Mixture
 from simjury.engine.models.surrogate import Surrogate
+from simjury.engine.space.design import unseen
 from simjury.engine.space.variables import floors, relative_error
 
+_PEAKS_BEFORE_EXTREMES = 1
 _BEND_EVERY = 6  # queries
 _WEIGHT_FOR_BENDS = 0.3  # that the networks must have in some output
 _MOST_BENDING_AXES = 12
@@ -24,10 +27,18 @@ class DisagreementPeaks:
     """Most queries go to maxima of disagreement, as in Liu et al. (2021).
 
     But smooth networks all round off an unsampled summit or ridge alike, and agree on it. So where they have much
-    weight, every sixth query goes to where the model bends most between known points.
+    weight, every sixth query goes to where the model bends most between known points. And a few go to the
+    extremes that the model predicts, until those have been simulated.
     """
 
     def choose(self, search: QuerySearch) -> Queries:
+        queries = self._peaks_and_bends(search)
+        assert queries.greatest_disagreement is not None
+        extremes = find_extremes(search, queries.greatest_disagreement)
+        points = np.insert(queries.points, _PEAKS_BEFORE_EXTREMES, extremes, axis=0)
+        return replace(queries, points=points[unseen(points, search.pending)][: search.count])
+
+    def _peaks_and_bends(self, search: QuerySearch) -> Queries:
         find = partial(find_queries, known=search.known, rng=search.rng, pending=search.pending, avoid=search.avoid)
         correlation = search.correlation
         network_weight = 1 - np.min(sum(weight for _, weight in correlation.kinds))

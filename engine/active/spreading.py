@@ -7,6 +7,7 @@ from simjury.engine.models.correlation import ErrorCorrelation
 
 _NARROWEST_PEAK = 0.3  # as a share of the usual spacing of the known points
 _LEAST_RELEVANCE = 0.1  # so that points which differ only in idle inputs are still told apart
+_LEAST_SHARE_OF_NEARNESS = 0.25  # a covariance that is all round-off must not let a batch gather at one place
 _LEAST_WORTH = 1e-300  # so that points of no score are still spread out
 _MOST_CONDITIONED = 256  # points; each costs more than the one before, so further ones are spread by distance
 _CONDITIONED_CANDIDATES = 4096
@@ -48,7 +49,7 @@ def spread_batch(
             shares = []
         best = len(taken) if len(taken) < len(pending) else int(worth.argmax())
         taken.append(best)
-        worth *= nearness.discount(best) ** max(0, 1 - sum(shares))
+        worth *= nearness.discount(best) ** max(_LEAST_SHARE_OF_NEARNESS, 1 - sum(shares))
         for conditioning, share in zip(conditionings, shares, strict=True):
             worth *= conditioning.choose(best) ** share
         worth[taken] = -1

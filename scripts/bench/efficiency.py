@@ -22,7 +22,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import numpy as np
 from campaign import fresh_set
 from functions import FUNCTIONS, Function
-from literature import FURTHER, STANDARD
+from literature import FURTHER, HELD_OUT, STANDARD
 from offline import campaign_on, judge, models_of
 
 from simjury.engine.config.loading import load_config
@@ -47,7 +47,7 @@ def pentagon(u):
 
 TUNED = STANDARD | {name: each for name, each in FUNCTIONS.items() if name not in ("diverging", "noisy")}
 TUNED["pentagon"] = Function(pentagon, 4, 0.005, outputs=2)
-PROBLEMS = TUNED | FURTHER
+PROBLEMS = TUNED | FURTHER | HELD_OUT
 
 
 def run_peer(method, function, seed, true_error):

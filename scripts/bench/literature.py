@@ -1,8 +1,9 @@
 """Test functions that others have published, mapped onto the unit cube. Points are rows.
 
 `STANDARD` are the usual six of the surrogate literature, and the jury was tuned with them in view. `FURTHER` were
-written down, with their tolerances, only after its design had been frozen. An output that reaches zero has a floor of
-a tenth of its greatest size, or is shifted as its docstring says.
+first run on a frozen design, whose claims missed on two of them, and so they shaped the claim too. `HELD_OUT` were
+written down, with their tolerances, only after that, and nothing has been tuned on them. An output that reaches zero has
+a floor of about a tenth of its greatest size, or is shifted as its docstring says.
 """
 
 import numpy as np
@@ -133,4 +134,95 @@ FURTHER = {
     "sobol_g": Function(sobol_g, 8, 0.05),
     "welch": Function(welch, 20, 0.05, floor=1.4),
     "morris": Function(morris, 30, 0.01, floor=1.7),
+}
+
+
+def currin(u):
+    """The exponential function of Currin et al. (1988)."""
+    a, b = u.T
+    decay = 1 - np.exp(-0.5 / np.maximum(b, 1e-9))
+    return decay * np.polyval([2300, 1900, 2092, 60], a) / np.polyval([100, 500, 4, 20], a)
+
+
+def camel(u):
+    """The six-hump camel, as in Dixon and Szegö (1978), on the usual inner box."""
+    a, b = spread(u, [-2, -1], [2, 1])
+    return (4 - 2.1 * a**2 + a**4 / 3) * a**2 + a * b + 4 * (b**2 - 1) * b**2
+
+
+def lim(u):
+    """The function of Lim et al. (2002) that is no polynomial."""
+    a, b = u.T
+    return ((30 + 5 * a * np.sin(5 * a)) * (4 + np.exp(-5 * b)) - 100) / 6
+
+
+def impedance(u):
+    """The series circuit of Friedman (1991)."""
+    resistance, frequency, inductance, capacitance = spread(u, [0, 40 * np.pi, 0, 1], [100, 560 * np.pi, 1, 11])
+    return np.hypot(resistance, frequency * inductance - 1 / (frequency * capacitance))
+
+
+def beam_deflection(u):
+    """The cantilever of Wu et al. (2001), with its random inputs over three standard deviations."""
+    width, height, modulus, sideways, down = spread(u, [1, 1, 2.465e7, 200, 700], [4, 4, 3.335e7, 800, 1300])
+    return 4e6 / (modulus * width * height) * np.hypot(down / height**2, sideways / width**2)
+
+
+def hartmann6(u):
+    """Hartmann's function of six inputs, as in Dixon and Szegö (1978)."""
+    widths = [
+        [10, 3, 17, 3.5, 1.7, 8],
+        [0.05, 10, 17, 0.1, 8, 14],
+        [3, 3.5, 1.7, 10, 17, 8],
+        [17, 8, 0.05, 10, 0.1, 14],
+    ]
+    centres = [
+        [1312, 1696, 5569, 124, 8283, 5886],
+        [2329, 4135, 8307, 3736, 1004, 9991],
+        [2348, 1451, 3522, 2883, 3047, 6650],
+        [4047, 8828, 8732, 5743, 1091, 381],
+    ]
+    return -np.exp(-np.sum(widths * (u[:, None] - 1e-4 * np.array(centres)) ** 2, axis=2)) @ [1, 1.2, 3, 3.2]
+
+
+def steel_column(u):
+    """The stress in the column of Kuschel and Rackwitz (1997), with its inputs over about two standard deviations."""
+    dead, live1, live2, breadth, thickness, height, bow, modulus = spread(
+        u, [4e5, 4.2e5, 4.2e5, 294, 16, 290, 10, 1.7e5], [6e5, 7.8e5, 7.8e5, 306, 24, 310, 50, 2.5e5]
+    )
+    load = dead + live1 + live2
+    flange = breadth * thickness
+    euler = np.pi**2 * modulus * flange * height**2 / (2 * 7500**2)
+    return load * (1 / (2 * flange) + bow * euler / (flange * height * (euler - load)))
+
+
+def loeppky(u):
+    """Loeppky, Williams and Moore (2013). Three of its ten inputs have no effect."""
+    a, b, c = u.T[:3]
+    return u[:, :7] @ [6, 4, 5.5, 1, 0.5, 0.2, 0.1] + 3 * a * b + 2.2 * a * c + 1.4 * b * c
+
+
+def sobol_levitan(u):
+    """Sobol and Levitan (1999), with the first eight coefficients of Moon et al. (2012), and no constant."""
+    return np.exp(u[:, :8] @ [2, 1.95, 1.9, 1.85, 1.8, 1.75, 1.7, 1.65])
+
+
+def corner_peak(u):
+    """The corner peak of Genz (1984), with coefficients that fall as the square of the input's number."""
+    inputs = u.shape[1]
+    coefficients = 1 / np.arange(1, inputs + 1) ** 2
+    return (1 + 0.25 * u @ coefficients / coefficients.sum()) ** -(inputs + 1)
+
+
+HELD_OUT = {
+    "currin": Function(currin, 2, 0.01),
+    "camel": Function(camel, 2, 0.01, floor=0.57),
+    "lim": Function(lim, 2, 0.005),
+    "impedance": Function(impedance, 4, 0.05, floor=176),
+    "beam_deflection": Function(beam_deflection, 5, 0.01),
+    "hartmann6": Function(hartmann6, 6, 0.1, floor=0.33),
+    "steel_column": Function(steel_column, 8, 0.01),
+    "loeppky": Function(loeppky, 10, 0.005, floor=2.4),
+    "sobol_levitan": Function(sobol_levitan, 20, 0.01),
+    "corner_peak": Function(corner_peak, 30, 0.05),
 }

@@ -21,7 +21,6 @@ _NUGGET_STEP = 10  # the factor between the nuggets that are tried on the whole 
 _DEVIATIONS = 2.5  # about as far as the furthest of a dozen samples lies from their mean
 _POINTS_AT_ONCE = 520  # a power of two would collide in the cache
 _LEAST_VARIANCE = 1e-14  # as a share of the kernel's diagonal; below it there is only round-off
-_JITTER = 1e-11  # in the same unit; it keeps round-off in a tiny variance from being magnified
 _RELEVANCE_PROBES = 128
 
 
@@ -132,7 +131,7 @@ class RemainingUncertainty:
         posterior = self._posterior
         covariance = posterior.covariance(self._candidates[:, index : index + 1].copy(), self._candidates)[0]
         covariance -= self._whitened[:, index] @ self._whitened + self._chosen[:, index] @ self._chosen
-        row = covariance / np.sqrt(self._variance[index] + _JITTER * posterior.kernel.diagonal)
+        row = covariance / np.sqrt(self._variance[index] + _LEAST_VARIANCE * posterior.kernel.diagonal)
         self._chosen = np.vstack([self._chosen, row])
         before = self._variance
         self._variance = (before - row**2).clip(min=_LEAST_VARIANCE * posterior.kernel.diagonal)
