@@ -3,15 +3,17 @@
 The worst error at the committee's queries (Liu et al.'s E_c, for the mean) is no bound: the true worst can lie three
 times higher. For each output the claim is therefore
 
-    (1 + (4 + f) / n) max(worst + sqrt(typical x disagreement), 5 typical)
+    (1 + (4 + f) / n) max(worst + sqrt(typical x disagreement), 5 p typical)
 
 with the worst error on any row that the model has not seen, the root-mean-square error at the n points that it chose
 itself (f more of which failed), and the committee's greatest disagreement in the box.
 
 The root stands for the peak that the checks missed: disagreement shows how far the error could rise, and the
-checks show how much of that is real. The second term is for a jury that is too sure of itself. Its checks are then
-hardly better aimed than random points, and the worst error in the box is some five times theirs. The form and the
-numbers are empirical. They were chosen on some 400 models of 18 test functions, to cover 97 in 100;
+checks show how much of that is real. The second term counts by the weight p of members other than networks. A Gaussian
+process can be too sure of itself. Its checks are then hardly better aimed than random points, and the worst error in
+the box is some five times theirs.
+
+The form and the numbers are empirical. They were chosen on some 400 models of 17 test functions, to cover 97 in 100;
 scripts/bench/efficiency.py tests them on other functions.
 """
 
@@ -20,6 +22,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from simjury.engine.active.failures import learn_region
+from simjury.engine.models.mixture import network_weight
 from simjury.engine.models.surrogate import Claim, Surrogate
 from simjury.engine.space.variables import Box, floors, relative_error
 from simjury.engine.store.table import Origin, Table
@@ -81,8 +84,9 @@ def assess(model: Surrogate, candidate: Candidate, table: Table, arrived: RowSet
     own = int(is_own.sum())
     worst = errors.max(axis=0)
     typical = np.sqrt(np.mean(errors[is_own if own else ~is_own] ** 2, axis=0))
-    estimates = np.maximum(worst + np.sqrt(typical * candidate.disagreement), _WORST_OVER_TYPICAL * typical)
-    estimates = estimates.clip(min=_ROUND_OFF)
+    if_well_aimed = worst + np.sqrt(typical * candidate.disagreement)
+    if_poorly_aimed = _WORST_OVER_TYPICAL * (1 - network_weight(model.ensemble)) * typical
+    estimates = np.maximum(if_well_aimed, if_poorly_aimed).clip(min=_ROUND_OFF)
     # The rows that it trained on cannot support a claim, but one that it misses by more refutes it.
     training_error = float(errors_at(table.ok & seen).max(initial=0))
     failed = int(np.sum(chosen & known & ~table.ok))

@@ -41,8 +41,8 @@ class DisagreementPeaks:
     def _peaks_and_bends(self, search: QuerySearch) -> Queries:
         find = partial(find_queries, known=search.known, rng=search.rng, pending=search.pending, avoid=search.avoid)
         correlation = search.correlation
-        network_weight = 1 - np.min(sum(weight for _, weight in correlation.kinds))
-        if network_weight < _WEIGHT_FOR_BENDS:
+        process_weight = np.min(sum(weight for _, weight in correlation.kinds))
+        if 1 - process_weight < _WEIGHT_FOR_BENDS:
             return Queries(*find(search.disagreement, count=search.count, correlation=correlation))
 
         bend_places = np.arange(0, search.count - 1, _BEND_EVERY) + 1

@@ -26,7 +26,7 @@ _STEEPEST_ERROR = 5  # its slope, in units of its usual size over the gap
 _LEAST_SHARE_OF_ERROR = 0.04  # where few of many inputs matter, the gap seems wider than it is
 _LEAST_SHARE_OF_TOLERANCE = 0.005  # less noise than this is not worth a word
 _TOLERANCE_IF_NONE = 0.002
-_REACH = 5  # standard deviations; no claim is lower than so many times the typical error
+_REACH = 5  # standard deviations; a claim is hardly ever lower than so many times the typical error
 
 
 @dataclass(frozen=True, eq=False)

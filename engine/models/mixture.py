@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from simjury.engine.models.base_ensemble import BaseEnsemble
+from simjury.engine.models.ensemble import Ensemble
 from simjury.engine.models.formulas import Array
 from simjury.engine.space.variables import relative_error
 
@@ -50,6 +51,14 @@ class Mixture:
         if self.weights.shape != (len(self.kinds), outputs) or not np.allclose(self.weights.sum(axis=0), 1):
             return False
         return all(kind.has_shape(inputs, outputs) for kind in self.kinds)
+
+
+def network_weight(ensemble: BaseEnsemble | Mixture) -> np.ndarray:
+    """The weight that networks have in each output. For members of one kind it is one number, 1 or 0."""
+    if not isinstance(ensemble, Mixture):
+        return np.array(float(isinstance(ensemble, Ensemble)))
+    is_network = [isinstance(kind, Ensemble) for kind in ensemble.kinds]
+    return np.asarray(ensemble.weights[is_network].sum(axis=0))
 
 
 def score_kinds(kinds: Sequence[BaseEnsemble], unit: np.ndarray, y: np.ndarray, floor: np.ndarray) -> np.ndarray:

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from simjury.engine.models.ensemble import Ensemble
 from simjury.engine.models.export.datasheet import caveat_sentences, claim_sentence
-from simjury.engine.models.mixture import Mixture
+from simjury.engine.models.mixture import network_weight
 from simjury.engine.models.region import REACH
 from simjury.engine.models.surrogate import Surrogate
 from simjury.engine.study.names import Kind, prefixed
@@ -55,7 +54,7 @@ def render_report(snapshot: Snapshot, name: str) -> bytes:
         inverse=None if model else snapshot.delivered,
         levels=summarise_levels(snapshot),
         history=history,
-        kinds=_kind_weights(model) if model else {},
+        network_weight=model and float(network_weight(model.ensemble).mean()),
         findings=model and _examine(snapshot, model),
         roles=Role,
         statuses=Counter(table["status"]),
@@ -69,16 +68,6 @@ def render_report(snapshot: Snapshot, name: str) -> bytes:
         pause=PAUSE,
         settings=snapshot.record and _settings(snapshot.record),
     )
-
-
-def _kind_weights(model: Surrogate) -> dict[str, float]:
-    """The weight of the networks and of the processes, as a mean over the outputs. It is empty if nothing is mixed."""
-    weights: dict[str, float] = {}
-    if isinstance(model.ensemble, Mixture):
-        for kind, weight in zip(model.ensemble.kinds, model.ensemble.weights, strict=True):
-            name = "neural networks" if isinstance(kind, Ensemble) else "Gaussian processes"
-            weights[name] = weights.get(name, 0) + float(weight.mean())
-    return weights
 
 
 def _examine(snapshot: Snapshot, model: Surrogate) -> Findings:
