@@ -45,11 +45,12 @@ class Marker:
     tables: Mapping[str, Extent] = field(default_factory=dict)
     models: Mapping[str, str] = field(default_factory=dict)  # the file of each, relative to the root
     record: Mapping[str, Any] = field(default_factory=dict)  # the campaign's own state, as JSON
+    format: int = FORMAT  # that it was written in
 
     def to_bytes(self) -> bytes:
         """The contents of `zarr.json`."""
         attributes = {
-            "simjury_format": FORMAT,
+            "simjury_format": self.format,
             "commit": self.commit,
             "tables": {name: vars(extent) for name, extent in self.tables.items()},
             "models": self.models,
@@ -89,6 +90,6 @@ def read_marker(root: Path) -> Marker:
         if version > FORMAT:
             raise SimjuryError(f"{root} has store format {version}, which is newer than {FORMAT}; upgrade simjury")
         tables = {name: Extent(**extent) for name, extent in attributes["tables"].items()}
-        return Marker(attributes["commit"], tables, attributes["models"], attributes["record"])
+        return Marker(attributes["commit"], tables, attributes["models"], attributes["record"], version)
     except (KeyError, TypeError, ValueError) as error:
         raise SimjuryError(f"{root} is not a simjury store, or its {FILE} is damaged") from error

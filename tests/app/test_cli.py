@@ -34,7 +34,8 @@ def test_predict_prints_the_inputs_and_then_the_outputs(folder):
 
 def test_status_gives_fractions_as_json(folder):
     status = json.loads(simjury("status", "store", "--json", cwd=folder).stdout)
-    assert (status["state"], status["simulations"], status["failed"]) == ("converged", 64, 0)
+    assert (status["state"], status["simulations"], status["failed"]) == ("converged", 39, 0)
+    assert 0.1 < status["unseen"] < 0.2
     assert 0 < status["claimed_error"] <= status["tolerance"] == 0.01
 
 

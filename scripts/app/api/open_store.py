@@ -33,7 +33,6 @@ def open_store(store: PathLike, table: str = SIMULATIONS, *, pending: bool = Fal
     """
     import xarray as xr
 
-    from simjury.engine.store.marker import FORMAT
     from simjury.engine.store.reader import read_table
     from simjury.engine.store.table import RowStatus
     from simjury.engine.study.physics import as_json
@@ -44,7 +43,7 @@ def open_store(store: PathLike, table: str = SIMULATIONS, *, pending: bool = Fal
     dataset = xr.Dataset({name: (each.dimensions, each.values, each.attributes) for name, each in columns.items()})
     level = stored.record.levels.get(level_of(table)) if stored.record else None
     dataset.attrs = {
-        "format": FORMAT,
+        "format": stored.marker.format,
         "solver_version": stored.marker.tables[table].solver_version,
         "config": as_json(level.config) if level else None,
         "versions": stored.record.versions if stored.record else None,

@@ -10,7 +10,7 @@ from simjury.engine.models.model import Model
 from simjury.engine.models.surrogate import Surrogate
 from simjury.engine.space.variables import Input, Output
 from simjury.engine.store.models import read_stored_model
-from simjury.engine.store.table import RowStatus
+from simjury.engine.store.table import Origin, RowStatus
 from simjury.engine.study.checkpoint import Checkpoint
 from simjury.engine.study.names import IMPORTED, SIMULATIONS
 from simjury.engine.study.physics import StoredConfig
@@ -82,7 +82,8 @@ class Snapshot:
     def trained(self) -> np.ndarray:
         """The rows of `simulations` that the model learnt from."""
         ok = self.simulations.having(RowStatus.OK)
-        return ok[self.checkpoint.trained.mask(len(self.simulations["status"]))[ok]]
+        seen = self.checkpoint.trained.mask(len(self.simulations["status"]))
+        return ok[seen[ok] & (self.simulations["origin"][ok] != Origin.PROBE)]
 
 
 def take_snapshot(root: Path) -> Snapshot:

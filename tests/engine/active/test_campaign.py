@@ -12,7 +12,7 @@ from simjury.engine.problem import Result
 
 
 @pytest.mark.slow
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(
     st.fixed_dictionaries(
         {

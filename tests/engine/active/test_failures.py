@@ -20,7 +20,7 @@ def test_a_region_holds_every_failure_no_success_and_finds_the_input_that_matter
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_campaign_steers_away_converges_on_the_rest_and_flags_what_it_excludes(seed):
-    campaign = finish(make_campaign(make_config(tolerance=0.01, budget=200, seed=seed)), simulate=diverging)
+    campaign = finish(make_campaign(make_config(tolerance=0.01, budget=200, checks=32, seed=seed)), simulate=diverging)
     status, later = campaign.status, campaign.table.columns["round"] > 0
     assert status.state == State.CONVERGED
     assert status.failed == np.sum(campaign.table.columns["x1"] > 0.7)
