@@ -24,6 +24,7 @@ def made_up_rows(model, count, workers=4):
         **dict(zip(model.inputs, x.T, strict=True)),
         **dict(zip(model.outputs, y.T, strict=True)),
         "status": np.where(failed, "failed", "ok").astype(object),
+        "origin": np.full(count, "design", object),
         "failure": np.array([f"diverged at step {n}" if failed[n] else "" for n in row], object),
         "log": np.where(failed, "residual 1e+30", "").astype(object),
         "seconds": rng.uniform(6, 10, count),
