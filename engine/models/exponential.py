@@ -2,6 +2,8 @@
 
 NumPy and the C library take a float64 exponential one value at a time on most processors, and that is most of a
 prediction. These are plain arithmetic, which the compiler vectorises. The results agree to round-off.
+
+numba renews a cached loop only when its own file changes, so after editing this file, delete `__pycache__`.
 """
 
 import math

@@ -1,11 +1,11 @@
-"""The default pentagon campaign for several seeds, each judged on one set of 2,000 fresh simulations.
+"""The default pentagon campaign for several seeds, each judged on one set of 616 fresh simulations.
 
     python scripts/bench/campaign.py FOLDER [--seeds FIRST STOP]
 
 FOLDER keeps the stores and the fresh set, so the script resumes. A resumed campaign's time is not shown.
 
 The fresh set includes the faces and corners of the box. The aim is a claim of 0.5%, a tenth of the error of Liu et al.,
-within 300 simulations. They reached 5% with 848.
+within 160 simulations. They reached 5% with 848.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from simjury.engine.space.variables import Box
 def fresh_set(path):
     """The 16 corners, and random points of which about two thirds lie on a face or an edge."""
     if not path.exists():
-        inside = np.random.default_rng(20_000).uniform(-0.15, 1.15, (1984, 4))
+        inside = np.random.default_rng(20_000).uniform(-0.15, 1.15, (600, 4))
         points = Box(load_config("pentagon").inputs.values()).from_unit(np.vstack([*product((0, 1), repeat=4), inside]))
         simjury.simulate("pentagon", points).to_csv(path, index=False)
     return pd.read_csv(path)

@@ -4,14 +4,9 @@
 
 The true worst error is the greatest at 50,000 points, faces and corners among them.
 
-The aims are that 95% of final claims cover, and that the median claim is within 3 times the true error. The benchmark
-runs seeds 0 to 9 with a budget of 400. Misses on `bump` led to the queries at bends, and misses on `diverging` to the
-claim's term for failed checks, so `diverging` is reported for `--seeds 10 20`. It fails in a fifth of the box.
-
-Results beyond docs/benchmarks.md: all campaigns converged, with a median of 198 simulations for `borehole`, 188 for
-`bump` (a peak), 144 for `spike` (a sharp peak), 172 for `crease` (a kink), 366 for `crossing` (through zero), 144 for
-`resonance`, 270 for `column` and 306 for `diverging`. Of the 533 claims that the first seven made in all rounds, 529
-covered. `noisy`, whose results scatter by its tolerance, ended as `budget-spent` for both seeds tried.
+The aims are that 97% of final claims cover, and that the median claim is within twice the true error.
+Misses on `bump` led to the queries at bends, and misses on `diverging` to the claim's term for failed checks, so
+`diverging` is reported for seeds from 10. It fails in a fifth of the box. `noisy` scatters by its tolerance.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
 `STANDARD` are the usual six of the surrogate literature, and the jury was tuned with them in view. `FURTHER` were
 first run on a frozen design, whose claims missed on two of them, and so they shaped the claim too. `HELD_OUT` were
-written down, with their tolerances, only after that, and nothing has been tuned on them. An output that reaches zero
+written down, with their tolerances, only after that, and nothing was tuned on them. An output that reaches zero
 has a floor of about a tenth of its greatest size, or is shifted as its docstring says.
 """
 

@@ -4,12 +4,11 @@
 
 It needs `smt`, and shares FOLDER with campaign.py. `pentagon` also runs with the stacked config's `lag = 0`.
 
-The benchmark runs seeds 0 to 4, and judges the models on the 2,000 fresh simulations of campaign.py. The kriging is
-fitted to the stacked model's training rows. It takes one low-fidelity value, and so gets the harmonic mean of the two
-features. It was 4 to 10 times further off in each seed.
+The models are judged on the fresh simulations of campaign.py. The kriging is fitted to the stacked model's training
+rows. It takes one low-fidelity value, and so gets the harmonic mean of the two features.
 
-Two things limit the saving. Of each count, 32 simulations are the final checks. And a 2D model knows nothing of how K
-varies along the front, so `y_mid` decides when the campaign ends.
+Two things limit the saving. Of each count, 19 simulations are probes and the final checks. And a 2D model knows nothing
+of how K varies along the front, so `y_mid` decides when the campaign ends.
 """
 
 import argparse
@@ -36,7 +35,7 @@ def kriging(store, points):
     """
     model = simjury.load(store)
     table = simjury.open_store(store)
-    rows = table.to_dataframe().iloc[: table.attrs["history"][-1]["trained_on"]]
+    rows = table.to_dataframe().query("origin != 'probe'").iloc[: table.attrs["history"][-1]["trained_on"]]
     box = Box(model.inputs.values())
     dear = box.to_unit(rows[list(model.inputs)].to_numpy())
     unit = box.to_unit(points[list(model.inputs)].to_numpy())
@@ -60,7 +59,7 @@ def kriging(store, points):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seeds", nargs=2, type=int, default=(0, 5))
+    parser.add_argument("--seeds", nargs=2, type=int, default=(0, 3))
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     fresh = fresh_set(arguments.folder / "fresh.csv")

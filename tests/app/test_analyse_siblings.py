@@ -71,6 +71,7 @@ def test_a_floor_replaces_the_models(model):
     assert found.pairs["ratio"].tolist() == pytest.approx([0.1])
 
 
+@pytest.mark.slow
 def test_the_solver_judges_a_sample_and_a_larger_sample_repeats_no_simulation(model, config, tmp_path):
     def confirmed(count, **options):
         sets = {"one": "product", "two": ["quotient", "product"]}

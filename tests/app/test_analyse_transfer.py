@@ -49,6 +49,7 @@ def test_a_stacked_model_serves_and_alpha_weights_the_second_feature(tmp_path):
     assert found.kernels["alpha"][0] == pytest.approx(0.7)
 
 
+@pytest.mark.slow
 def test_the_command_prints_the_search_or_predictions_from_the_same_simulations(tmp_path):
     config, model = write_dear(tmp_path), save(LOW_FIDELITY, tmp_path / "cheap.npz")
     arguments = "transfer", config, model, "--store", tmp_path / "store", "--kernel", "constant"
@@ -58,6 +59,7 @@ def test_the_command_prints_the_search_or_predictions_from_the_same_simulations(
     assert predicted["y_constant"].tolist() == pytest.approx([dear(1, 1, 0.2)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -47,6 +47,7 @@ def test_simulate_takes_points_outside_the_box_and_columns_for_fixed_settings(fo
     assert rows[1][5] > 1.3 * rows[0][5] > 0  # the keel stiffens the beam
 
 
+@pytest.mark.slow
 def test_a_solvers_chatter_and_failures_stay_out_of_the_results(folder, tmp_path):
     model = "import os\nprint('hello')\ndef simulate(x1, x2):\n os.write(1, b'step')\n return {'y': 1 / (1 - x1)}"
     finished = simjury("simulate", write_problem(tmp_path, model), folder / "points.csv")
@@ -86,6 +87,7 @@ def test_a_mistake_gets_one_line_and_exit_code_2_before_anything_starts(folder, 
     assert not (folder / "new").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["--help", "status store", "predict store points.csv", "export store --format npz"])
 def test_light_commands_import_nothing_heavy(folder, command):
     finished = simjury(*command.split(), cwd=folder, env=TRACED)

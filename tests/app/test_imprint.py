@@ -30,6 +30,7 @@ def scans(lab):
     return {name: read_scan(lab / f"{name}.txt") for name in ("unknown-1", "unknown-2", "steel-1")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metal", ["aluminium", "steel", "unknown"])
 def test_the_curve_of_a_scan_with_a_true_scale_is_close_and_inside_its_band(lab, metal):
     scan, true = read_scan(lab / f"{metal}-1.txt"), pd.read_csv(lab / f"{metal}-tensile.csv")
@@ -64,6 +65,7 @@ def test_the_command_prints_the_functions_curve_draws_it_and_needs_no_heavy_libr
     assert "unknown-1.txt" in (tmp_path / "a.svg").read_text()
 
 
+@pytest.mark.slow
 def test_stresses_follow_the_load_and_repeats_are_pooled(scans):
     one, double = (simjury.imprint(scans["unknown-1"], load) for load in ("HV1", "HV2"))
     # Not exactly, since the harder metal flattens the diamond more.
@@ -78,6 +80,7 @@ def scaled(scan, factor, heights=1.0):
     return replace(scan, heights=factor * heights * scan.heights, dx=factor * scan.dx, dy=factor * scan.dy)
 
 
+@pytest.mark.slow
 def test_a_size_effect_is_flagged_and_the_largest_imprint_is_used(scans):
     small = scaled(scans["unknown-1"], 0.5)
     assert len(simjury.imprint([small, scans["unknown-2"]], ["HV0.25", "HV1"]).pooled) == 2
@@ -103,6 +106,7 @@ def width(interval):
     return np.log(interval.upper / interval.lower)
 
 
+@pytest.mark.slow
 def test_the_band_widens_with_the_distance_from_a_calibrations_hardness(scans, tmp_path):
     def estimate(hardest):
         model = as_calibrated(tmp_path, "imprint", {"hardness": [40, hardest], "depth": [12, 16]})
@@ -116,6 +120,7 @@ def test_the_band_widens_with_the_distance_from_a_calibrations_hardness(scans, t
     assert far.yield_MPa.value == like.yield_MPa.value
 
 
+@pytest.mark.slow
 def test_a_calibration_that_records_loads_is_held_to_their_depths_and_allows_for_the_diamond_once(scans, tmp_path):
     scan = scans["unknown-1"]
     features = measure_indent(simjury.load("imprint"), scan, 9.80665, "", {}).features
@@ -128,12 +133,14 @@ def test_a_calibration_that_records_loads_is_held_to_their_depths_and_allows_for
         simjury.imprint(scan, "HV1", model=as_calibrated(tmp_path, "imprint", spans | {"load": [294, 294]}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("load", ["HV10", "HV0.1", "9.81 mN", "1 g", "981 N"])
 def test_a_mistyped_load_implies_no_metal_and_is_refused(scans, load):
     with pytest.raises(simjury.SimjuryError, match="which no metal has; check the load"):
         simjury.imprint(scans["unknown-1"], load)
 
 
+@pytest.mark.slow
 def test_a_known_modulus_narrows_the_yield_stress_and_refuses_a_load_that_contradicts_it(scans, lab):
     alone = simjury.imprint(scans["steel-1"], "HV1")
     known = simjury.imprint(scans["steel-1"], "HV1", modulus=205)

@@ -60,6 +60,7 @@ def options_of(command):
     return options
 
 
+@pytest.mark.slow
 def test_no_source_below_the_command_line_names_a_flag(strings):
     assert [(path, text) for path, text in strings if FLAG.search(OTHER_PROGRAMS.sub("", text))] == []
 

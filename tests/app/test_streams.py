@@ -50,6 +50,7 @@ def test_results_that_cannot_be_written_are_one_error_line(redirection, cause):
     assert finished.stderr == f"error: cannot write the results to standard output: {cause}\n"
 
 
+@pytest.mark.slow
 def test_piped_rows_need_no_more_memory_than_a_file():
     command = ["sh", "-c", 'ulimit -v 1000000; exec "$@"', "sh", *COMMAND, "predict", "pentagon", "-"]
     rows = "a_b,w_b,L0_b,L1_b\n0.3,1,0.2,3\n0.3,1,0.3,3\n"

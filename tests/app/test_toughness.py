@@ -62,6 +62,7 @@ def test_the_users_columns_come_first_as_text_and_nothing_heavy_is_imported(fold
     assert not imported & {"ray", "jax", "gmsh", "zarr", "scipy", "matplotlib"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
 def test_another_locale_gives_the_same_numbers_and_keeps_its_text(folder, encoding):
     arguments = [*COMMAND, "toughness", "-", "--theta", "45"]

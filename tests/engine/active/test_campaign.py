@@ -74,6 +74,7 @@ def test_training_overlaps_simulation_and_a_slow_run_holds_up_only_what_lies_a_l
     assert 60 + 40 <= campaign.status.simulations < 60 + 2 * 40
 
 
+@pytest.mark.slow
 def test_in_order_of_arrival_a_slow_run_holds_up_only_the_final_claim():
     campaign = make_campaign(make_config(budget=200, order="arrival"))
     assert len(hold_back(campaign, slow=3, workers=4)) > 3
@@ -113,6 +114,7 @@ def test_a_zero_crossing_stops_the_campaign_before_any_fit():
         list(steps(campaign, simulate=lambda x1, x2: Result({"y": x1 - 0.5}), fit=None))
 
 
+@pytest.mark.slow
 def test_an_outlier_among_the_training_rows_refutes_a_lower_claim():
     campaign = make_campaign(make_config(tolerance=0.05, budget=200))
     first = campaign.ask()[0].points

@@ -41,6 +41,7 @@ def test_if_the_first_few_all_fail_it_stops_at_once_with_the_cause_and_the_log()
         campaign.ask()
 
 
+@pytest.mark.slow
 def test_a_solver_that_fails_on_every_face_is_not_taken_for_broken():
     def simulate(x1, x2):
         return nearly_flat(x1, x2) if 0.15 <= x1 <= 0.85 and 0.199 <= x2 <= 5.02 else Result({}, failure="edge")

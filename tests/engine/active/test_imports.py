@@ -60,6 +60,7 @@ def test_a_spreadsheets_rows_that_do_not_apply_are_counted_and_left_out(tmp_path
         read_import({"x1": 0, "x2": 1}, Level(CONFIG, problem))
 
 
+@pytest.mark.slow
 def test_a_new_box_reuses_the_results_inside_it_but_new_physics_does_not(tmp_path):
     old = run_in_store(tmp_path / "old", CONFIG, make_problem(CONFIG, model="k = 1")).table
     narrower = replace(CONFIG, inputs={**CONFIG.inputs, "x1": Input(0, 0.5)})
@@ -105,6 +106,7 @@ def test_with_existing_results_too_a_solver_that_fails_on_every_face_is_not_take
         assert finish(campaign, simulate=simulate).model
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("changes", "model", "advice"),
     [

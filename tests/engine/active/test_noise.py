@@ -41,6 +41,7 @@ def test_a_noisy_solver_may_converge_but_its_claim_is_never_called_a_bound(seed)
     assert "at most" not in sentence
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(5))
 def test_a_smooth_solver_that_the_model_cannot_learn_is_not_called_noisy(seed):
     config = make_config(tolerance=0.001, budget=100, seed=seed)
@@ -65,6 +66,7 @@ def test_probes_neither_train_nor_check_nor_count_as_failures():
     assert campaign.checkpoint.history[-1].trained_on == len(stages[-1].x)
 
 
+@pytest.mark.slow
 def test_a_campaign_that_gave_up_stays_so_until_its_tolerance_changes(tmp_path):
     def run(**settings):
         run_in_store(tmp_path, make_config(budget=200, **settings), simulate=scattering(0.01))

@@ -21,6 +21,7 @@ def with_one_more_file(monkeypatch):
     sys.modules.pop(f"{rules.__name__}.farthest", None)
 
 
+@pytest.mark.slow
 def test_an_acquisition_in_one_new_file_chooses_the_queries_and_the_claim_still_holds(tmp_path, with_one_more_file):
     results = []
 

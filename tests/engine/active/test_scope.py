@@ -28,6 +28,7 @@ def test_the_claim_states_the_share_in_its_sentence_and_in_the_status():
     assert "% of the box unseen" in campaign.status.progress
 
 
+@pytest.mark.slow
 def test_asking_for_a_smaller_share_finds_a_narrow_band():
     def banded(x1, x2):
         return Result({"y": 10 + x1 + 2 * (0.5 < x1 < 0.51)})
@@ -39,6 +40,7 @@ def test_asking_for_a_smaller_share_finds_a_narrow_band():
         assert campaign.status.claimed_error > 0.1
 
 
+@pytest.mark.slow
 def test_a_converged_campaign_goes_on_until_it_meets_a_smaller_share(tmp_path):
     assert run_in_store(tmp_path, make_config(tolerance=0.01)).status.unseen > 0.1
     status = run_in_store(tmp_path, make_config(tolerance=0.01, unseen=0.03)).status

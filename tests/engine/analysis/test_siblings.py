@@ -34,6 +34,7 @@ def brute_force(function, points, floor, separation, apart):
     return np.array(least)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "floor", "separation", "apart"),
     [

@@ -21,6 +21,7 @@ def results(folder, points, store="store", overrides=(), workers=1, **options):
         return stored_solver.results(points)[:, 0]
 
 
+@pytest.mark.slow
 def test_each_point_is_simulated_once_whatever_the_grid_the_seed_or_the_workers(tmp_path):
     write_dear(tmp_path)
     results(tmp_path, np.vstack([CORNERS, CORNERS]))
@@ -99,6 +100,7 @@ def test_a_campaigns_store_is_not_written_to(tmp_path):
     assert (tmp_path / "store" / "zarr.json").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_campaign_does_not_take_over_an_analysis(tmp_path):
     config = load_config(write_dear(tmp_path), {"fidelities": {}})
     results(tmp_path, CORNERS)
@@ -119,6 +121,7 @@ def test_reused_results_do_not_hide_a_solver_that_only_fails(tmp_path):
     assert results(tmp_path, FINER, reuse=tmp_path / "old") == pytest.approx(dear(*FINER.T))
 
 
+@pytest.mark.slow
 def test_points_that_failed_in_the_reused_store_too_do_not_stop_an_analysis(tmp_path):
     write_dear(tmp_path, before="1 / (1 - a)")
     first = results(tmp_path, FINER, "old")

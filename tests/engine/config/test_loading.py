@@ -72,6 +72,7 @@ def test_a_python_file_is_relative_to_a_config_saved_on_windows(tmp_path):
         assert sandbox.simulate({"x1": 1, "x2": 2}).outputs == {"y": 3}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "message"),
     [

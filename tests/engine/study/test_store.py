@@ -77,6 +77,7 @@ def test_a_finished_campaign_can_be_given_more_budget(tmp_path):
     assert len(list((tmp_path / "models").iterdir())) == 1
 
 
+@pytest.mark.slow
 def test_a_claim_under_an_old_floor_does_not_count(tmp_path):
     first = run_in_store(tmp_path, make_config(floor=1000.0, tolerance=1e-4, budget=120))
     second = run_in_store(tmp_path, make_config(tolerance=1e-4, budget=120))
@@ -92,6 +93,7 @@ def test_the_suggested_floor_resumes_a_campaign_that_crossed_zero(tmp_path):
     assert run_in_store(tmp_path, make_config(floor=0.06, tolerance=0.01), **options).status.state == State.CONVERGED
 
 
+@pytest.mark.slow
 def test_a_solver_that_never_worked_can_be_mended_in_the_same_store(tmp_path):
     with pytest.raises(SimjuryError):
         run_in_store(tmp_path, make_config(), simulate=lambda **_: Result({}, failure="typo"))
@@ -99,6 +101,7 @@ def test_a_solver_that_never_worked_can_be_mended_in_the_same_store(tmp_path):
     assert simjury.open_store(tmp_path).status.values.tolist() == ["ok"] * 40
 
 
+@pytest.mark.slow
 def test_other_physics_or_ranges_are_refused_with_the_difference_and_the_store_is_untouched(tmp_path):
     config = make_config(budget=40)
     run_in_store(tmp_path, config, make_problem(config, model="import a\nk = 1"))
@@ -166,6 +169,7 @@ def test_the_store_records_its_config_and_library_versions(tmp_path):
     assert table.attrs["versions"][0]["numpy"] == np.__version__
 
 
+@pytest.mark.slow
 @settings(max_examples=6)
 @given(budget=st.integers(10, 60), order=st.sampled_from(["repeatable", "arrival"]), stop=st.integers(1, 12))
 def test_a_record_comes_back_from_its_json_as_it_was(tmp_path_factory, budget, order, stop):

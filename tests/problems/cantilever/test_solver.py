@@ -15,6 +15,7 @@ from simjury.problems.cantilever.solver import indenter, plane_stress_intensity,
 needs_calculix = pytest.mark.skipif(not shutil.which("ccx"), reason="needs CalculiX (Debian's calculix-ccx)")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "y", "y_mid"),
     [  # from a separate solver with cubic bricks, which quartic ones confirm to 0.05%

@@ -112,12 +112,14 @@ def test_a_file_that_cannot_be_written_is_refused_before_solving(tmp_path, argum
     assert message in finished.stderr
 
 
+@pytest.mark.slow
 def test_a_column_of_another_law_is_refused_and_not_ignored():
     finished = simjury("simulate", "cone", "-", input="E_GPa,sy_MPa,n,K_MPa\n200,300,0.4,500\n")
     assert (finished.returncode, finished.stdout) == (2, "")
     assert "use --set problem.law=ludwik" in finished.stderr
 
 
+@pytest.mark.slow
 def test_features_need_no_numba_and_a_new_process_compiles_nothing():
     build("cone")[1].prepare()
     script = (

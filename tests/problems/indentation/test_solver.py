@@ -114,6 +114,7 @@ def test_the_softest_metal_converges_without_friction_or_hardening():
     assert 2.4 < result.curve.features().curvature / imprint(result).area / (50 / 300e3) < 2.8
 
 
+@pytest.mark.slow
 def test_keeping_the_factors_of_the_elastic_rings_changes_no_result(monkeypatch):
     kept = steel().curve.features(), steel().surface.heights
     monkeypatch.setattr(newton, "_RENEWAL_STRAIN", 0.0)

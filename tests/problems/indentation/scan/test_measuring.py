@@ -29,6 +29,7 @@ def assert_within(reading, surface, deviations):
     assert {name: found[name] / noise for name, noise in NOISE.items() if abs(found[name]) > deviations * noise} == {}
 
 
+@pytest.mark.slow
 @settings(max_examples=12)  # 0.15 is above the highest pile-up of any simulated metal
 @given(st.floats(-0.1, 0.15), st.floats(-45, 45), st.floats(3, 6), st.integers(0, 1000))
 def test_a_smooth_scan_has_the_features_and_pose_of_its_surface(pile_up, rotation, reach, seed):

@@ -96,6 +96,7 @@ def test_a_distortion_of_no_listed_kind_is_refused():
         STEEL.estimate(trial.plus(ripple))
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(st.sampled_from([ALUMINIUM, STEEL, UNKNOWN]), st.integers(100, 220), st.floats(0, 0.01), st.integers(0, 1000))
 def test_a_sound_scan_fits_a_simulated_metal(metal, pixels, roughness, seed):
