@@ -16,3 +16,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """Run the files that are slow throughout first, so that no process is left alone with one at the end."""
+    has_quick_tests = {item.path for item in items if not item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path in has_quick_tests)

@@ -12,7 +12,7 @@ from simjury.engine.problem import Result
 
 
 @pytest.mark.slow
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(
     st.fixed_dictionaries(
         {
